@@ -1,0 +1,95 @@
+//! Symbol tables, each built when it is first asked.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Attr, AttrData, Ir, Op, Traits};
+
+/// Finds symbols by name. It learns of a later symbol only through [`SymbolTables::add_unique`].
+#[derive(Default)]
+pub struct SymbolTables {
+    tables: RefCell<FxHashMap<Op, Table>>,
+}
+
+#[derive(Default)]
+struct Table {
+    symbols: FxHashMap<Attr, Op>,
+    next_suffix: usize,
+}
+
+impl SymbolTables {
+    /// The symbol directly in `table` whose name is the string attribute `name`.
+    pub fn find(&self, ir: &Ir, table: Op, name: Attr) -> Option<Op> {
+        self.with_table(ir, table, |table| table.symbols.get(&name).copied())
+    }
+
+    /// What `reference` names, seen from the symbol table around `user`.
+    pub fn resolve(&self, ir: &Ir, user: Op, reference: Attr) -> Option<Op> {
+        let nearest = ir.enclosing(user, Traits::SYMBOL_TABLE)?;
+        let step = |table: Op, &name: &Attr| {
+            ir.has_trait(table, Traits::SYMBOL_TABLE).then(|| self.find(ir, table, name))?
+        };
+        ir.as_symbol_ref(reference)?.iter().try_fold(nearest, step)
+    }
+
+    /// What the attribute `name` of `user` names.
+    pub fn resolve_attr(&self, ir: &Ir, user: Op, name: &str) -> Option<Op> {
+        self.resolve(ir, user, ir.attr(user, name)?)
+    }
+
+    /// Names `symbol` `wanted`, with a number after it if `table` has that name already, and returns the name.
+    /// The caller places the op.
+    pub fn add_unique(&self, ir: &mut Ir, table: Op, symbol: Op, wanted: &str) -> Attr {
+        let name = self.with_table(ir, table, |table| {
+            let mut name = ir.string_attr(wanted);
+            while table.symbols.get(&name).is_some_and(|&holder| holder != symbol) {
+                name = ir.string_attr(&format!("{wanted}_{}", table.next_suffix));
+                table.next_suffix += 1;
+            }
+            table.symbols.insert(name, symbol);
+            name
+        });
+        ir.set_attr(symbol, "sym_name", name);
+        name
+    }
+
+    fn with_table<T>(&self, ir: &Ir, table: Op, action: impl FnOnce(&mut Table) -> T) -> T {
+        let build = || {
+            let symbols = ir.children(table).filter_map(|op| Some((ir.symbol_name(op)?, op))).collect();
+            Table { symbols, next_suffix: 0 }
+        };
+        action(self.tables.borrow_mut().entry(table).or_insert_with(build))
+    }
+}
+
+impl Ir {
+    /// The name that `op` defines, as a string attribute.
+    pub fn symbol_name(&self, op: Op) -> Option<Attr> {
+        let as_property = || self.find_entry(self.as_dictionary(self.opaque(op)?.properties?)?, "sym_name");
+        let name = self.attr(op, "sym_name").or_else(as_property);
+        name.filter(|&name| matches!(self.attr_data(name), AttrData::String(_)))
+    }
+
+    /// Whether code outside the program may use the symbol `op`.
+    pub fn is_public(&self, op: Op) -> bool {
+        self.attr(op, "sym_visibility").is_none_or(|visibility| self.as_str(visibility) == Some("public"))
+    }
+
+    /// Every symbol reference in the attributes of `op`, however deep in arrays and dictionaries.
+    pub fn symbol_refs(&self, op: Op) -> Vec<Attr> {
+        let properties = self.opaque(op).and_then(|opaque| opaque.properties);
+        let mut pending: smallvec::SmallVec<[Attr; 8]> =
+            self.attrs(op).iter().map(|entry| entry.1).chain(properties).rev().collect();
+        let mut found = Vec::new();
+        while let Some(attr) = pending.pop() {
+            match self.attr_data(attr) {
+                AttrData::SymbolRef(_) => found.push(attr),
+                AttrData::Array(items) => pending.extend(items.iter().rev().copied()),
+                AttrData::Dictionary(entries) => pending.extend(entries.iter().rev().map(|entry| entry.1)),
+                _ => {}
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,7 @@
+//! The `func` dialect.
+
+use crate::ops::OpDef;
+
+pub(super) fn records() -> Vec<OpDef> {
+    Vec::new()
+}

@@ -1,0 +1,7 @@
+//! The `math` dialect.
+
+use crate::ops::OpDef;
+
+pub(super) fn records() -> Vec<OpDef> {
+    Vec::new()
+}

@@ -1,0 +1,45 @@
+//! The record of every op, one module for each dialect, with its syntax, rules and evaluators beside it.
+
+pub mod affine;
+pub mod arith;
+pub mod bufferization;
+pub mod builtin;
+pub mod cf;
+pub mod func;
+pub mod gpu;
+pub mod index;
+pub mod linalg;
+pub mod math;
+pub mod memref;
+pub mod ml_program;
+pub mod quant;
+pub mod scf;
+pub mod tensor;
+pub mod tosa;
+pub mod ub;
+pub mod vector;
+
+pub(crate) fn records() -> impl Iterator<Item = crate::ops::OpDef> {
+    [
+        affine::records(),
+        arith::records(),
+        bufferization::records(),
+        builtin::records(),
+        cf::records(),
+        func::records(),
+        gpu::records(),
+        index::records(),
+        linalg::records(),
+        math::records(),
+        memref::records(),
+        ml_program::records(),
+        quant::records(),
+        scf::records(),
+        tensor::records(),
+        tosa::records(),
+        ub::records(),
+        vector::records(),
+    ]
+    .into_iter()
+    .flatten()
+}

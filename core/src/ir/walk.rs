@@ -1,0 +1,70 @@
+//! Walks up and down the tree of ops. None of them recurses.
+
+use super::{Block, Ir, Op, Region};
+use crate::{OpKind, Traits};
+
+impl Ir {
+    /// `root` and all ops inside it, in the order of the text. A snapshot, so the caller may edit.
+    pub fn walk(&self, root: Op) -> Vec<Op> {
+        self.walk_where(root, |_| true)
+    }
+
+    /// Like [`Ir::walk`], but goes inside only `root` and the ops that `enter` accepts.
+    pub fn walk_where(&self, root: Op, mut enter: impl FnMut(Op) -> bool) -> Vec<Op> {
+        let mut found = Vec::new();
+        let mut pending = vec![root];
+        while let Some(op) = pending.pop() {
+            found.push(op);
+            if op != root {
+                pending.extend(self.next_op(op));
+            }
+            if !self.regions(op).is_empty() && (op == root || enter(op)) {
+                pending.extend(self.child_blocks(op).rev().filter_map(|block| self.first_op(block)));
+            }
+        }
+        found
+    }
+
+    /// The ops of this kind in [`Ir::walk`].
+    pub fn find_all(&self, root: Op, kind: OpKind) -> Vec<Op> {
+        let mut ops = self.walk(root);
+        ops.retain(|&op| self.kind(op) == kind);
+        ops
+    }
+
+    /// The blocks of all regions of `op`.
+    pub fn child_blocks(&self, op: Op) -> impl DoubleEndedIterator<Item = Block> {
+        self.regions(op).iter().flat_map(|&region| self.blocks(region)).copied()
+    }
+
+    /// The ops directly inside `op`.
+    pub fn children(&self, op: Op) -> impl Iterator<Item = Op> {
+        self.child_blocks(op).flat_map(|block| self.ops(block))
+    }
+
+    /// The last ops of those blocks of `region` that go to no other block.
+    pub fn exits(&self, region: Region) -> impl Iterator<Item = Op> {
+        let last_ops = self.blocks(region).iter().filter_map(|&block| self.last_op(block));
+        last_ops.filter(|&op| self.successors(op).is_empty())
+    }
+
+    /// The ops around `op`, innermost first.
+    pub fn ancestors(&self, op: Op) -> impl Iterator<Item = Op> {
+        std::iter::successors(self.parent_op(op), |&op| self.parent_op(op))
+    }
+
+    /// The innermost op around `op` that has these traits.
+    pub fn enclosing(&self, op: Op, traits: Traits) -> Option<Op> {
+        self.ancestors(op).find(|&ancestor| self.has_trait(ancestor, traits))
+    }
+
+    /// Whether `op` is `outer` or lies inside it.
+    pub fn is_within(&self, op: Op, outer: Op) -> bool {
+        op == outer || self.ancestors(op).any(|ancestor| ancestor == outer)
+    }
+
+    /// `op` or the op around it that stands directly in `region`.
+    pub fn ancestor_in(&self, op: Op, region: Region) -> Option<Op> {
+        std::iter::once(op).chain(self.ancestors(op)).find(|&op| self.parent_region(op) == Some(region))
+    }
+}

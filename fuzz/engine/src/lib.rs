@@ -1,0 +1,1 @@
+//! Generators, oracles and a reducer for MLIR programs. Nothing here starts a process or touches a file.

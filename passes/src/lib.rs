@@ -1,0 +1,13 @@
+//! Hardened bufferization, deallocation and GPU outlining passes.
+
+#![deny(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::unreachable,
+    clippy::todo,
+    clippy::unimplemented
+)]
+pub mod pipeline;
+
+pub use pipeline::{Pass, PassInfo, Pipeline};

@@ -1,0 +1,142 @@
+//! Pipelines as command-line flags: `--pass=options`, and `--pass-pipeline=builtin.module(pass{options})`.
+
+use shakedown_core::{Diagnostic, OpKind, Result};
+
+use super::{PASSES, Pass, PassInfo, Pipeline};
+
+const MAX_NESTING: usize = 64;
+
+impl Pipeline {
+    /// Takes the passes out of `mlir-opt`-style arguments, and returns the other arguments in order.
+    pub fn from_flags<S: AsRef<str>>(arguments: &[S]) -> Result<(Self, Vec<String>)> {
+        let (mut pipeline, mut others) = (Self::default(), Vec::new());
+        let mut arguments = arguments.iter().map(AsRef::as_ref);
+        while let Some(argument) = arguments.next() {
+            let flag = argument.strip_prefix("--").or_else(|| argument.strip_prefix('-')).unwrap_or_default();
+            let (name, value) =
+                flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+            if name == "pass-pipeline" || name == "p" {
+                pipeline
+                    .passes
+                    .extend(Self::parse(value.or_else(|| arguments.next()).unwrap_or_default())?.passes);
+            } else if PassInfo::named(name).is_some() {
+                pipeline.passes.push(Pass::parse(name, unwrap_value(value.unwrap_or_default()))?);
+            } else {
+                others.push(argument.into());
+            }
+        }
+        Ok((pipeline, others))
+    }
+
+    /// Reads the value of `--pass-pipeline`.
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut pipeline = Self::default();
+        match split_nested(text.trim()) {
+            Some((anchor, inside)) if anchor == OpKind::Module.name() || anchor == "any" => {
+                pipeline.add_list(inside, &[])?
+            }
+            _ => {
+                return Err(Diagnostic::unplaced(format!(
+                    "expected a pipeline like 'builtin.module(...)', not '{text}'"
+                )));
+            }
+        }
+        Ok(pipeline)
+    }
+
+    /// Arguments that [`Pipeline::from_flags`] and `mlir-opt` read as this pipeline.
+    pub fn to_flags(&self) -> Vec<String> {
+        if self.passes.iter().any(|pass| !pass.nesting.is_empty()) {
+            return vec![format!("--pass-pipeline={self}")];
+        }
+        let flag = |pass: &Pass| match pass.options.given() {
+            [] => format!("--{}", pass.info.name),
+            _ => format!("--{}={}", pass.info.name, pass.options),
+        };
+        self.passes.iter().map(flag).collect()
+    }
+
+    fn add_list(&mut self, list: &str, nesting: &[String]) -> Result<()> {
+        if nesting.len() > MAX_NESTING {
+            return Err(Diagnostic::unplaced(format!(
+                "the pipeline nests deeper than the limit of {MAX_NESTING}"
+            )));
+        }
+        for item in split_outside_brackets(list, |c| c == ',').into_iter().filter(|item| !item.is_empty()) {
+            if let Some((anchor, inside)) = split_nested(item) {
+                self.add_list(inside, &[nesting, &[anchor.into()]].concat())?;
+            } else {
+                let (name, options) = item.split_at(item.find('{').unwrap_or(item.len()));
+                self.passes.push(Pass {
+                    nesting: nesting.into(),
+                    ..Pass::parse(name.trim(), unwrap_value(options))?
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The form that `--pass-pipeline` takes.
+impl std::fmt::Display for Pipeline {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let spell = |pass: &Pass| {
+            let options =
+                if pass.options.given().is_empty() { String::new() } else { format!("{{{}}}", pass.options) };
+            let function = OpKind::FuncFunc.name();
+            let is_implicit = pass.info.anchor == super::Anchor::Function
+                && pass.nesting.last().is_none_or(|op| op != function);
+            let anchors = pass.nesting.iter().map(String::as_str).chain(is_implicit.then_some(function));
+            anchors
+                .rfold(format!("{}{options}", pass.info.name), |inner, anchor| format!("{anchor}({inner})"))
+        };
+        write!(f, "builtin.module({})", self.passes.iter().map(spell).collect::<Vec<_>>().join(","))
+    }
+}
+
+impl Pass {
+    /// The pass `name` with `options`, which are like `a b=1`.
+    pub fn parse(name: &str, options: &str) -> Result<Self> {
+        let Some(info) = PassInfo::named(name) else {
+            let hint = suggestion(name, PASSES.iter().map(|info| info.name));
+            return Err(Diagnostic::unplaced(format!("unknown pass '{name}'{hint}")));
+        };
+        let mut pass = Self::new(info);
+        pass.options.set_all(options).map_err(|error| Diagnostic::unplaced(format!("{name}: {error}")))?;
+        Ok(pass)
+    }
+}
+
+/// The end of a message about the unknown word `given`, which names the nearest of the `known` ones.
+pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let nearest = known.into_iter().min_by_key(|word| strsim::damerau_levenshtein(given, word));
+    nearest.map(|word| format!("; did you mean '{word}'?")).unwrap_or_default()
+}
+
+/// `anchor(inside)` as its two parts.
+fn split_nested(item: &str) -> Option<(&str, &str)> {
+    let (anchor, inside) = item.strip_suffix(')')?.split_once('(')?;
+    Some((anchor.trim(), inside))
+}
+
+/// The trimmed parts of `text` between separators that stand outside all brackets and quotes.
+pub(super) fn split_outside_brackets(text: &str, is_separator: fn(char) -> bool) -> Vec<&str> {
+    let (mut depth, mut quote) = (0usize, None);
+    let separates = |c: char| {
+        match (quote, c) {
+            (Some(open), _) => quote = quote.filter(|_| c != open),
+            (None, '"' | '\'') => quote = Some(c),
+            (None, '(' | '{' | '[') => depth += 1,
+            (None, ')' | '}' | ']') => depth = depth.saturating_sub(1),
+            (None, _) => return depth == 0 && is_separator(c),
+        }
+        false
+    };
+    text.split(separates).map(str::trim).collect()
+}
+
+/// `value` without the braces or quotes around it.
+pub(super) fn unwrap_value(value: &str) -> &str {
+    let inside = |&(open, close): &(char, char)| value.strip_prefix(open)?.strip_suffix(close);
+    [('{', '}'), ('"', '"'), ('\'', '\'')].iter().find_map(inside).unwrap_or(value)
+}

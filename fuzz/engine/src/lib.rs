@@ -1,1 +1,3 @@
 //! Generators, oracles and a reducer for MLIR programs. Nothing here starts a process or touches a file.
+
+pub mod oracle;

@@ -114,13 +114,13 @@ pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> 
 }
 
 /// `anchor(inside)` as its two parts.
-fn split_nested(item: &str) -> Option<(&str, &str)> {
+pub fn split_nested(item: &str) -> Option<(&str, &str)> {
     let (anchor, inside) = item.strip_suffix(')')?.split_once('(')?;
     Some((anchor.trim(), inside))
 }
 
 /// The trimmed parts of `text` between separators that stand outside all brackets and quotes.
-pub(super) fn split_outside_brackets(text: &str, is_separator: fn(char) -> bool) -> Vec<&str> {
+pub fn split_outside_brackets(text: &str, is_separator: fn(char) -> bool) -> Vec<&str> {
     let (mut depth, mut quote) = (0usize, None);
     let separates = |c: char| {
         match (quote, c) {
@@ -136,7 +136,7 @@ pub(super) fn split_outside_brackets(text: &str, is_separator: fn(char) -> bool)
 }
 
 /// `value` without the braces or quotes around it.
-pub(super) fn unwrap_value(value: &str) -> &str {
+pub fn unwrap_value(value: &str) -> &str {
     let inside = |&(open, close): &(char, char)| value.strip_prefix(open)?.strip_suffix(close);
     [('{', '}'), ('"', '"'), ('\'', '\'')].iter().find_map(inside).unwrap_or(value)
 }

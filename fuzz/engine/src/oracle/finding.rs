@@ -1,0 +1,134 @@
+//! What the oracles conclude about one case.
+
+use std::fmt;
+
+use shakedown_core::Diagnostic;
+
+use super::normalize;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    pub ending: Ending,
+    /// The oracles that could not be applied, though the run got as far as them.
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The input does not parse or verify.
+    Rejected(Diagnostic),
+    /// A pass ended with a diagnostic.
+    Refused(Diagnostic),
+    /// There is output, and no oracle faults it.
+    Compiled,
+    Failed(Finding),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Skipped {
+    pub oracle: &'static str,
+    pub reason: String,
+}
+
+/// A breach of the contract.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub kind: Kind,
+    /// The pass at fault, or [`Finding::NO_PASS`].
+    pub pass: String,
+    /// One line that names the cause, and stays the same as the program shrinks.
+    pub signature: String,
+    /// The evidence, for a person: a stack, the verifier's message, or expected and actual values.
+    pub detail: String,
+    pub input_valid: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Kind {
+    WrongCode,
+    InvalidOutput,
+    Crash,
+    /// Over the limit on time, memory or output.
+    Hang,
+    /// The parser or verifier turned down a program that is known to be valid.
+    WronglyRejected,
+    /// A pass turned down a program that it must get through, or gave no location.
+    WronglyRefused,
+    /// The verifier let through a program with a broken rule.
+    WronglyAccepted,
+}
+
+impl Verdict {
+    pub fn finding(&self) -> Option<&Finding> {
+        if let Ending::Failed(finding) = &self.ending { Some(finding) } else { None }
+    }
+}
+
+impl From<Ending> for Verdict {
+    fn from(ending: Ending) -> Self {
+        Self { ending, skipped: Vec::new() }
+    }
+}
+
+impl From<Finding> for Ending {
+    fn from(finding: Finding) -> Self {
+        Self::Failed(finding)
+    }
+}
+
+impl Finding {
+    /// Stands for the pass when parsing, verifying or printing the input is at fault.
+    pub const NO_PASS: &str = "parser";
+
+    /// A finding on valid input, with no pass named yet.
+    pub fn new(kind: Kind, signature: impl Into<String>, detail: impl Into<String>) -> Self {
+        let (signature, detail) = (signature.into(), detail.into());
+        Self { kind, pass: Self::NO_PASS.into(), signature, detail, input_valid: true }
+    }
+
+    /// A finding whose cause is named by `message`.
+    pub fn from_message(kind: Kind, message: &str) -> Self {
+        Self::new(kind, normalize(message), message)
+    }
+
+    pub fn in_pass(self, pass: &str) -> Self {
+        Self { pass: pass.into(), ..self }
+    }
+
+    /// Whether both have the same kind, pass and signature.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (self.kind, &self.pass, &self.signature) == (other.kind, &other.pass, &other.signature)
+    }
+
+    /// The kind, the pass and the signature, on one line.
+    pub fn title(&self) -> String {
+        format!("{} in {}: {}", self.kind, self.pass, self.signature)
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.title())?;
+        self.detail.lines().try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::WrongCode => "wrong-code",
+            Self::InvalidOutput => "invalid-output",
+            Self::Crash => "crash",
+            Self::Hang => "hang",
+            Self::WronglyRejected => "wrongly-rejected",
+            Self::WronglyRefused => "wrongly-refused",
+            Self::WronglyAccepted => "wrongly-accepted",
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -14,6 +14,7 @@ pub mod memref;
 pub mod ml_program;
 pub mod quant;
 pub mod scf;
+mod shaped;
 pub mod tensor;
 pub mod tosa;
 pub mod ub;

@@ -1,7 +1,216 @@
 //! The `memref` dialect.
 
-use crate::ops::OpDef;
+mod verify;
+mod view_types;
+
+use smallvec::smallvec;
+
+pub use super::shaped::slices::dropped_dims;
+pub use verify::layout_symbol_count;
+pub use view_types::{
+    collapsed_type, expanded_type, has_identity_layout, is_surely_collapsible, subview_type,
+};
+
+use super::shaped::reassociation::{collapse, expand};
+use super::shaped::slices::{EXTRACTION_FORMAT, with_slice};
+use super::shaped::{self, conversion, require_indices};
+use crate::ops::attr_rules::{ANY_ATTR, BOOL, FLAT_SYMBOL_REF, I64, MAP, STRING};
+use crate::ops::type_rules::{ANY, INDEX, MEMREF, RANKED_MEMREF, STRIDED_MEMREF};
+use crate::ops::{AttrRule, Effects, Flow, Flows, OpDef, RegionShape, TypeRule};
+use crate::{Ir, Op, OpKind, Traits, Type};
+
+/// The kinds of `memref.atomic_rmw`, in the order of their numbers.
+pub const ATOMIC_KINDS: &[&str] = &[
+    "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu", "minimumf", "minnumf", "mins",
+    "minu", "mulf", "muli", "ori", "xori",
+];
+
+const STATIC_MEMREF: TypeRule =
+    TypeRule::new("a memref of static shape", |cx, ty| cx.is_memref(ty) && cx.has_static_shape(ty));
+const LINEAR_MEMREF: TypeRule = TypeRule::new("a memref of rank 1 with the identity layout", |cx, ty| {
+    has_identity_layout(cx, ty) && cx.rank(ty) == Some(1)
+});
+const NUMBER: TypeRule =
+    TypeRule::new("a signless integer or a float", |cx, ty| cx.is_signless_integer(ty) || cx.is_float(ty));
+const ALIGNMENT: AttrRule = AttrRule::Where("an i64 that is a power of two", |cx, attr| {
+    I64.accepts(cx, attr) && cx.as_integer(attr).is_some_and(verify::is_power_of_two)
+});
 
 pub(super) fn records() -> Vec<OpDef> {
-    Vec::new()
+    [lifetimes(), scopes(), globals(), accesses(), queries(), casts(), views()]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn pure(kind: OpKind) -> OpDef {
+    OpDef::new(kind).traits(Traits::PURE)
+}
+
+fn lifetimes() -> Vec<OpDef> {
+    let allocation = |kind, effects| {
+        (OpDef::new(kind).traits(Traits::SEGMENTED))
+            .operands("dynamicSizes", INDEX)
+            .operands("symbolOperands", INDEX)
+            .optional_attr("alignment", ALIGNMENT)
+            .result("memref", RANKED_MEMREF)
+            .effects("memref", effects)
+            .format("`(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? attr-dict `:` type($memref)")
+    };
+    vec![
+        allocation(OpKind::MemRefAlloc, Effects::ALLOCATE).verify(verify::alloc),
+        allocation(OpKind::MemRefAlloca, Effects::ALLOCATE_STACK).verify(verify::alloca),
+        (OpDef::new(OpKind::MemRefRealloc).operand("source", LINEAR_MEMREF))
+            .optional_operand("dynamicResultSize", INDEX)
+            .optional_attr("alignment", ALIGNMENT)
+            .result("result", LINEAR_MEMREF)
+            .effects("source", Effects::READ | Effects::FREE)
+            .effects("result", Effects::ALLOCATE)
+            .format("$source (`(` $dynamicResultSize^ `)`)? attr-dict `:` type($source) `to` type($result)")
+            .verify(verify::realloc),
+        (OpDef::new(OpKind::MemRefDealloc).operand("memref", MEMREF).effects("memref", Effects::FREE))
+            .format("$memref attr-dict `:` type($memref)"),
+    ]
+}
+
+fn scopes() -> Vec<OpDef> {
+    vec![
+        (pure(OpKind::MemRefAllocaScope).traits(Traits::ALLOCATION_SCOPE).results("results", ANY))
+            .region("bodyRegion", RegionShape::OneBlock, Some(OpKind::MemRefAllocaScopeReturn))
+            .format("(`->` `(` type($results)^ `)`)? $bodyRegion attr-dict")
+            .flows(scope_flows),
+        (pure(OpKind::MemRefAllocaScopeReturn).traits(Traits::TERMINATOR).operands("results", ANY))
+            .inside(&[OpKind::MemRefAllocaScope])
+            .format("attr-dict ($results^ `:` type($results))?"),
+    ]
+}
+
+fn scope_flows(ir: &Ir, scope: Op) -> Flows {
+    let Some((body, exit)) = ir.body(scope).and_then(|body| Some((body, ir.last_op(body)?))) else {
+        return Flows::new();
+    };
+    smallvec![
+        Flow::to_block(ir, scope, 0..0, body, 0),
+        Flow::to_results(ir, exit, 0..ir.operands(exit).len(), scope)
+    ]
+}
+
+fn globals() -> Vec<OpDef> {
+    vec![
+        (OpDef::new(OpKind::MemRefGlobal).traits(Traits::SYMBOL))
+            .attr("sym_name", AttrRule::SymbolName)
+            .optional_attr("sym_visibility", STRING)
+            .attr("type", AttrRule::Type(STATIC_MEMREF))
+            .optional_attr("initial_value", ANY_ATTR)
+            .optional_attr("constant", AttrRule::Unit)
+            .optional_attr("alignment", ALIGNMENT)
+            .verify(verify::global),
+        (pure(OpKind::MemRefGetGlobal).attr("name", FLAT_SYMBOL_REF).result("result", STATIC_MEMREF))
+            .format("$name `:` type($result) attr-dict")
+            .verify_symbols(verify::get_global),
+    ]
+}
+
+fn accesses() -> Vec<OpDef> {
+    let at_indices = |record: OpDef, effects| {
+        record.operand("memref", RANKED_MEMREF).operands("indices", INDEX).effects("memref", effects)
+    };
+    let hinted =
+        |record: OpDef| record.optional_attr("nontemporal", BOOL).optional_attr("alignment", ALIGNMENT);
+    vec![
+        (hinted(at_indices(OpDef::new(OpKind::MemRefLoad), Effects::READ)).result("result", ANY))
+            .element_of("result", "memref")
+            .format("$memref `[` $indices `]` attr-dict `:` type($memref)")
+            .verify(|ir, op| require_indices(ir, op, 0)),
+        hinted(at_indices(OpDef::new(OpKind::MemRefStore).operand("value", ANY), Effects::WRITE))
+            .element_of("value", "memref")
+            .format("$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
+            .verify(|ir, op| require_indices(ir, op, 1)),
+        at_indices(
+            OpDef::new(OpKind::MemRefAtomicRmw).operand("value", NUMBER),
+            Effects::READ | Effects::WRITE,
+        )
+        .attr("kind", AttrRule::IntegerEnum(ATOMIC_KINDS))
+        .result("result", NUMBER)
+        .same_type(&["value", "result"])
+        .element_of("value", "memref")
+        .format(
+            "$kind $value `,` $memref `[` $indices `]` attr-dict \
+                 `:` `(` type($value) `,` type($memref) `)` `->` type($result)",
+        )
+        .verify(verify::atomic_rmw),
+        (OpDef::new(OpKind::MemRefCopy).operand("source", MEMREF).operand("target", MEMREF))
+            .effects("source", Effects::READ)
+            .effects("target", Effects::WRITE)
+            .format("$source `,` $target attr-dict `:` type($source) `to` type($target)")
+            .verify(verify::copy),
+    ]
+}
+
+/// Ops that read a memref's descriptor and none of its elements.
+fn queries() -> Vec<OpDef> {
+    let extraction = |kind, source| {
+        pure(kind).operand("source", source).format("$source `:` type($source) `->` type(results) attr-dict")
+    };
+    vec![
+        shaped::dim(OpKind::MemRefDim, MEMREF),
+        (pure(OpKind::MemRefRank).operand("memref", MEMREF).result("result", INDEX))
+            .format("$memref attr-dict `:` type($memref)"),
+        extraction(OpKind::MemRefExtractAlignedPointerAsIndex, MEMREF).result("aligned_pointer", INDEX),
+        (extraction(OpKind::MemRefExtractStridedMetadata, STRIDED_MEMREF).effects("source", Effects::VIEWED))
+            .result("base_buffer", STRIDED_MEMREF)
+            .result("offset", INDEX)
+            .results("sizes", INDEX)
+            .results("strides", INDEX)
+            .verify(verify::extract_strided_metadata),
+    ]
+}
+
+/// Views that keep each element at its indices.
+fn casts() -> Vec<OpDef> {
+    let cast = |kind| conversion(kind, MEMREF).effects("source", Effects::VIEWED);
+    vec![
+        cast(OpKind::MemRefCast).verify(verify::cast),
+        cast(OpKind::MemRefMemorySpaceCast).verify(verify::memory_space_cast),
+        (pure(OpKind::MemRefAssumeAlignment)
+            .operand("memref", RANKED_MEMREF)
+            .result("result", RANKED_MEMREF))
+        .attr("alignment", AttrRule::Integer(Type::I32))
+        .same_type(&["memref", "result"])
+        .effects("memref", Effects::VIEWED)
+        .format("$memref `,` $alignment attr-dict `:` type($memref)")
+        .verify(verify::assume_alignment),
+    ]
+}
+
+fn views() -> Vec<OpDef> {
+    let view = |kind, source, result| {
+        pure(kind).operand("source", source).result("result", result).effects("source", Effects::VIEWED)
+    };
+    vec![
+        (with_slice(view(OpKind::MemRefSubview, STRIDED_MEMREF, STRIDED_MEMREF)).format(EXTRACTION_FORMAT))
+            .verify(verify::subview),
+        with_slice(view(OpKind::MemRefReinterpretCast, MEMREF, STRIDED_MEMREF))
+            .format(
+                "$source `to` `offset` `` `:` mixed($offsets, $static_offsets) `` `,` `sizes` `` `:` \
+                 mixed($sizes, $static_sizes) `` `,` `strides` `` `:` mixed($strides, $static_strides) \
+                 attr-dict `:` type($source) `to` type($result)",
+            )
+            .verify(verify::reinterpret_cast),
+        (view(OpKind::MemRefView, LINEAR_MEMREF, RANKED_MEMREF).operand("byte_shift", INDEX))
+            .operands("sizes", INDEX)
+            .format("$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)")
+            .verify(verify::view),
+        (pure(OpKind::MemRefTranspose).operand("in", STRIDED_MEMREF).result("result", STRIDED_MEMREF))
+            .attr("permutation", MAP)
+            .effects("in", Effects::VIEWED)
+            .verify(verify::transpose),
+        (shaped::reshape(OpKind::MemRefReshape, MEMREF).effects("source", Effects::VIEWED))
+            .effects("shape", Effects::READ)
+            .verify(verify::reshape),
+        (collapse(OpKind::MemRefCollapseShape, STRIDED_MEMREF).effects("src", Effects::VIEWED))
+            .verify(verify::collapse_shape),
+        (expand(OpKind::MemRefExpandShape, STRIDED_MEMREF).effects("src", Effects::VIEWED))
+            .verify(verify::expand_shape),
+    ]
 }

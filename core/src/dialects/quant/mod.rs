@@ -1,7 +1,77 @@
-//! The `quant` dialect.
+//! The `quant` dialect: casts between real numbers, quantized values and the integers that store them.
 
-use crate::ops::OpDef;
+use crate::ops::{OpDef, TypeRule};
+use crate::types::QuantizedType;
+use crate::{Context, DYNAMIC, Ir, Op, OpKind, Result, Traits, Type, TypeData, ensure};
+
+const REAL: TypeRule =
+    TypeRule::new("a float or a tensor of floats", |cx, ty| cx.is_float(scalar_of(cx, ty)));
+const QUANTIZED: TypeRule =
+    TypeRule::new("a quantized value or a tensor of them", |cx, ty| is_quantized(cx, scalar_of(cx, ty)));
+const STORED: TypeRule =
+    TypeRule::new("a signless integer, a quantized value or a tensor of either", |cx, ty| {
+        cx.is_signless_integer(scalar_of(cx, ty)) || is_quantized(cx, scalar_of(cx, ty))
+    });
 
 pub(super) fn records() -> Vec<OpDef> {
-    Vec::new()
+    let cast = |kind, input, result| {
+        OpDef::new(kind)
+            .traits(Traits::PURE)
+            .operand("input", input)
+            .result("result", result)
+            .format("$input attr-dict `:` type($input) `to` type($result)")
+            .verify(verify_cast)
+    };
+    vec![
+        cast(OpKind::QuantQcast, REAL, QUANTIZED),
+        cast(OpKind::QuantDcast, QUANTIZED, REAL),
+        cast(OpKind::QuantScast, STORED, STORED),
+    ]
+}
+
+pub fn as_uniform(cx: &Context, ty: Type) -> Option<&QuantizedType> {
+    if let TypeData::Quantized(quantized) = cx.type_data(ty) { Some(quantized) } else { None }
+}
+
+fn is_quantized(cx: &Context, ty: Type) -> bool {
+    as_uniform(cx, ty).is_some()
+        || matches!(cx.type_data(ty), TypeData::Dialect { name, .. } if name.starts_with("quant."))
+}
+
+fn scalar_of(cx: &Context, ty: Type) -> Type {
+    cx.as_tensor(ty).map_or(ty, |tensor| tensor.element)
+}
+
+fn verify_cast(ir: &Ir, op: Op) -> Result<()> {
+    let (&[input], &[result]) = (ir.operands(op), ir.results(op)) else { return Ok(()) };
+    let (input, result) = (ir.type_of(input), ir.type_of(result));
+    let shapes_match = ir.is_tensor(input) == ir.is_tensor(result) && ir.shape(input) == ir.shape(result);
+    ensure!(ir, op, shapes_match, "needs two scalars, or two tensors of the same shape");
+    let (from, to) = (scalar_of(ir, input), scalar_of(ir, result));
+    ensure!(
+        ir,
+        op,
+        is_quantized(ir, from) != is_quantized(ir, to),
+        "needs a quantized type on just one side"
+    );
+    let (quantized, plain) = if is_quantized(ir, from) { (from, to) } else { (to, from) };
+    let Some(quantized) = as_uniform(ir, quantized) else { return Ok(()) };
+    let wanted = if ir.kind(op) == OpKind::QuantScast { quantized.storage } else { quantized.expressed };
+    ensure!(ir, op, plain == wanted, "needs '{}' on its other side", ir.show_type(wanted));
+    let Some(axis) = quantized.axis else { return Ok(()) };
+    ensure!(ir, op, ir.is_tensor(input), "can quantize along an axis only in a tensor");
+    let Some(shape) = ir.shape(input) else { return Ok(()) };
+    let Some(&size) = usize::try_from(axis).ok().and_then(|axis| shape.get(axis)) else {
+        return Err(
+            ir.error(op, format_args!("quantizes along axis {axis} of a tensor of rank {}", shape.len()))
+        );
+    };
+    let scales = quantized.parameters.len();
+    ensure!(
+        ir,
+        op,
+        size == DYNAMIC || size == scales as i64,
+        "has {scales} scales for an axis of size {size}"
+    );
+    Ok(())
 }

@@ -8,6 +8,7 @@
     clippy::todo,
     clippy::unimplemented
 )]
+pub mod analysis;
 pub mod pipeline;
 
 pub use pipeline::{Pass, PassInfo, Pipeline};

@@ -1,0 +1,9 @@
+//! Facts about buffers that several passes need: where each comes from, and which may share memory.
+
+mod disjoint_sets;
+mod junction;
+mod view_flow;
+
+pub use disjoint_sets::DisjointSets;
+pub use junction::{Junction, Rewiring, Sender};
+pub use view_flow::{Origin, ViewFlow};

@@ -18,6 +18,7 @@ pub mod attrs;
 mod context;
 pub mod diagnostic;
 pub mod dialects;
+pub mod interpret;
 pub mod ir;
 pub mod ops;
 pub mod types;

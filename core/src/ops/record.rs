@@ -26,6 +26,8 @@ pub struct OpDef {
     pub verify_symbols: Option<SymbolCheck>,
     /// How a branch or an op with regions hands values on; see [`Ir::flows`].
     pub flows: Option<fn(&Ir, Op) -> Flows>,
+    /// What the op does when it runs.
+    pub evaluator: Option<crate::interpret::Evaluator>,
 }
 
 pub type SymbolCheck = fn(&Ir, Op, &SymbolTables) -> Result<()>;
@@ -146,6 +148,7 @@ impl OpDef {
             verify: None,
             verify_symbols: None,
             flows: None,
+            evaluator: None,
         }
     }
 

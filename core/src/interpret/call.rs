@@ -1,0 +1,49 @@
+//! Calls: to functions with a body, to the runner's helpers, and to a host for all other declarations.
+
+use super::{Data, Machine, Run, Stop};
+use crate::Op;
+
+/// Stands in for the functions that a program only declares.
+pub trait Host {
+    fn call(&mut self, machine: &mut Machine, function: Op, arguments: Data) -> Run<Data>;
+}
+
+impl<'a> Machine<'a> {
+    /// Without a host, a call to a declaration that is no helper of the runner cannot be evaluated.
+    pub fn with_host(self, host: &'a mut dyn Host) -> Self {
+        Self { host: Some(host), ..self }
+    }
+
+    /// The op that the symbol reference in the attribute `name` of `user` names.
+    pub fn symbol(&self, user: Op, name: &str) -> Run<Op> {
+        self.symbols.resolve_attr(self.ir, user, name).ok_or_else(|| Stop::unsupported("a dangling symbol"))
+    }
+
+    /// Runs a function-like op; `arguments` are for all arguments of its entry block.
+    pub fn call(&mut self, function: Op, arguments: Data) -> Run<Data> {
+        if self.ir.body(function).is_none() {
+            return self.call_declared(function, arguments);
+        }
+        let outer_activation =
+            self.active_functions.contains(&function).then(|| self.save(function)).transpose()?;
+        self.active_functions.push(function);
+        let results = self.run_region(function, 0, arguments);
+        self.active_functions.pop();
+        self.restore(outer_activation.unwrap_or_default());
+        results
+    }
+
+    fn call_declared(&mut self, function: Op, arguments: Data) -> Run<Data> {
+        let ir = self.ir;
+        let name = ir.symbol_name(function).and_then(|name| ir.as_str(name)).unwrap_or_default();
+        if self.call_runner_helper(name, ir.signature(function), &arguments)? {
+            return Ok(Data::new());
+        }
+        let Some(host) = self.host.take() else {
+            return Err(Stop::unsupported(format_args!("a call to @{name}, which has no body")));
+        };
+        let results = host.call(self, function, arguments);
+        self.host = Some(host);
+        results
+    }
+}

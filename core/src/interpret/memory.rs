@@ -1,0 +1,142 @@
+//! Buffers: where each came from, whether it is still alive, and its cells.
+//!
+//! A buffer's id is never reused, so every use after a free is caught.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+
+use super::{Datum, Machine, MemRef, Run, Trap};
+use crate::{Op, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Buffer(u32);
+entity_impl!(Buffer, "buffer");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The only kind that the program may free.
+    Heap,
+    /// Ends with the region of the allocation scope around it.
+    Stack,
+    Global,
+    /// The caller's, or a declared function's.
+    External,
+    /// The storage of a tensor, seen through `bufferization.to_buffer`.
+    Tensor,
+}
+
+pub struct BufferInfo {
+    pub origin: Origin,
+    /// The op that allocated it; for an argument, the function.
+    pub source: Op,
+    pub element: Type,
+    pub is_read_only: bool,
+    pub is_freed: bool,
+    pub(super) cells: Vec<Datum>,
+}
+
+#[derive(Default)]
+pub(super) struct Memory {
+    pub(super) buffers: PrimaryMap<Buffer, BufferInfo>,
+    pub(super) globals: FxHashMap<Op, MemRef>,
+    pub(super) live_cells: usize,
+    stack: Vec<Buffer>,
+}
+
+impl Origin {
+    fn description(self) -> &'static str {
+        match self {
+            Self::Heap => "heap memory",
+            Self::Stack => "stack memory",
+            Self::Global => "a global",
+            Self::External => "memory that the function does not own",
+            Self::Tensor => "the memory of a tensor",
+        }
+    }
+}
+
+impl BufferInfo {
+    /// All of its elements, in the order of their addresses; none once it is freed.
+    pub fn cells(&self) -> &[Datum] {
+        &self.cells
+    }
+}
+
+impl Machine<'_> {
+    /// A buffer of `length` undefined elements.
+    pub fn new_buffer(&mut self, source: Op, origin: Origin, element: Type, length: i64) -> Run<Buffer> {
+        let cells = vec![Datum::Undefined; self.reserve(&[length])?];
+        self.memory.live_cells += cells.len();
+        let info = BufferInfo { origin, source, element, is_read_only: false, is_freed: false, cells };
+        let buffer = self.memory.buffers.push(info);
+        if origin == Origin::Stack {
+            self.memory.stack.push(buffer);
+        }
+        Ok(buffer)
+    }
+
+    pub fn buffer(&self, buffer: Buffer) -> &BufferInfo {
+        &self.memory.buffers[buffer]
+    }
+
+    /// Every buffer so far, freed or not, oldest first.
+    pub fn buffers(&self) -> impl Iterator<Item = (Buffer, &BufferInfo)> {
+        self.memory.buffers.iter()
+    }
+
+    pub fn make_read_only(&mut self, buffer: Buffer) {
+        self.memory.buffers[buffer].is_read_only = true;
+    }
+
+    pub fn free(&mut self, buffer: Buffer) -> Run<()> {
+        let BufferInfo { origin, is_freed, .. } = *self.buffer(buffer);
+        Trap::InvalidFree.unless(origin == Origin::Heap, format_args!("frees {}", origin.description()))?;
+        Trap::DoubleFree.unless(!is_freed, "frees a buffer that is already freed")?;
+        self.release(buffer);
+        Ok(())
+    }
+
+    /// Runs `body`, and then ends the stack buffers that it made.
+    pub fn in_stack_frame<T>(&mut self, body: impl FnOnce(&mut Self) -> Run<T>) -> Run<T> {
+        let height = self.memory.stack.len();
+        let result = body(self);
+        for buffer in self.memory.stack.split_off(height) {
+            self.release(buffer);
+        }
+        result
+    }
+
+    pub(super) fn load_cell(&mut self, buffer: Buffer, address: i64) -> Run<Datum> {
+        let position = self.locate(buffer, address)?;
+        self.races.access(buffer, position, false);
+        Ok(self.buffer(buffer).cells[position].clone())
+    }
+
+    pub(super) fn store_cell(&mut self, buffer: Buffer, address: i64, element: Datum) -> Run<()> {
+        let position = self.locate(buffer, address)?;
+        let info = &mut self.memory.buffers[buffer];
+        let description = info.origin.description();
+        Trap::ReadOnlyWrite
+            .unless(!info.is_read_only, format_args!("writes {description}, which is read-only"))?;
+        info.cells[position] = element;
+        self.races.access(buffer, position, true);
+        Ok(())
+    }
+
+    fn locate(&self, buffer: Buffer, address: i64) -> Run<usize> {
+        let info = self.buffer(buffer);
+        match usize::try_from(address) {
+            Ok(position) if position < info.cells.len() => Ok(position),
+            _ if info.is_freed => Err(Trap::UseAfterFree
+                .because(format_args!("uses {} whose lifetime has ended", info.origin.description()))),
+            _ => Err(Trap::OutOfBounds
+                .because(format_args!("element {address} is outside a buffer of {}", info.cells.len()))),
+        }
+    }
+
+    fn release(&mut self, buffer: Buffer) {
+        let info = &mut self.memory.buffers[buffer];
+        info.is_freed = true;
+        self.memory.live_cells -= std::mem::take(&mut info.cells).len();
+    }
+}

@@ -1,7 +1,16 @@
-//! The `index` dialect.
+//! The `index` dialect, of which only the constant has a record.
 
-use crate::ops::OpDef;
+use crate::ops::type_rules::INDEX;
+use crate::ops::{AttrRule, OpDef};
+use crate::{OpKind, Traits, Type};
 
 pub(super) fn records() -> Vec<OpDef> {
-    Vec::new()
+    vec![
+        OpDef::new(OpKind::IndexConstant)
+            .traits(Traits::PURE | Traits::CONSTANT)
+            .attr("value", AttrRule::Integer(Type::INDEX))
+            .result("result", INDEX)
+            .format("attr-dict $value")
+            .evaluate(super::arith::evaluate_constant),
+    ]
 }

@@ -1,7 +1,19 @@
-//! The `ub` dialect.
+//! The `ub` dialect: poison.
 
-use crate::ops::OpDef;
+use crate::ops::type_rules::ANY;
+use crate::ops::{AttrRule, OpDef};
+use crate::{OpKind, Traits};
+
+const POISON: AttrRule =
+    AttrRule::Where("#ub.poison", |cx, attr| cx.as_dialect_attr(attr, "ub.poison").is_some());
 
 pub(super) fn records() -> Vec<OpDef> {
-    Vec::new()
+    vec![
+        OpDef::new(OpKind::UbPoison)
+            .traits(Traits::PURE | Traits::CONSTANT)
+            .optional_attr("value", POISON)
+            .result("result", ANY)
+            .format("attr-dict (`<` $value^ `>`)? `:` type($result)")
+            .evaluate(|machine, op| machine.undefined(machine.result_type(op)?)),
+    ]
 }

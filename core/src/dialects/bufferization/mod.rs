@@ -1,5 +1,6 @@
 //! The `bufferization` dialect: the ops between tensors and buffers.
 
+mod eval;
 mod verify;
 
 use crate::ops::attr_rules::ANY_ATTR;
@@ -24,9 +25,11 @@ fn tensors() -> Vec<OpDef> {
                 "`(` $dynamic_sizes `)` (`copy` `(` $copy^ `)`)? (`size_hint` `` `=` `` $size_hint^)? \
                  attr-dict `:` type($result)",
             )
-            .verify(verify::alloc_tensor),
+            .verify(verify::alloc_tensor)
+            .evaluate(eval::alloc_tensor),
         (OpDef::new(OpKind::BufferizationDeallocTensor).operand("tensor", TENSOR))
-            .format("$tensor attr-dict `:` type($tensor)"),
+            .format("$tensor attr-dict `:` type($tensor)")
+            .evaluate_effect(|_, _| Ok(())),
         (OpDef::new(OpKind::BufferizationMaterializeInDestination).operand("source", TENSOR))
             .operand("dest", SHAPED)
             .effects("dest", Effects::WRITE)
@@ -37,7 +40,8 @@ fn tensors() -> Vec<OpDef> {
                 "$source `in` (`restrict` $restrict^)? (`writable` $writable^)? $dest attr-dict \
                  `:` functional-type(operands, results)",
             )
-            .verify(verify::materialize_in_destination),
+            .verify(verify::materialize_in_destination)
+            .evaluate_all(eval::materialize_in_destination),
     ]
 }
 
@@ -45,6 +49,7 @@ fn conversions() -> Vec<OpDef> {
     vec![
         (OpDef::new(OpKind::BufferizationToTensor).operand("buffer", MEMREF).result("result", TENSOR))
             .effects("buffer", Effects::READ)
+            .evaluate(eval::to_tensor)
             .optional_attr("restrict", AttrRule::Unit)
             .optional_attr("writable", AttrRule::Unit)
             .format(
@@ -57,6 +62,7 @@ fn conversions() -> Vec<OpDef> {
             .result("buffer", MEMREF)
             .optional_attr("read_only", AttrRule::Unit)
             .format("$tensor (`read_only` $read_only^)? attr-dict `:` type($tensor) `to` type($buffer)")
+            .evaluate(eval::to_buffer)
             .verify(verify::conversion),
     ]
 }
@@ -66,13 +72,15 @@ fn buffers() -> Vec<OpDef> {
         (OpDef::new(OpKind::BufferizationClone).operand("input", MEMREF).result("output", MEMREF))
             .effects("input", Effects::READ)
             .effects("output", Effects::ALLOCATE | Effects::WRITE)
-            .format("$input attr-dict `:` type($input) `to` type($output)"),
+            .format("$input attr-dict `:` type($input) `to` type($output)")
+            .evaluate(eval::clone),
         (OpDef::new(OpKind::BufferizationDealloc).traits(Traits::SEGMENTED))
             .operands("memrefs", MEMREF)
             .operands("conditions", I1)
             .operands("retained", MEMREF)
             .results("updatedConditions", I1)
             .effects("memrefs", Effects::FREE)
-            .verify(verify::dealloc),
+            .verify(verify::dealloc)
+            .evaluate_all(eval::dealloc),
     ]
 }

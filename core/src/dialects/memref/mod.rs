@@ -1,5 +1,6 @@
 //! The `memref` dialect.
 
+mod eval;
 mod verify;
 mod view_types;
 
@@ -24,6 +25,13 @@ pub const ATOMIC_KINDS: &[&str] = &[
     "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu", "minimumf", "minnumf", "mins",
     "minu", "mulf", "muli", "ori", "xori",
 ];
+
+/// The `arith` op that combines two values for this number in [`ATOMIC_KINDS`]; `None` for `assign`.
+pub fn atomic_kind(number: i64) -> Option<OpKind> {
+    let name = *ATOMIC_KINDS.get(usize::try_from(number).ok()?)?;
+    let suffix = if name.ends_with(['s', 'u']) { "i" } else { "" };
+    OpKind::from_name(&format!("arith.{name}{suffix}"))
+}
 
 const STATIC_MEMREF: TypeRule =
     TypeRule::new("a memref of static shape", |cx, ty| cx.is_memref(ty) && cx.has_static_shape(ty));
@@ -56,6 +64,7 @@ fn lifetimes() -> Vec<OpDef> {
             .result("memref", RANKED_MEMREF)
             .effects("memref", effects)
             .format("`(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? attr-dict `:` type($memref)")
+            .evaluate(eval::allocate)
     };
     vec![
         allocation(OpKind::MemRefAlloc, Effects::ALLOCATE).verify(verify::alloc),
@@ -67,8 +76,10 @@ fn lifetimes() -> Vec<OpDef> {
             .effects("source", Effects::READ | Effects::FREE)
             .effects("result", Effects::ALLOCATE)
             .format("$source (`(` $dynamicResultSize^ `)`)? attr-dict `:` type($source) `to` type($result)")
-            .verify(verify::realloc),
+            .verify(verify::realloc)
+            .evaluate(eval::realloc),
         (OpDef::new(OpKind::MemRefDealloc).operand("memref", MEMREF).effects("memref", Effects::FREE))
+            .evaluate_effect(eval::dealloc)
             .format("$memref attr-dict `:` type($memref)"),
     ]
 }
@@ -78,7 +89,8 @@ fn scopes() -> Vec<OpDef> {
         (pure(OpKind::MemRefAllocaScope).traits(Traits::ALLOCATION_SCOPE).results("results", ANY))
             .region("bodyRegion", RegionShape::OneBlock, Some(OpKind::MemRefAllocaScopeReturn))
             .format("(`->` `(` type($results)^ `)`)? $bodyRegion attr-dict")
-            .flows(scope_flows),
+            .flows(scope_flows)
+            .evaluate_all(|machine, op| machine.run_region(op, 0, [])),
         (pure(OpKind::MemRefAllocaScopeReturn).traits(Traits::TERMINATOR).operands("results", ANY))
             .inside(&[OpKind::MemRefAllocaScope])
             .format("attr-dict ($results^ `:` type($results))?"),
@@ -104,10 +116,12 @@ fn globals() -> Vec<OpDef> {
             .optional_attr("initial_value", ANY_ATTR)
             .optional_attr("constant", AttrRule::Unit)
             .optional_attr("alignment", ALIGNMENT)
-            .verify(verify::global),
+            .verify(verify::global)
+            .evaluate_effect(|_, _| Ok(())),
         (pure(OpKind::MemRefGetGlobal).attr("name", FLAT_SYMBOL_REF).result("result", STATIC_MEMREF))
             .format("$name `:` type($result) attr-dict")
-            .verify_symbols(verify::get_global),
+            .verify_symbols(verify::get_global)
+            .evaluate(eval::get_global),
     ]
 }
 
@@ -121,11 +135,13 @@ fn accesses() -> Vec<OpDef> {
         (hinted(at_indices(OpDef::new(OpKind::MemRefLoad), Effects::READ)).result("result", ANY))
             .element_of("result", "memref")
             .format("$memref `[` $indices `]` attr-dict `:` type($memref)")
-            .verify(|ir, op| require_indices(ir, op, 0)),
+            .verify(|ir, op| require_indices(ir, op, 0))
+            .evaluate(eval::load),
         hinted(at_indices(OpDef::new(OpKind::MemRefStore).operand("value", ANY), Effects::WRITE))
             .element_of("value", "memref")
             .format("$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
-            .verify(|ir, op| require_indices(ir, op, 1)),
+            .verify(|ir, op| require_indices(ir, op, 1))
+            .evaluate_effect(eval::store),
         at_indices(
             OpDef::new(OpKind::MemRefAtomicRmw).operand("value", NUMBER),
             Effects::READ | Effects::WRITE,
@@ -138,12 +154,14 @@ fn accesses() -> Vec<OpDef> {
             "$kind $value `,` $memref `[` $indices `]` attr-dict \
                  `:` `(` type($value) `,` type($memref) `)` `->` type($result)",
         )
-        .verify(verify::atomic_rmw),
+        .verify(verify::atomic_rmw)
+        .evaluate(eval::atomic_rmw),
         (OpDef::new(OpKind::MemRefCopy).operand("source", MEMREF).operand("target", MEMREF))
             .effects("source", Effects::READ)
             .effects("target", Effects::WRITE)
             .format("$source `,` $target attr-dict `:` type($source) `to` type($target)")
-            .verify(verify::copy),
+            .verify(verify::copy)
+            .evaluate_effect(eval::copy),
     ]
 }
 
@@ -155,14 +173,18 @@ fn queries() -> Vec<OpDef> {
     vec![
         shaped::dim(OpKind::MemRefDim, MEMREF),
         (pure(OpKind::MemRefRank).operand("memref", MEMREF).result("result", INDEX))
+            .evaluate(shaped::eval::rank)
             .format("$memref attr-dict `:` type($memref)"),
-        extraction(OpKind::MemRefExtractAlignedPointerAsIndex, MEMREF).result("aligned_pointer", INDEX),
+        extraction(OpKind::MemRefExtractAlignedPointerAsIndex, MEMREF)
+            .result("aligned_pointer", INDEX)
+            .evaluate(eval::aligned_pointer),
         (extraction(OpKind::MemRefExtractStridedMetadata, STRIDED_MEMREF).effects("source", Effects::VIEWED))
             .result("base_buffer", STRIDED_MEMREF)
             .result("offset", INDEX)
             .results("sizes", INDEX)
             .results("strides", INDEX)
-            .verify(verify::extract_strided_metadata),
+            .verify(verify::extract_strided_metadata)
+            .evaluate_all(eval::strided_metadata),
     ]
 }
 
@@ -179,7 +201,8 @@ fn casts() -> Vec<OpDef> {
         .same_type(&["memref", "result"])
         .effects("memref", Effects::VIEWED)
         .format("$memref `,` $alignment attr-dict `:` type($memref)")
-        .verify(verify::assume_alignment),
+        .verify(verify::assume_alignment)
+        .evaluate(shaped::eval::cast),
     ]
 }
 
@@ -189,28 +212,28 @@ fn views() -> Vec<OpDef> {
     };
     vec![
         (with_slice(view(OpKind::MemRefSubview, STRIDED_MEMREF, STRIDED_MEMREF)).format(EXTRACTION_FORMAT))
-            .verify(verify::subview),
+            .verify(verify::subview).evaluate(eval::subview),
         with_slice(view(OpKind::MemRefReinterpretCast, MEMREF, STRIDED_MEMREF))
             .format(
                 "$source `to` `offset` `` `:` mixed($offsets, $static_offsets) `` `,` `sizes` `` `:` \
                  mixed($sizes, $static_sizes) `` `,` `strides` `` `:` mixed($strides, $static_strides) \
                  attr-dict `:` type($source) `to` type($result)",
             )
-            .verify(verify::reinterpret_cast),
+            .verify(verify::reinterpret_cast).evaluate(eval::reinterpret_cast),
         (view(OpKind::MemRefView, LINEAR_MEMREF, RANKED_MEMREF).operand("byte_shift", INDEX))
             .operands("sizes", INDEX)
             .format("$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)")
-            .verify(verify::view),
+            .verify(verify::view).evaluate(eval::view),
         (pure(OpKind::MemRefTranspose).operand("in", STRIDED_MEMREF).result("result", STRIDED_MEMREF))
             .attr("permutation", MAP)
             .effects("in", Effects::VIEWED)
-            .verify(verify::transpose),
+            .verify(verify::transpose).evaluate(eval::transpose),
         (shaped::reshape(OpKind::MemRefReshape, MEMREF).effects("source", Effects::VIEWED))
             .effects("shape", Effects::READ)
-            .verify(verify::reshape),
+            .verify(verify::reshape).evaluate(eval::reshape),
         (collapse(OpKind::MemRefCollapseShape, STRIDED_MEMREF).effects("src", Effects::VIEWED))
-            .verify(verify::collapse_shape),
+            .verify(verify::collapse_shape).evaluate(eval::collapse_shape),
         (expand(OpKind::MemRefExpandShape, STRIDED_MEMREF).effects("src", Effects::VIEWED))
-            .verify(verify::expand_shape),
+            .verify(verify::expand_shape).evaluate(eval::expand_shape),
     ]
 }

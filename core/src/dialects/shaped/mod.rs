@@ -2,6 +2,7 @@
 //!
 //! The rules here run after the record's own, so the operands and results that it lists are there.
 
+pub(super) mod eval;
 pub(super) mod reassociation;
 pub(super) mod slices;
 
@@ -13,12 +14,14 @@ use crate::{Context, DYNAMIC, Ir, Op, OpKind, Result, Traits, Type, ensure};
 pub(super) fn conversion(kind: OpKind, rule: TypeRule) -> OpDef {
     (OpDef::new(kind).traits(Traits::PURE).operand("source", rule).result("dest", rule))
         .format("$source attr-dict `:` type($source) `to` type($dest)")
+        .evaluate(eval::cast)
 }
 
 pub(super) fn dim(kind: OpKind, source: TypeRule) -> OpDef {
     (OpDef::new(kind).traits(Traits::PURE).operand("source", source).operand("index", INDEX))
         .result("result", INDEX)
         .format("attr-dict $source `,` $index `:` type($source)")
+        .evaluate(eval::dim)
         .verify(|ir, op| {
             ensure!(ir, op, ir.rank(operand_type(ir, op, 0)) != Some(0), "needs a source with a dimension");
             Ok(())

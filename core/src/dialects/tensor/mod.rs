@@ -1,5 +1,6 @@
 //! The `tensor` dialect.
 
+mod eval;
 mod verify;
 
 pub use super::shaped::reassociation::{collapsed_shape, reassociation, reassociation_attr};
@@ -36,20 +37,24 @@ fn sources() -> Vec<OpDef> {
     vec![
         (pure(OpKind::TensorEmpty).operands("dynamicSizes", INDEX).result("result", RANKED_TENSOR))
             .format("`(` $dynamicSizes `)` attr-dict `:` type($result)")
+            .evaluate(eval::empty)
             .verify(|ir, op| require_dynamic_sizes(ir, op, "dynamicSizes")),
         (pure(OpKind::TensorFromElements).operands("elements", ANY).result("result", STATIC_TENSOR))
             .element_of("elements", "result")
             .format("$elements attr-dict `:` type($result)")
-            .verify(verify::from_elements),
+            .verify(verify::from_elements)
+            .evaluate(eval::from_elements),
         (pure(OpKind::TensorSplat).operand("input", ANY).operands("dynamicSizes", INDEX))
             .result("aggregate", RANKED_TENSOR)
             .element_of("input", "aggregate")
             .format("$input (`[` $dynamicSizes^ `]`)? attr-dict `:` type($aggregate)")
+            .evaluate(eval::splat)
             .verify(|ir, op| require_dynamic_sizes(ir, op, "dynamicSizes")),
         (pure(OpKind::TensorConcat).operands("inputs", RANKED_TENSOR).result("result", RANKED_TENSOR))
             .attr("dim", I64)
             .format("`dim` `(` $dim `)` $inputs attr-dict `:` functional-type(operands, results)")
-            .verify(verify::concat),
+            .verify(verify::concat)
+            .evaluate(eval::concat),
     ]
 }
 
@@ -62,7 +67,8 @@ fn bodies() -> Vec<OpDef> {
     vec![
         (with_body(OpKind::TensorGenerate, "body").operands("dynamicExtents", INDEX))
             .format("$dynamicExtents $body attr-dict `:` type($result)")
-            .verify(verify::generate),
+            .verify(verify::generate)
+            .evaluate(eval::generate),
         (with_body(OpKind::TensorPad, "region").traits(Traits::SEGMENTED))
             .operand("source", RANKED_TENSOR)
             .operands("low", INDEX)
@@ -74,7 +80,8 @@ fn bodies() -> Vec<OpDef> {
                 "$source (`nofold` $nofold^)? `low` `` mixed($low, $static_low) `high` `` \
                  mixed($high, $static_high) $region attr-dict `:` type($source) `to` type($result)",
             )
-            .verify(verify::pad),
+            .verify(verify::pad)
+            .evaluate(eval::pad),
         (pure(OpKind::TensorYield).traits(Traits::TERMINATOR).operand("value", ANY))
             .inside(&[OpKind::TensorGenerate, OpKind::TensorPad])
             .format("$value attr-dict `:` type($value)"),
@@ -86,9 +93,13 @@ fn reshapes() -> Vec<OpDef> {
     vec![
         conversion(OpKind::TensorCast, TENSOR).verify(verify::cast),
         conversion(OpKind::TensorBitcast, NUMBERS).verify(verify::bitcast),
-        shaped::reshape(OpKind::TensorReshape, TENSOR).verify(verify::reshape),
-        collapse(OpKind::TensorCollapseShape, RANKED_TENSOR).verify(verify::collapse_shape),
-        expand(OpKind::TensorExpandShape, RANKED_TENSOR).verify(verify::expand_shape),
+        shaped::reshape(OpKind::TensorReshape, TENSOR).verify(verify::reshape).evaluate(eval::reshape),
+        collapse(OpKind::TensorCollapseShape, RANKED_TENSOR)
+            .verify(verify::collapse_shape)
+            .evaluate(eval::collapse_shape),
+        expand(OpKind::TensorExpandShape, RANKED_TENSOR)
+            .verify(verify::expand_shape)
+            .evaluate(eval::expand_shape),
     ]
 }
 
@@ -101,31 +112,36 @@ fn accesses() -> Vec<OpDef> {
     vec![
         shaped::dim(OpKind::TensorDim, TENSOR),
         (pure(OpKind::TensorRank).operand("tensor", TENSOR).result("result", INDEX))
-            .format("$tensor attr-dict `:` type($tensor)"),
+            .format("$tensor attr-dict `:` type($tensor)")
+            .evaluate(shaped::eval::rank),
         (pure(OpKind::TensorExtract).operand("tensor", RANKED_TENSOR).operands("indices", INDEX))
             .result("result", ANY)
             .element_of("result", "tensor")
             .format("$tensor `[` $indices `]` attr-dict `:` type($tensor)")
-            .verify(|ir, op| require_indices(ir, op, 0)),
+            .verify(|ir, op| require_indices(ir, op, 0))
+            .evaluate(eval::extract),
         (pure(OpKind::TensorInsert).operand("scalar", ANY).operand("dest", RANKED_TENSOR))
             .operands("indices", INDEX)
             .result("result", RANKED_TENSOR)
             .same_type(&["dest", "result"])
             .element_of("scalar", "dest")
             .format("$scalar `into` $dest `[` $indices `]` attr-dict `:` type($dest)")
-            .verify(|ir, op| require_indices(ir, op, 1)),
+            .verify(|ir, op| require_indices(ir, op, 1))
+            .evaluate(eval::insert),
         coordinates(from_source(OpKind::TensorGather), "gather_dims")
             .format(
                 "$source `[` $indices `]` `gather_dims` `(` $gather_dims `)` (`unique` $unique^)? \
                  attr-dict `:` functional-type(operands, results)",
             )
-            .verify(verify::gather),
+            .verify(verify::gather)
+            .evaluate(eval::gather),
         coordinates(from_source(OpKind::TensorScatter).operand("dest", RANKED_TENSOR), "scatter_dims")
             .format(
                 "$source `into` $dest `[` $indices `]` `scatter_dims` `(` $scatter_dims `)` \
                  (`unique` $unique^)? attr-dict `:` functional-type(operands, results)",
             )
-            .verify(verify::scatter),
+            .verify(verify::scatter)
+            .evaluate(eval::scatter),
     ]
 }
 
@@ -142,8 +158,10 @@ fn slices() -> Vec<OpDef> {
         with_slice(pure(OpKind::TensorExtractSlice).operand("source", RANKED_TENSOR))
             .result("result", RANKED_TENSOR)
             .format(shaped::slices::EXTRACTION_FORMAT)
-            .verify(|ir, op| require_slice(ir, op, operand_type(ir, op, 0), result_type(ir, op))),
+            .verify(|ir, op| require_slice(ir, op, operand_type(ir, op, 0), result_type(ir, op)))
+            .evaluate(eval::extract_slice),
         (insertion(pure(OpKind::TensorInsertSlice)).result("result", RANKED_TENSOR))
+            .evaluate(eval::insert_slice)
             .same_type(&["dest", "result"]),
         insertion(OpDef::new(OpKind::TensorParallelInsertSlice)).inside(&[OpKind::ScfForallInParallel]),
     ]

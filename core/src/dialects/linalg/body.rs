@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::named::Named;
 use super::structured::body_type;
+use crate::interpret::Number;
 use crate::ir::{Opaque, Values};
 use crate::{
     Attr, AttrData, Builder, Context, Diagnostic, Ir, Loc, NewOp, Op, OpKind, Point, Region, Result, Type,
@@ -314,10 +315,7 @@ impl Planner<'_> {
     }
 
     fn float(&mut self, number: f64, ty: Type) -> usize {
-        let bits = match self.cx.bit_width(ty) {
-            Some(32) => (number as f32).to_bits().into(),
-            _ => number.to_bits().into(),
-        };
+        let bits = Number::of(self.cx, ty).map_or(0, |float| float.round(number));
         self.step(ScalarOp::Constant(self.cx.intern_attr(AttrData::Float { bits, ty })), &[], ty)
     }
 

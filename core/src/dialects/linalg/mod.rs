@@ -6,6 +6,7 @@
 mod body;
 mod build;
 mod contraction;
+mod eval;
 mod named;
 mod relayout;
 mod structured;
@@ -75,7 +76,8 @@ pub(super) fn records() -> Vec<OpDef> {
             .attr("dim", I64)
             .result("result", INDEX)
             .format("$dim attr-dict `:` type($result)")
-            .verify(verify::index),
+            .verify(verify::index)
+            .evaluate_all(eval::index),
         softmax(),
         pack(),
         unpack(),
@@ -95,6 +97,7 @@ fn structured(kind: OpKind, region: &'static str) -> OpDef {
         .traits(Traits::REPEATS)
         .region(region, RegionShape::OneBlock, None)
         .verify(verify::structured)
+        .evaluate_all(eval::structured)
 }
 
 fn segmented(kind: OpKind) -> OpDef {
@@ -142,6 +145,7 @@ fn softmax() -> OpDef {
              `outs` `(` $output `:` type($output) `)` (`->` type($result)^)?",
         )
         .verify(verify::softmax)
+        .evaluate_all(eval::softmax)
 }
 
 fn relayout(kind: OpKind) -> OpDef {
@@ -159,6 +163,7 @@ fn relayout(kind: OpKind) -> OpDef {
 
 fn pack() -> OpDef {
     relayout(OpKind::LinalgPack)
+        .evaluate(eval::pack)
         .traits(Traits::SEGMENTED)
         .optional_operand("padding_value", ANY)
         .operands("inner_tiles", INDEX)
@@ -171,7 +176,7 @@ fn pack() -> OpDef {
 }
 
 fn unpack() -> OpDef {
-    relayout(OpKind::LinalgUnpack).operands("inner_tiles", INDEX).format(
+    relayout(OpKind::LinalgUnpack).evaluate(eval::unpack).operands("inner_tiles", INDEX).format(
         "$source (`outer_dims_perm` `=` $outer_dims_perm^)? `inner_dims_pos` `=` $inner_dims_pos \
          `inner_tiles` `=` mixed($inner_tiles, $static_inner_tiles) \
          `into` $dest attr-dict `:` type($source) `->` type($dest)",

@@ -40,7 +40,7 @@ const LINEAR_MEMREF: TypeRule = TypeRule::new("a memref of rank 1 with the ident
 });
 const NUMBER: TypeRule =
     TypeRule::new("a signless integer or a float", |cx, ty| cx.is_signless_integer(ty) || cx.is_float(ty));
-const ALIGNMENT: AttrRule = AttrRule::Where("an i64 that is a power of two", |cx, attr| {
+pub(super) const ALIGNMENT: AttrRule = AttrRule::Where("an i64 that is a power of two", |cx, attr| {
     I64.accepts(cx, attr) && cx.as_integer(attr).is_some_and(verify::is_power_of_two)
 });
 

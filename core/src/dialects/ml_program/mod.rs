@@ -1,5 +1,7 @@
 //! The `ml_program` dialect's globals, which hold values such as tensors rather than memory.
 
+mod eval;
+
 use crate::analysis::SymbolTables;
 use crate::ops::attr_rules::{ANY_ATTR, STRING, SYMBOL_REF};
 use crate::ops::type_rules::ANY;
@@ -16,13 +18,16 @@ pub(super) fn records() -> Vec<OpDef> {
             .optional_attr("is_mutable", AttrRule::Unit)
             .optional_attr("value", ANY_ATTR)
             .optional_attr("sym_visibility", STRING)
-            .verify(verify_global),
+            .verify(verify_global)
+            .evaluate_effect(|_, _| Ok(())),
         access(OpKind::MlProgramGlobalLoad)
             .result("result", ANY)
-            .format("$global `:` type($result) attr-dict"),
+            .format("$global `:` type($result) attr-dict")
+            .evaluate(eval::load),
         access(OpKind::MlProgramGlobalStore)
             .operand("value", ANY)
-            .format("$global `=` $value `:` type($value) attr-dict"),
+            .format("$global `=` $value `:` type($value) attr-dict")
+            .evaluate_effect(eval::store),
     ]
 }
 

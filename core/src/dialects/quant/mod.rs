@@ -1,5 +1,7 @@
 //! The `quant` dialect: casts between real numbers, quantized values and the integers that store them.
 
+mod eval;
+
 use crate::ops::{OpDef, TypeRule};
 use crate::types::QuantizedType;
 use crate::{Context, DYNAMIC, Ir, Op, OpKind, Result, Traits, Type, TypeData, ensure};
@@ -23,9 +25,9 @@ pub(super) fn records() -> Vec<OpDef> {
             .verify(verify_cast)
     };
     vec![
-        cast(OpKind::QuantQcast, REAL, QUANTIZED),
-        cast(OpKind::QuantDcast, QUANTIZED, REAL),
-        cast(OpKind::QuantScast, STORED, STORED),
+        cast(OpKind::QuantQcast, REAL, QUANTIZED).evaluate(eval::quantize),
+        cast(OpKind::QuantDcast, QUANTIZED, REAL).evaluate(eval::dequantize),
+        cast(OpKind::QuantScast, STORED, STORED).evaluate(|machine, op| machine.take(op, "input")),
     ]
 }
 

@@ -1,6 +1,7 @@
 //! `tosa.const`, the one way to write a constant tensor of a quantized type.
 
 use super::quant::as_uniform;
+use crate::interpret::Stop;
 use crate::ops::{AttrRule, OpDef, TypeRule};
 use crate::types::Signedness;
 use crate::{Context, Ir, Op, OpKind, Result, Traits, Type, TypeData, ensure};
@@ -21,7 +22,10 @@ pub(super) fn records() -> Vec<OpDef> {
             .traits(Traits::PURE)
             .attr("values", ELEMENTS)
             .result("output", NUMBERS)
-            .verify(verify_const),
+            .verify(verify_const)
+            .evaluate(|machine, op| {
+                machine.constant(machine.ir.attr(op, "values").ok_or_else(Stop::malformed)?)
+            }),
     ]
 }
 

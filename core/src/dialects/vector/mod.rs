@@ -1,5 +1,7 @@
 //! The part of the `vector` dialect that meets memory, tensors and masks.
 
+mod eval;
+mod eval_memory;
 mod transfer;
 mod verify;
 
@@ -11,6 +13,7 @@ use crate::ops::{AttrRule, Effects, OpDef, RegionShape, TypeRule};
 use crate::{Context, OpKind, Traits, Type};
 
 use super::linalg::RANKED_STORAGE;
+use super::memref::ALIGNMENT;
 
 /// The cases of `#vector.kind`.
 pub const COMBINING_KINDS: &[&str] = &[
@@ -25,9 +28,6 @@ const PUNCTUATION: AttrRule = AttrRule::Enum {
 };
 const FLAGS: AttrRule = AttrRule::Where("an array of booleans", |cx, attr| {
     cx.as_array(attr).is_some_and(|flags| flags.iter().all(|&flag| cx.as_bool(flag).is_some()))
-});
-const ALIGNMENT: AttrRule = AttrRule::Where("an i64 that is a power of two", |cx, attr| {
-    cx.attr_type(attr) == Some(Type::I64) && cx.as_integer(attr).is_some_and(|n| n > 0 && n.count_ones() == 1)
 });
 
 const BITS: TypeRule = TypeRule::new("a vector of i1", |cx, ty| is_vector_of(cx, ty, 0, |it| it == Type::I1));
@@ -61,14 +61,14 @@ fn on_values() -> [OpDef; 6] {
             .operand("source", ANY)
             .result("vector", VECTOR)
             .format("$source attr-dict `:` type($source) `to` type($vector)")
-            .verify(verify::broadcast),
+            .verify(verify::broadcast).evaluate(eval::broadcast),
         pure(OpKind::VectorExtract)
             .operand("source", VECTOR)
             .operands("dynamic_position", INDEX)
             .attr("static_position", I64_ARRAY)
             .result("result", ANY)
             .format("$source `` mixed($dynamic_position, $static_position) attr-dict `:` type($result) `from` type($source)")
-            .verify(verify::extract),
+            .verify(verify::extract).evaluate(eval::extract),
         pure(OpKind::VectorInsert)
             .operand("valueToStore", ANY)
             .operand("dest", VECTOR)
@@ -80,7 +80,7 @@ fn on_values() -> [OpDef; 6] {
                 "$valueToStore `,` $dest mixed($dynamic_position, $static_position) attr-dict \
                  `:` type($valueToStore) `into` type($dest)",
             )
-            .verify(verify::insert),
+            .verify(verify::insert).evaluate(eval::insert),
         pure(OpKind::VectorFma)
             .traits(Traits::ELEMENTWISE)
             .operand("lhs", FLOATS)
@@ -88,7 +88,7 @@ fn on_values() -> [OpDef; 6] {
             .operand("acc", FLOATS)
             .result("result", FLOATS)
             .same_type(&["lhs", "rhs", "acc", "result"])
-            .format("$lhs `,` $rhs `,` $acc attr-dict `:` type($lhs)"),
+            .format("$lhs `,` $rhs `,` $acc attr-dict `:` type($lhs)").evaluate(eval::fma),
         pure(OpKind::VectorReduction)
             .attr("kind", KIND)
             .operand("vector", VECTOR)
@@ -101,7 +101,7 @@ fn on_values() -> [OpDef; 6] {
                 "$kind `,` $vector (`,` $acc^)? (`fastmath` `` $fastmath^)? attr-dict \
                  `:` type($vector) `into` type($dest)",
             )
-            .verify(verify::reduction),
+            .verify(verify::reduction).evaluate(eval::reduction),
         OpDef::new(OpKind::VectorPrint)
             .optional_operand("source", PRINTABLE)
             .optional_attr("punctuation", PUNCTUATION)
@@ -109,7 +109,7 @@ fn on_values() -> [OpDef; 6] {
             .format(
                 "($source^ `:` type($source))? oilist(`str` $stringLiteral | `punctuation` $punctuation) attr-dict",
             )
-            .verify(verify::print),
+            .verify(verify::print).evaluate_effect(eval::print),
     ]
 }
 
@@ -131,7 +131,7 @@ fn on_storage() -> [OpDef; 5] {
             .verify(verify::load_or_store)
     };
     [
-        transfer(OpKind::VectorTransferRead)
+        transfer(OpKind::VectorTransferRead).evaluate(eval_memory::transfer_read)
             .operand("base", RANKED_STORAGE)
             .operands("indices", INDEX)
             .operand("padding", ANY)
@@ -139,7 +139,7 @@ fn on_storage() -> [OpDef; 5] {
             .result("vector", VECTOR)
             .element_of("padding", "base")
             .effects("base", Effects::READ),
-        transfer(OpKind::VectorTransferWrite)
+        transfer(OpKind::VectorTransferWrite).evaluate_all(eval_memory::transfer_write)
             .operand("valueToStore", VECTOR)
             .operand("base", RANKED_STORAGE)
             .operands("indices", INDEX)
@@ -148,9 +148,9 @@ fn on_storage() -> [OpDef; 5] {
             .effects("base", Effects::WRITE),
         contiguous(OpDef::new(OpKind::VectorLoad), Effects::READ)
             .result("result", VECTOR)
-            .format("$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)"),
+            .format("$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)").evaluate(eval_memory::load),
         contiguous(OpDef::new(OpKind::VectorStore).operand("valueToStore", VECTOR), Effects::WRITE)
-            .format("$valueToStore `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($valueToStore)"),
+            .format("$valueToStore `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($valueToStore)").evaluate_effect(eval_memory::store),
         OpDef::new(OpKind::VectorGather)
             .operand("base", RANKED_STORAGE)
             .operands("offsets", INDEX)
@@ -165,7 +165,7 @@ fn on_storage() -> [OpDef; 5] {
                 "$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` type($base) `,` \
                  type($indices) `,` type($mask) `,` type($pass_thru) `into` type($result)",
             )
-            .verify(verify::gather),
+            .verify(verify::gather).evaluate(eval_memory::gather),
     ]
 }
 
@@ -175,18 +175,21 @@ fn masks() -> [OpDef; 4] {
             .attr("mask_dim_sizes", I64_ARRAY)
             .result("result", BITS)
             .format("$mask_dim_sizes attr-dict `:` type($result)")
-            .verify(verify::constant_mask),
+            .verify(verify::constant_mask)
+            .evaluate(eval::leading_mask),
         pure(OpKind::VectorCreateMask)
             .operands("operands", INDEX)
             .result("result", BITS)
             .format("$operands attr-dict `:` type($result)")
-            .verify(verify::create_mask),
+            .verify(verify::create_mask)
+            .evaluate(eval::leading_mask),
         pure(OpKind::VectorMask)
             .operand("mask", MASK)
             .optional_operand("passthru", ANY)
             .results("results", ANY)
             .region("maskRegion", RegionShape::OneBlock, Some(OpKind::VectorYield))
-            .verify(verify::mask),
+            .verify(verify::mask)
+            .evaluate_all(eval::mask),
         pure(OpKind::VectorYield)
             .traits(Traits::TERMINATOR)
             .operands("operands", ANY)

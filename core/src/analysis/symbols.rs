@@ -15,7 +15,8 @@ pub struct SymbolTables {
 #[derive(Default)]
 struct Table {
     symbols: FxHashMap<Attr, Op>,
-    next_suffix: usize,
+    /// For each name that was taken, the first number that has not been tried after it.
+    next_suffix: FxHashMap<Attr, usize>,
 }
 
 impl SymbolTables {
@@ -42,10 +43,12 @@ impl SymbolTables {
     /// The caller places the op.
     pub fn add_unique(&self, ir: &mut Ir, table: Op, symbol: Op, wanted: &str) -> Attr {
         let name = self.with_table(ir, table, |table| {
-            let mut name = ir.string_attr(wanted);
+            let base = ir.string_attr(wanted);
+            let mut name = base;
             while table.symbols.get(&name).is_some_and(|&holder| holder != symbol) {
-                name = ir.string_attr(&format!("{wanted}_{}", table.next_suffix));
-                table.next_suffix += 1;
+                let suffix = table.next_suffix.entry(base).or_default();
+                name = ir.string_attr(&format!("{wanted}_{suffix}"));
+                *suffix += 1;
             }
             table.symbols.insert(name, symbol);
             name
@@ -57,7 +60,7 @@ impl SymbolTables {
     fn with_table<T>(&self, ir: &Ir, table: Op, action: impl FnOnce(&mut Table) -> T) -> T {
         let build = || {
             let symbols = ir.children(table).filter_map(|op| Some((ir.symbol_name(op)?, op))).collect();
-            Table { symbols, next_suffix: 0 }
+            Table { symbols, ..Table::default() }
         };
         action(self.tables.borrow_mut().entry(table).or_insert_with(build))
     }

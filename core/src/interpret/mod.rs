@@ -9,6 +9,7 @@ mod call;
 mod constant;
 mod datum;
 mod evaluator;
+mod identity;
 mod machine;
 mod memory;
 mod memref;

@@ -1,10 +1,11 @@
 //! The `affine` dialect: loops, conditions and accesses whose indices are affine maps of their operands.
 
+mod eval;
 mod parallel;
 mod validity;
 mod verify;
 
-pub use parallel::{ParallelBounds, REDUCTIONS, parallel_steps, reductions};
+pub use parallel::{ParallelBounds, parallel_steps, reductions};
 pub(crate) use validity::Validity;
 
 use super::scf::{self, LOOP, flows};
@@ -39,7 +40,12 @@ pub(super) fn records() -> Vec<OpDef> {
 
 fn index_arithmetic() -> [OpDef; 5] {
     let mapping = |kind, group| {
-        OpDef::new(kind).traits(Traits::PURE).attr("map", MAP).operands(group, INDEX).result("result", INDEX)
+        OpDef::new(kind)
+            .traits(Traits::PURE)
+            .attr("map", MAP)
+            .operands(group, INDEX)
+            .result("result", INDEX)
+            .evaluate(eval::extremum)
     };
     [
         mapping(OpKind::AffineApply, "mapOperands").verify(verify::apply),
@@ -51,7 +57,7 @@ fn index_arithmetic() -> [OpDef; 5] {
             .operands("dynamic_basis", INDEX)
             .attr("static_basis", I64_ARRAY)
             .results("multi_index", INDEX)
-            .verify(verify::delinearize)
+            .verify(verify::delinearize).evaluate_all(eval::delinearize)
             .format("$linear_index `into` mixed-parens($dynamic_basis, $static_basis) attr-dict `:` type($multi_index)"),
         OpDef::new(OpKind::AffineLinearizeIndex)
             .traits(Traits::PURE | Traits::SEGMENTED)
@@ -60,7 +66,7 @@ fn index_arithmetic() -> [OpDef; 5] {
             .attr("static_basis", I64_ARRAY)
             .optional_attr("disjoint", AttrRule::Unit)
             .result("linear_index", INDEX)
-            .verify(verify::linearize)
+            .verify(verify::linearize).evaluate(eval::linearize)
             .format(
                 "(`disjoint` $disjoint^)? ` ` `[` $multi_index `]` `by` \
                  mixed-parens($dynamic_basis, $static_basis) attr-dict `:` type($linear_index)",
@@ -78,9 +84,11 @@ fn accesses() -> [OpDef; 2] {
     };
     [
         access(OpDef::new(OpKind::AffineLoad).result("result", ANY), Effects::READ)
-            .element_of("result", "memref"),
+            .element_of("result", "memref")
+            .evaluate(eval::load),
         access(OpDef::new(OpKind::AffineStore).operand("value", ANY), Effects::WRITE)
-            .element_of("value", "memref"),
+            .element_of("value", "memref")
+            .evaluate_effect(eval::store),
     ]
 }
 
@@ -97,6 +105,7 @@ fn control_flow() -> [OpDef; 4] {
             .results("results", ANY)
             .region("region", RegionShape::OneBlock, YIELD)
             .verify(verify::for_loop)
+            .evaluate_all(eval::for_loop)
             .flows(|ir, op| flows::counted_loop(ir, op, "inits")),
         OpDef::new(OpKind::AffineIf)
             .traits(Traits::PURE)
@@ -106,6 +115,7 @@ fn control_flow() -> [OpDef; 4] {
             .region("thenRegion", RegionShape::OneBlock, YIELD)
             .region("elseRegion", RegionShape::AtMostOneBlock, YIELD)
             .verify(scf::verify::has_else_for_results)
+            .evaluate_all(eval::if_else)
             .flows(flows::alternatives),
         OpDef::new(OpKind::AffineParallel)
             .traits(LOOP | Traits::PARALLEL)
@@ -119,6 +129,7 @@ fn control_flow() -> [OpDef; 4] {
             .results("results", ANY)
             .region("region", RegionShape::OneBlock, YIELD)
             .verify(verify::parallel)
+            .evaluate_all(eval::parallel)
             .flows(parallel::flows),
         OpDef::new(OpKind::AffineYield)
             .traits(Traits::TERMINATOR | Traits::PURE)

@@ -3,16 +3,11 @@
 use smallvec::smallvec;
 
 use crate::affine::AffineMap;
+use crate::dialects::memref::ATOMIC_KINDS;
 use crate::dialects::scf::flows::block_and_end;
 use crate::ops::attr_rules::I64;
 use crate::ops::{AttrRule, Flow, Flows};
 use crate::{Attr, Context, Ir, Op, Shape, Type, Value};
-
-/// The kinds of reduction; the attribute holds positions in this list.
-pub const REDUCTIONS: &[&str] = &[
-    "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu", "minimumf", "minnumf", "mins",
-    "minu", "mulf", "muli", "ori", "xori",
-];
 
 /// The lower or the upper bounds. Each dimension takes the tightest of a run of the map's results.
 pub struct ParallelBounds<'ir> {
@@ -45,9 +40,10 @@ pub fn parallel_steps(ir: &Ir, op: Op) -> Shape {
     integer_list(ir, op, "steps").collect()
 }
 
-/// The name of each result's reduction, from [`REDUCTIONS`].
+/// The name of each result's reduction, from [`ATOMIC_KINDS`].
 pub fn reductions(ir: &Ir, op: Op) -> impl Iterator<Item = &'static str> {
-    integer_list(ir, op, "reductions").filter_map(|kind| REDUCTIONS.get(usize::try_from(kind).ok()?).copied())
+    integer_list(ir, op, "reductions")
+        .filter_map(|kind| ATOMIC_KINDS.get(usize::try_from(kind).ok()?).copied())
 }
 
 /// The attributes that hold the map and the run lengths of the lower and of the upper bounds.
@@ -55,7 +51,7 @@ pub(super) const BOUND_ATTRS: [(&str, &str); 2] =
     [("lowerBoundsMap", "lowerBoundsGroups"), ("upperBoundsMap", "upperBoundsGroups")];
 
 pub(super) const REDUCTION_LIST: AttrRule = AttrRule::Where("an array of reduction kinds", |cx, attr| {
-    is_array_of(cx, attr, AttrRule::IntegerEnum(REDUCTIONS))
+    is_array_of(cx, attr, AttrRule::IntegerEnum(ATOMIC_KINDS))
 });
 pub(super) const STEP_LIST: AttrRule =
     AttrRule::Where("an array of i64", |cx, attr| is_array_of(cx, attr, I64));

@@ -1,6 +1,9 @@
 //! The `gpu` dialect: launches, kernels and their modules, and device memory.
 
+mod eval;
+mod grid;
 mod launch;
+mod printf;
 mod verify;
 
 pub use launch::{
@@ -55,6 +58,7 @@ fn index_query(kind: OpKind) -> OpDef {
         .attr("dimension", AttrRule::Enum { name: "gpu", cases: AXES })
         .optional_attr("upper_bound", AttrRule::Integer(Type::INDEX))
         .result("result", INDEX)
+        .evaluate(grid::index_query)
         .format("keyword($dimension) (`upper_bound` $upper_bound^)? attr-dict")
 }
 
@@ -77,7 +81,8 @@ fn launches() -> [OpDef; 3] {
             .optional_attr("module", FLAT_SYMBOL_REF)
             .optional_attr("function", FLAT_SYMBOL_REF)
             .region("body", RegionShape::Any, None)
-            .verify(verify::launch),
+            .verify(verify::launch)
+            .evaluate_effect(grid::launch),
         OpDef::new(OpKind::GpuTerminator)
             .traits(Traits::TERMINATOR | Traits::PURE)
             .inside(&[OpKind::GpuLaunch])
@@ -90,6 +95,7 @@ fn launches() -> [OpDef; 3] {
             .same_type(&["gridSizeX", "gridSizeY", "gridSizeZ", "blockSizeX", "blockSizeY", "blockSizeZ"])
             .same_type(&CLUSTER_SIZES)
             .verify(verify::launch_func)
+            .evaluate_effect(grid::launch_func)
             .verify_symbols(verify::launched_kernel),
     ]
 }
@@ -109,6 +115,7 @@ fn kernels() -> [OpDef; 5] {
             .optional_attr("offloadingHandler", AttrRule::Where("an offloading attribute", is_dialect_attr))
             .region("bodyRegion", RegionShape::OneBlock, None)
             .verify(verify::module)
+            .evaluate_effect(|_, _| Ok(()))
             .format(
                 "$sym_name (`<` $offloadingHandler^ `>`)? ($targets^)? attr-dict-with-keyword $bodyRegion",
             ),
@@ -130,40 +137,48 @@ fn kernels() -> [OpDef; 5] {
             .optional_attr("known_grid_size", SIZE_HINT)
             .optional_attr("known_cluster_size", SIZE_HINT)
             .region("body", RegionShape::Any, None)
-            .verify(verify::function),
+            .verify(verify::function)
+            .evaluate_effect(|_, _| Ok(())),
         OpDef::new(OpKind::GpuReturn)
             .traits(Traits::TERMINATOR | Traits::PURE)
             .inside(&[OpKind::GpuFunc])
             .operands("operands", ANY)
             .verify(verify::return_op)
             .format("attr-dict ($operands^ `:` type($operands))?"),
-        OpDef::new(OpKind::GpuBarrier).traits(Traits::UNKNOWN_EFFECTS).format("attr-dict"),
+        OpDef::new(OpKind::GpuBarrier)
+            .evaluate_effect(grid::nested_barrier)
+            .traits(Traits::UNKNOWN_EFFECTS)
+            .format("attr-dict"),
         OpDef::new(OpKind::GpuPrintf)
             .attr("format", STRING)
             .operands("args", SCALAR)
+            .evaluate_effect(printf::printf)
             .format("$format attr-dict (`,` $args^ `:` type($args))?"),
     ]
 }
 
 fn host_ops() -> [OpDef; 4] {
     [
-        asynchronous(OpDef::new(OpKind::GpuWait)).traits(Traits::UNKNOWN_EFFECTS),
+        asynchronous(OpDef::new(OpKind::GpuWait)).evaluate_effect(eval::wait).traits(Traits::UNKNOWN_EFFECTS),
         asynchronous(OpDef::new(OpKind::GpuAlloc).result("memref", RANKED_MEMREF))
             .traits(Traits::SEGMENTED)
             .effects("memref", Effects::ALLOCATE)
             .operands("dynamicSizes", INDEX)
             .operands("symbolOperands", INDEX)
             .optional_attr("hostShared", AttrRule::Unit)
-            .verify(verify::alloc),
+            .verify(verify::alloc)
+            .evaluate_effect(eval::alloc),
         asynchronous(OpDef::new(OpKind::GpuDealloc))
             .operand("memref", RANKED_MEMREF)
-            .effects("memref", Effects::FREE),
+            .effects("memref", Effects::FREE)
+            .evaluate_effect(eval::dealloc),
         asynchronous(OpDef::new(OpKind::GpuMemcpy))
             .operand("dst", RANKED_MEMREF)
             .effects("dst", Effects::WRITE)
             .operand("src", RANKED_MEMREF)
             .effects("src", Effects::READ)
-            .verify(verify::memcpy),
+            .verify(verify::memcpy)
+            .evaluate_effect(eval::memcpy),
     ]
 }
 

@@ -2,7 +2,8 @@
 
 use super::{Attributions, CLUSTER_SIZES, CONTAINER_MODULE, KERNEL, SIZE_HINT, index_argument_count};
 use crate::analysis::SymbolTables;
-use crate::{Attr, AttrData, DYNAMIC, Ir, Op, OpKind, Result, Traits, Type, Value, ensure};
+use crate::dialects::memref::layout_symbol_count;
+use crate::{Attr, Ir, Op, OpKind, Result, Traits, Type, Value, ensure};
 
 pub(crate) fn check_discardable_attr(ir: &Ir, op: Op, name: &str, attr: Attr) -> Result<()> {
     match name {
@@ -133,12 +134,7 @@ pub fn return_op(ir: &Ir, op: Op) -> Result<()> {
 
 pub fn alloc(ir: &Ir, op: Op) -> Result<()> {
     let Some(ty) = ir.results(op).first().map(|&result| ir.type_of(result)) else { return Ok(()) };
-    let layout = ir.as_memref(ty).and_then(|memref| memref.layout);
-    let symbols = match layout.map(|layout| ir.attr_data(layout)) {
-        Some(AttrData::Map(map)) => map.symbols,
-        Some(AttrData::Strided(strided)) => strided.numbers().filter(|&number| number == DYNAMIC).count(),
-        _ => 0,
-    };
+    let symbols = layout_symbol_count(ir, ty);
     for (group, wanted) in [("dynamicSizes", ir.dynamic_dims(ty).count()), ("symbolOperands", symbols)] {
         let count = ir.group(op, group).len();
         ensure!(

@@ -1,6 +1,8 @@
 //! The `scf` dialect: loops and conditionals with regions.
 
+pub(super) mod eval;
 pub(super) mod flows;
+mod shared_outputs;
 pub(super) mod verify;
 
 use crate::ir::MixedList;
@@ -37,6 +39,7 @@ fn conditionals() -> [OpDef; 3] {
             .results("results", ANY)
             .region("region", RegionShape::Any, None)
             .verify(verify::execute_region)
+            .evaluate_all(|machine, op| machine.run_region(op, 0, []))
             .flows(flows::alternatives),
         OpDef::new(OpKind::ScfIf)
             .traits(Traits::PURE)
@@ -45,6 +48,7 @@ fn conditionals() -> [OpDef; 3] {
             .region("thenRegion", RegionShape::OneBlock, YIELD)
             .region("elseRegion", RegionShape::AtMostOneBlock, YIELD)
             .verify(verify::has_else_for_results)
+            .evaluate_all(eval::if_else)
             .flows(flows::alternatives),
         OpDef::new(OpKind::ScfIndexSwitch)
             .traits(Traits::PURE)
@@ -54,6 +58,7 @@ fn conditionals() -> [OpDef; 3] {
             .region("defaultRegion", RegionShape::OneBlock, YIELD)
             .regions("caseRegions", RegionShape::OneBlock, YIELD)
             .verify(verify::index_switch)
+            .evaluate_all(eval::index_switch)
             .flows(flows::alternatives),
     ]
 }
@@ -71,6 +76,7 @@ fn loops() -> [OpDef; 4] {
             .same_type(&["lowerBound", "upperBound", "step"])
             .region("region", RegionShape::OneBlock, YIELD)
             .verify(verify::for_loop)
+            .evaluate_all(eval::for_loop)
             .flows(|ir, op| flows::counted_loop(ir, op, "initArgs")),
         OpDef::new(OpKind::ScfWhile)
             .traits(Traits::PURE | Traits::REPEATS)
@@ -79,6 +85,7 @@ fn loops() -> [OpDef; 4] {
             .region("before", RegionShape::OneBlock, None)
             .region("after", RegionShape::OneBlock, None)
             .verify(verify::while_loop)
+            .evaluate_all(eval::while_loop)
             .flows(flows::while_loop),
         OpDef::new(OpKind::ScfForall)
             .traits(LOOP | Traits::PARALLEL | Traits::SEGMENTED)
@@ -93,6 +100,7 @@ fn loops() -> [OpDef; 4] {
             .results("results", ANY)
             .region("region", RegionShape::OneBlock, Some(OpKind::ScfForallInParallel))
             .verify(verify::forall)
+            .evaluate_all(eval::forall)
             .flows(flows::forall),
         OpDef::new(OpKind::ScfParallel)
             .traits(LOOP | Traits::PARALLEL | Traits::SEGMENTED)
@@ -103,6 +111,7 @@ fn loops() -> [OpDef; 4] {
             .results("results", ANY)
             .region("region", RegionShape::OneBlock, Some(OpKind::ScfReduce))
             .verify(verify::parallel)
+            .evaluate_all(eval::parallel)
             .flows(flows::parallel),
     ]
 }

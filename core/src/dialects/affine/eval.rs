@@ -1,0 +1,137 @@
+//! What `affine` ops do.
+
+use super::{FOR_BOUNDS, ParallelBounds, condition, map, parallel_steps, reductions};
+use crate::affine::AffineMap;
+use crate::dialects::memref::{ATOMIC_KINDS, atomic_kind};
+use crate::dialects::scf::eval::{count_up, for_each_point};
+use crate::interpret::{Data, Datum, Machine, Number, Run, Stop, Trap};
+use crate::{Op, OpKind, Shape, Type, Value};
+
+/// `affine.apply`, whose one result is its own least, `affine.min` and `affine.max`.
+pub fn extremum(machine: &mut Machine, op: Op) -> Run<Datum> {
+    let ir = machine.ir;
+    if has_undefined_operand(machine, op) {
+        return Ok(Datum::Undefined);
+    }
+    let results = apply(machine, map(ir, op, "map"), ir.operands(op))?;
+    Ok(if ir.kind(op) == OpKind::AffineMax { greatest(&results) } else { least(&results) }?.into())
+}
+
+pub fn delinearize(machine: &mut Machine, op: Op) -> Run<Data> {
+    let count = machine.ir.results(op).len();
+    let mut indices = Data::from_elem(Datum::Undefined, count);
+    if has_undefined_operand(machine, op) {
+        return Ok(indices);
+    }
+    let mut rest = machine.operand(op, "linear_index")?.index()?;
+    let Some((outermost, inner)) = indices.split_first_mut() else { return Ok(indices) };
+    for (index, &size) in inner.iter_mut().rev().zip(basis(machine, op)?.iter().rev()) {
+        Trap::InvalidOperand.unless(size > 0, format_args!("the basis holds {size}"))?;
+        *index = rest.rem_euclid(size).into();
+        rest = rest.div_euclid(size);
+    }
+    *outermost = rest.into();
+    Ok(indices)
+}
+
+pub fn linearize(machine: &mut Machine, op: Op) -> Run<Datum> {
+    if has_undefined_operand(machine, op) {
+        return Ok(Datum::Undefined);
+    }
+    let (indices, sizes) = (machine.indices(op, "multi_index")?, basis(machine, op)?);
+    let mut sizes = sizes.iter().rev();
+    let (mut total, mut stride) = (0i64, 1i64);
+    for index in indices.iter().rev() {
+        total = total.wrapping_add(index.wrapping_mul(stride));
+        stride = stride.wrapping_mul(sizes.next().copied().unwrap_or(1));
+    }
+    Ok(total.into())
+}
+
+pub fn load(machine: &mut Machine, op: Op) -> Run<Datum> {
+    let memref = machine.operand(op, "memref")?.memref()?;
+    machine.load(&memref, &subscripts(machine, op)?)
+}
+
+pub fn store(machine: &mut Machine, op: Op) -> Run<()> {
+    let (memref, value) = (machine.operand(op, "memref")?.memref()?, machine.operand(op, "value")?.clone());
+    machine.store(&memref, &subscripts(machine, op)?, value)
+}
+
+pub fn for_loop(machine: &mut Machine, op: Op) -> Run<Data> {
+    let ir = machine.ir;
+    let [lower, upper] =
+        FOR_BOUNDS.map(|(name, group)| apply(machine, map(ir, op, name), ir.group(op, group)));
+    let range = [greatest(&lower?)?, least(&upper?)?, ir.integer(op, "step").ok_or_else(Stop::malformed)?];
+    let carried = machine.take_all(op, ir.group(op, "inits"));
+    count_up(machine, op, Number::of(ir, Type::INDEX)?, range.map(i128::from), carried)
+}
+
+pub fn if_else(machine: &mut Machine, op: Op) -> Run<Data> {
+    let ir = machine.ir;
+    let set = condition(ir, op).ok_or_else(Stop::malformed)?;
+    let results = apply(machine, &set.constraints, ir.operands(op))?;
+    let holds = results
+        .iter()
+        .zip(&set.is_equality)
+        .all(|(&result, &is_equality)| result == 0 || result > 0 && !is_equality);
+    machine.run_region(op, usize::from(!holds), [])
+}
+
+pub fn parallel(machine: &mut Machine, op: Op) -> Run<Data> {
+    let ir = machine.ir;
+    let tightest = |bounds: ParallelBounds, pick: fn(&[i64]) -> Run<i64>| -> Run<Shape> {
+        bounds.runs(&apply(machine, bounds.map, bounds.operands)?).map(pick).collect()
+    };
+    let [lower, upper] = ParallelBounds::of(ir, op);
+    let ranges = [tightest(lower, greatest)?, tightest(upper, least)?, parallel_steps(ir, op)];
+    let kinds: Vec<_> = reductions(ir, op).map(combining_op).zip(ir.types_of(ir.results(op))).collect();
+    let identity = |&(kind, ty): &(Option<OpKind>, Type)| {
+        kind.map_or(Ok(Datum::Undefined), |kind| Ok(Number::of(ir, ty)?.identity(kind)))
+    };
+    let mut totals = kinds.iter().map(identity).collect::<Run<Data>>()?;
+    for_each_point(machine, op, ranges, |machine, point| {
+        for ((total, value), &(kind, ty)) in
+            totals.iter_mut().zip(machine.run_region(op, 0, point)?).zip(&kinds)
+        {
+            *total = match kind {
+                Some(combine) => machine.compute(combine, ty, &[total, &value])?,
+                None => value,
+            };
+        }
+        Ok(())
+    })?;
+    Ok(totals)
+}
+
+/// `None` for "assign", which keeps the new value.
+fn combining_op(kind: &str) -> Option<OpKind> {
+    atomic_kind(ATOMIC_KINDS.iter().position(|&listed| listed == kind)? as i64)
+}
+
+fn apply(machine: &Machine, map: &AffineMap, operands: &[Value]) -> Run<Shape> {
+    let results = map.evaluate(&machine.integers(operands)?);
+    results.ok_or_else(|| {
+        Trap::InvalidOperand.because("an affine map overflows, or its divisor is not positive")
+    })
+}
+
+fn subscripts(machine: &Machine, op: Op) -> Run<Shape> {
+    apply(machine, map(machine.ir, op, "map"), machine.ir.group(op, "indices"))
+}
+
+fn basis(machine: &Machine, op: Op) -> Run<Shape> {
+    machine.numbers(&machine.ir.mixed(op, "dynamic_basis", "static_basis"))
+}
+
+fn has_undefined_operand(machine: &Machine, op: Op) -> bool {
+    machine.ir.operands(op).iter().any(|&value| machine.get(value).is_undefined())
+}
+
+fn greatest(numbers: &[i64]) -> Run<i64> {
+    numbers.iter().copied().max().ok_or_else(Stop::malformed)
+}
+
+fn least(numbers: &[i64]) -> Run<i64> {
+    numbers.iter().copied().min().ok_or_else(Stop::malformed)
+}

@@ -8,12 +8,7 @@ pub trait Host {
     fn call(&mut self, machine: &mut Machine, function: Op, arguments: Data) -> Run<Data>;
 }
 
-impl<'a> Machine<'a> {
-    /// Without a host, a call to a declaration that is no helper of the runner cannot be evaluated.
-    pub fn with_host(self, host: &'a mut dyn Host) -> Self {
-        Self { host: Some(host), ..self }
-    }
-
+impl Machine<'_> {
     /// The op that the symbol reference in the attribute `name` of `user` names.
     pub fn symbol(&self, user: Op, name: &str) -> Run<Op> {
         self.symbols.resolve_attr(self.ir, user, name).ok_or_else(|| Stop::unsupported("a dangling symbol"))

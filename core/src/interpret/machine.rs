@@ -29,10 +29,11 @@ pub struct Machine<'a> {
     pub(super) constants: FxHashMap<Attr, Datum>,
     pub(super) active_functions: Vec<Op>,
     pub(super) host: Option<&'a mut dyn Host>,
+    watcher: Option<&'a mut dyn Watcher>,
     /// What is left of the fuel and the depth.
-    pub(super) budget: Budget,
+    budget: Budget,
     /// No fewer than the elements in all tensors and vectors that are still held.
-    pub(super) array_elements: usize,
+    array_elements: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +51,14 @@ impl Default for Budget {
     fn default() -> Self {
         Self { fuel: 1 << 21, elements: 1 << 20, depth: 160 }
     }
+}
+
+/// Sees each op that runs, and may change the machine or stop the run.
+pub trait Watcher {
+    /// For a terminator that leaves its region this is the only call.
+    fn before(&mut self, machine: &mut Machine, op: Op) -> Run<()>;
+    /// The op's results are bound by now.
+    fn after(&mut self, machine: &mut Machine, op: Op) -> Run<()>;
 }
 
 /// How a region ended.
@@ -73,9 +82,19 @@ impl<'a> Machine<'a> {
             constants: FxHashMap::default(),
             active_functions: Vec::new(),
             host: None,
+            watcher: None,
             budget,
             array_elements: 0,
         }
+    }
+
+    /// Without a host, a call to a declaration that is no helper of the runner cannot be evaluated.
+    pub fn set_host(&mut self, host: &'a mut dyn Host) {
+        self.host = Some(host);
+    }
+
+    pub fn set_watcher(&mut self, watcher: &'a mut dyn Watcher) {
+        self.watcher = Some(watcher);
     }
 
     /// Runs region number `region` of `op`, and gives what it yields. An empty region yields nothing.
@@ -113,7 +132,8 @@ impl<'a> Machine<'a> {
 
     /// Runs one op that is no terminator, and binds its results.
     pub fn step(&mut self, op: Op) -> Run<()> {
-        self.evaluate(op).map_err(|stop| stop.or_at(op))
+        let result = if self.watcher.is_some() { self.evaluate_watched(op) } else { self.evaluate(op) };
+        result.map_err(|stop| stop.or_at(op))
     }
 
     /// Takes the branch `op`: binds the arguments of the successor that it picks, and gives that block.
@@ -189,10 +209,24 @@ impl<'a> Machine<'a> {
             } else if let Some(successor) = self.branch(op)? {
                 next = ir.first_op(successor);
             } else {
+                self.tell_watcher(|watcher, machine| watcher.before(machine, op))?;
                 return Ok(Exit { terminator: Some(op), values: self.take_all(op, ir.operands(op)) });
             }
         }
         Ok(Exit { terminator: None, values: Data::new() })
+    }
+
+    fn evaluate_watched(&mut self, op: Op) -> Run<()> {
+        self.tell_watcher(|watcher, machine| watcher.before(machine, op))?;
+        self.evaluate(op)?;
+        self.tell_watcher(|watcher, machine| watcher.after(machine, op))
+    }
+
+    fn tell_watcher(&mut self, tell: impl FnOnce(&mut dyn Watcher, &mut Self) -> Run<()>) -> Run<()> {
+        let Some(watcher) = self.watcher.take() else { return Ok(()) };
+        let result = tell(watcher, self);
+        self.watcher = Some(watcher);
+        result
     }
 
     fn evaluate(&mut self, op: Op) -> Run<()> {

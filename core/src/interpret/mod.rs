@@ -25,7 +25,7 @@ pub use array::{Array, Window};
 pub use call::Host;
 pub use datum::{Data, Datum};
 pub use evaluator::Evaluator;
-pub use machine::{Budget, Exit, Machine};
+pub use machine::{Budget, Exit, Machine, Watcher};
 pub use memory::{Buffer, BufferInfo, Origin};
 pub use memref::MemRef;
 pub use number::Number;

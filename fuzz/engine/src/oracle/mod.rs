@@ -6,6 +6,7 @@
 mod case;
 mod finding;
 mod flags;
+pub mod meaning;
 mod own;
 mod panics;
 mod signature;

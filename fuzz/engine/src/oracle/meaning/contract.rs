@@ -1,0 +1,136 @@
+//! A second run of the input, under the freedoms that upstream's documentation gives its passes.
+//!
+//! - The memory behind `to_tensor ... writable` may be overwritten, so it becomes undefined.
+//! - A tensor from `to_tensor` may share its memory, so to use it after that memory changes has no meaning.
+//! - `to_buffer` of such a tensor may be that memory itself.
+//! - Deallocation and out-parameters may copy the memrefs that a function returns.
+//! - Buffers may lie at any address.
+//!
+//! It is made only once a difference is found, so it costs nothing while programs agree.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Origin, Run, Stop, Watcher};
+use shakedown_core::{Op, OpKind, Traits};
+
+use super::ownership::deallocates;
+use super::values::{Placement, from_plain, to_plain};
+
+const ADDRESS_SHIFT: i64 = 1 << 32;
+
+pub(super) struct Freedoms {
+    copies_results: bool,
+    loans: Vec<Loan>,
+    /// For each tensor, by its address, the loans whose memory it may share. Holding on to the tensor keeps
+    /// the machine from changing it in place.
+    borrowers: FxHashMap<*const Array, (Rc<Array>, Vec<usize>)>,
+    /// For each op that is running, the loans of its operands.
+    running: Vec<Vec<usize>>,
+    /// What the `to_buffer` that is running may give instead of new memory.
+    lent_memory: Option<Rc<MemRef>>,
+}
+
+/// One run of `to_tensor`.
+struct Loan {
+    memory: Rc<MemRef>,
+    tensor: Rc<Array>,
+    /// What the memory held just after it.
+    contents: Array,
+}
+
+impl Freedoms {
+    pub fn new(passes: &[&str]) -> Self {
+        Self {
+            copies_results: deallocates(passes) || passes.contains(&"buffer-results-to-out-params"),
+            loans: Vec::new(),
+            borrowers: FxHashMap::default(),
+            running: Vec::new(),
+            lent_memory: None,
+        }
+    }
+
+    /// The loans behind these values; an error if the memory of one has changed.
+    fn check_use(&self, machine: &mut Machine, data: &[Datum]) -> Run<Vec<usize>> {
+        let borrower = |datum: &Datum| self.borrowers.get(&Rc::as_ptr(&datum.array().ok()?));
+        let tensors = data.iter().filter(|datum| matches!(datum, Datum::Array(_)));
+        let mut loans: Vec<usize> =
+            tensors.filter_map(borrower).flat_map(|(_, loans)| loans).copied().collect();
+        loans.sort_unstable();
+        loans.dedup();
+        for loan in loans.iter().map(|&loan| &self.loans[loan]) {
+            if machine.load_all(&loan.memory)? != loan.contents {
+                return Err(Stop::unsupported("a tensor that is used after the memory behind it changed"));
+            }
+        }
+        Ok(loans)
+    }
+
+    fn lend(&mut self, machine: &mut Machine, op: Op, tensor: Rc<Array>) -> Run<usize> {
+        let memory = machine.get(machine.ir.operands(op)[0]).memref()?;
+        if machine.ir.has_attr(op, "writable") {
+            let garbage = machine.filled(&memory.sizes, Datum::Undefined)?;
+            machine.store_all(&memory, &garbage)?;
+        }
+        let contents = machine.load_all(&memory)?;
+        self.loans.push(Loan { memory, tensor, contents });
+        Ok(self.loans.len() - 1)
+    }
+}
+
+impl Watcher for Freedoms {
+    fn before(&mut self, machine: &mut Machine, op: Op) -> Run<()> {
+        let operands = machine.get_all(machine.ir.operands(op));
+        let loans = self.check_use(machine, &operands)?;
+        if let (OpKind::BufferizationToBuffer, [Datum::Array(tensor)]) = (machine.ir.kind(op), &operands[..])
+        {
+            let loan = self.loans.iter().find(|loan| Rc::ptr_eq(&loan.tensor, tensor));
+            self.lent_memory = loan.map(|loan| Rc::clone(&loan.memory));
+        }
+        if !machine.ir.has_trait(op, Traits::TERMINATOR) {
+            self.running.push(loans);
+        }
+        Ok(())
+    }
+
+    fn after(&mut self, machine: &mut Machine, op: Op) -> Run<()> {
+        let ir = machine.ir;
+        let mut loans = self.running.pop().unwrap_or_default();
+        for &result in ir.results(op) {
+            let (ty, datum) = (ir.type_of(result), machine.get(result).clone());
+            match (ir.kind(op), &datum) {
+                (OpKind::BufferizationToTensor, Datum::Array(tensor)) => {
+                    loans.push(self.lend(machine, op, Rc::clone(tensor))?);
+                }
+                (OpKind::BufferizationToBuffer, _) if let Some(memory) = self.lent_memory.take() => {
+                    machine.set(result, Datum::MemRef(memory));
+                }
+                (OpKind::FuncCall | OpKind::FuncCallIndirect, Datum::MemRef(_)) if self.copies_results => {
+                    let contents = to_plain(machine, &datum)?;
+                    let copy = from_plain(
+                        machine,
+                        ty,
+                        &contents,
+                        Placement { source: op, origin: Origin::Heap, gap: 0 },
+                    )?;
+                    machine.set(result, copy);
+                }
+                (OpKind::MemRefExtractAlignedPointerAsIndex, _) => {
+                    machine.set(result, datum.index()?.wrapping_add(ADDRESS_SHIFT).into());
+                }
+                _ => {}
+            }
+            if let Datum::Array(tensor) = datum
+                && ir.is_tensor(ty)
+                && !loans.is_empty()
+            {
+                self.borrowers
+                    .entry(Rc::as_ptr(&tensor))
+                    .or_insert((tensor, Vec::new()))
+                    .1
+                    .clone_from(&loans);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,150 @@
+//! The oracles of meaning and memory: each function runs before and after the passes, on the same arguments.
+//!
+//! **A difference proves** that for some arguments the input has defined behaviour and the output does
+//! something else: it gives other results, prints or calls, leaves other contents in arguments or globals,
+//! traps, leaks after deallocation, or races. What was undefined may become anything.
+//!
+//! **Agreement proves nothing** about other arguments, or about the functions listed as skipped. Only the
+//! interpreter looks at the programs; no analysis is shared with the passes.
+
+mod contract;
+mod host;
+mod observe;
+mod ownership;
+mod results;
+mod samples;
+mod symbols;
+mod trial;
+mod values;
+
+use shakedown_core::interpret::{Budget, Cause, Stop};
+use shakedown_core::{Ir, Op};
+
+use symbols::{Pair, Symbols};
+use trial::{Outcome, Trial};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Comparison {
+    /// The first one found.
+    pub difference: Option<Difference>,
+    /// How many runs of the input had defined behaviour and were compared with the output's.
+    pub runs: usize,
+    /// For each function of which no run could be compared, its name and the reason.
+    pub skipped: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    /// Its class, with no names or values, so that it stays the same as the program shrinks: one of the
+    /// constants below, or the name of a [`shakedown_core::interpret::Trap`].
+    pub signature: &'static str,
+    /// What differs, with the expected and actual values and the arguments.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// For a fuzzer, which learns more from another program than from a longer run.
+    Quick,
+    Thorough,
+}
+
+/// Compares two programs that verify. `passes` are the names of those that ran between them.
+pub fn compare(before: &Ir, after: &Ir, passes: &[&str], effort: Effort) -> Comparison {
+    let symbols = Symbols::pair_up(before, after);
+    let mut programs = Programs { before, after, passes, symbols: &symbols, plan: effort.plan() };
+    let mut comparison = Comparison::default();
+    if let Some(&lost) = symbols.lost_functions.first() {
+        let detail = format!("the public function @{} is gone", name_of(before, lost));
+        comparison.difference = Some(Difference { signature: Difference::CHANGED_SIGNATURE, detail });
+    }
+    for &function in &symbols.functions {
+        if comparison.difference.is_none() {
+            programs.compare_function(function, &mut comparison);
+        }
+    }
+    comparison
+}
+
+impl Difference {
+    pub const CHANGED_VALUE: &str = "changed-value";
+    /// What the input defines, the output does not.
+    pub const UNDEFINED_VALUE: &str = "undefined-value";
+    /// Other things are printed or called, or in another order.
+    pub const CHANGED_EFFECTS: &str = "changed-effects";
+    pub const CHANGED_SIGNATURE: &str = "changed-signature";
+    pub const LEAK: &str = "leak";
+    /// A function hands its caller memory to free that cannot be freed.
+    pub const UNOWNED_RESULT: &str = "unowned-result";
+    pub const RACE: &str = "race";
+}
+
+struct Programs<'a> {
+    before: &'a Ir,
+    after: &'a Ir,
+    passes: &'a [&'a str],
+    symbols: &'a Symbols,
+    plan: Plan,
+}
+
+struct Plan {
+    /// For one run of the input.
+    budget: Budget,
+    /// What is left for all runs of the input together.
+    total_fuel: u64,
+    /// How many argument sets are tried on a function, at most, and how many good ones are enough.
+    attempts: u64,
+    enough: usize,
+}
+
+impl Effort {
+    fn plan(self) -> Plan {
+        let (fuel, elements, attempts, enough) = match self {
+            Self::Quick => (1 << 17, 1 << 16, 4, 2),
+            Self::Thorough => (1 << 23, 1 << 21, 32, 6),
+        };
+        Plan {
+            budget: Budget { fuel, elements, ..Budget::default() },
+            total_fuel: 4 * fuel,
+            attempts,
+            enough,
+        }
+    }
+}
+
+impl Programs<'_> {
+    fn compare_function(&mut self, function: Pair, comparison: &mut Comparison) {
+        let has_arguments = !self.before.signature(function.before).inputs.is_empty();
+        let (mut runs, mut obstacle) = (0, None);
+        for attempt in 0..if has_arguments { self.plan.attempts } else { 1 } {
+            let (outcome, fuel) = Trial { programs: self, function, attempt }.run();
+            self.plan.total_fuel = self.plan.total_fuel.saturating_sub(fuel);
+            match outcome {
+                Outcome::Agrees => runs += 1,
+                Outcome::Differs(difference) => {
+                    comparison.difference = Some(difference);
+                    runs += 1;
+                }
+                Outcome::Skipped(stop) => obstacle = Some(stop),
+            }
+            // Other arguments may avoid a trap or an unknown op, but a long run is not worth a second try.
+            let is_costly =
+                obstacle.as_ref().is_some_and(|stop| matches!(stop.cause, Cause::Fuel | Cause::Limit));
+            if runs == self.plan.enough || is_costly || comparison.difference.is_some() {
+                break;
+            }
+        }
+        comparison.runs += runs;
+        if let Some(stop) = obstacle.filter(|_| runs == 0) {
+            comparison.skipped.push(format!("@{}: {}", name_of(self.before, function.before), reason(&stop)));
+        }
+    }
+}
+
+fn reason(stop: &Stop) -> String {
+    if stop.trap().is_some() { format!("the input traps ({stop})") } else { stop.to_string() }
+}
+
+fn name_of(ir: &Ir, symbol: Op) -> &str {
+    ir.symbol_name(symbol).and_then(|name| ir.as_str(name)).unwrap_or_default()
+}

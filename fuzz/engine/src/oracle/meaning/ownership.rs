@@ -1,0 +1,100 @@
+//! Who must free what when a function returns, and which passes promise to get that right.
+//!
+//! After deallocation a function frees all that it allocates and does not return, and returns only memory
+//! that its caller can free. A private function may instead add one `i1` result for each memref, which says
+//! whether the caller owns it.
+
+use rustc_hash::FxHashSet;
+use shakedown_core::interpret::{Buffer, Datum, Machine, Origin};
+use shakedown_core::{Ir, Op, OpKind, Traits};
+
+use super::{Difference, name_of};
+
+const DEALLOCATORS: [&str; 2] = ["ownership-based-buffer-deallocation", "buffer-deallocation-pipeline"];
+/// The passes that, given a program with no leak, give one.
+const BALANCED: [&str; 10] = [
+    "buffer-deallocation-simplification",
+    "bufferization-lower-deallocations",
+    "convert-bufferization-to-memref",
+    "optimize-allocation-liveness",
+    "promote-buffers-to-stack",
+    "drop-equivalent-buffer-results",
+    "gpu-kernel-outlining",
+    "gpu-launch-sink-index-computations",
+    "canonicalize",
+    "cse",
+];
+
+pub(super) struct Ledger {
+    /// The op that allocated the first heap buffer that nobody can free any more.
+    leak: Option<Op>,
+    /// The first result that the caller is to free, though it is not on the heap.
+    unowned_result: Option<usize>,
+}
+
+impl Ledger {
+    pub fn draw_up(machine: &Machine, results: &[Datum], ownership_flags: usize) -> Self {
+        let (results, flags) = results.split_at(results.len().saturating_sub(ownership_flags));
+        let mut flags = flags.iter();
+        let owned: Vec<(usize, Buffer)> = (results.iter().enumerate())
+            .filter_map(|(position, result)| Some((position, buffer_of(result)?)))
+            .filter(|_| flags.next() != Some(&Datum::ZERO))
+            .collect();
+        let is_on_heap = |buffer| machine.buffer(buffer).origin == Origin::Heap;
+        let unowned_result =
+            owned.iter().find(|&&(_, buffer)| !is_on_heap(buffer)).map(|&(position, _)| position);
+        let outer = machine.buffers().map(|(buffer, _)| buffer).filter(|&buffer| !is_on_heap(buffer));
+        let kept = reachable(machine, outer.chain(owned.iter().map(|&(_, buffer)| buffer)).collect());
+        let leak = machine.buffers().find(|(buffer, info)| {
+            !info.is_freed && !kept.contains(buffer) && is_managed(machine.ir, info.source)
+        });
+        Self { leak: leak.map(|(_, info)| info.source), unowned_result }
+    }
+
+    /// `self` is the output's ledger, and `original` the input's.
+    pub fn check(&self, original: &Self, after: &Ir, passes: &[&str]) -> Result<(), Difference> {
+        let last_unbalanced = passes.iter().rfind(|pass| !BALANCED.contains(pass));
+        let is_deallocated = last_unbalanced.is_some_and(|pass| DEALLOCATORS.contains(pass));
+        let must_not_leak = is_deallocated || last_unbalanced.is_none() && original.leak.is_none();
+        if let Some(source) = self.leak.filter(|_| must_not_leak) {
+            let maker = match after.kind(source) {
+                OpKind::FuncFunc => format!("@{}", name_of(after, source)),
+                _ => format!("'{}'", after.op_name(source)),
+            };
+            let detail = format!("a buffer from {maker} is neither freed nor returned");
+            return Err(Difference { signature: Difference::LEAK, detail });
+        }
+        if let Some(position) = self.unowned_result.filter(|_| is_deallocated) {
+            let detail =
+                format!("the caller is to free result {position}, which is not heap memory of its own");
+            return Err(Difference { signature: Difference::UNOWNED_RESULT, detail });
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn deallocates(passes: &[&str]) -> bool {
+    passes.iter().any(|pass| DEALLOCATORS.contains(pass))
+}
+
+fn buffer_of(datum: &Datum) -> Option<Buffer> {
+    if let Datum::MemRef(memref) = datum { Some(memref.buffer) } else { None }
+}
+
+/// `pending`, and the buffers that memrefs stored in them lead to.
+fn reachable(machine: &Machine, mut pending: Vec<Buffer>) -> FxHashSet<Buffer> {
+    let mut found = FxHashSet::default();
+    while let Some(buffer) = pending.pop() {
+        let info = machine.buffer(buffer);
+        if found.insert(buffer) && machine.ir.is_memref(info.element) {
+            pending.extend(info.cells().iter().filter_map(buffer_of));
+        }
+    }
+    found
+}
+
+/// Deallocation leaves alone what is marked as freed by hand, and the functions of other dialects.
+fn is_managed(ir: &Ir, source: Op) -> bool {
+    !ir.has_attr(source, "bufferization.manual_deallocation")
+        && ir.enclosing(source, Traits::FUNCTION).is_none_or(|function| ir.kind(function) == OpKind::FuncFunc)
+}

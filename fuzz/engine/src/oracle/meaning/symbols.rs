@@ -1,0 +1,73 @@
+//! Finds, for each function and mutable global of the input, the one in the output that has its place.
+
+use rustc_hash::FxHashMap;
+use shakedown_core::{Ir, Op, OpKind, Traits};
+
+use super::name_of;
+
+#[derive(Clone, Copy)]
+pub(super) struct Pair {
+    pub before: Op,
+    pub after: Op,
+}
+
+#[derive(Default)]
+pub(super) struct Symbols {
+    /// Those that have a body, in the order of the text.
+    pub functions: Vec<Pair>,
+    pub mutable_globals: Vec<Pair>,
+    /// Public functions that the output lacks.
+    pub lost_functions: Vec<Op>,
+    /// How many ops stand directly in the input's symbol tables.
+    pub count: usize,
+}
+
+/// A symbol's name, or for a module with none its number among those.
+#[derive(PartialEq, Eq, Hash)]
+enum Key<'ir> {
+    Name(&'ir str),
+    Anonymous(usize),
+}
+
+impl Symbols {
+    pub fn pair_up(before: &Ir, after: &Ir) -> Self {
+        let mut symbols = Self::default();
+        let mut tables = vec![Pair { before: before.root(), after: after.root() }];
+        while let Some(table) = tables.pop() {
+            let counterparts: FxHashMap<Key, Op> = members(after, table.after).collect();
+            for (key, op) in members(before, table.before) {
+                symbols.count += 1;
+                let is_defined_function = before.kind(op) == OpKind::FuncFunc && before.body(op).is_some();
+                match counterparts.get(&key).map(|&other| Pair { before: op, after: other }) {
+                    Some(pair) if before.has_trait(op, Traits::SYMBOL_TABLE) => tables.push(pair),
+                    Some(pair) if is_mutable_global(before, op) => symbols.mutable_globals.push(pair),
+                    Some(pair) if is_defined_function && after.kind(pair.after) == OpKind::FuncFunc => {
+                        symbols.functions.push(pair);
+                    }
+                    None if is_defined_function && before.is_public(op) => symbols.lost_functions.push(op),
+                    _ => {}
+                }
+            }
+        }
+        symbols
+    }
+}
+
+fn members(ir: &Ir, table: Op) -> impl Iterator<Item = (Key<'_>, Op)> {
+    let mut anonymous = 0;
+    ir.children(table).filter_map(move |op| match ir.symbol_name(op) {
+        Some(_) => Some((Key::Name(name_of(ir, op)), op)),
+        None => (ir.kind(op) == OpKind::Module).then(|| {
+            anonymous += 1;
+            (Key::Anonymous(anonymous), op)
+        }),
+    })
+}
+
+fn is_mutable_global(ir: &Ir, op: Op) -> bool {
+    match ir.kind(op) {
+        OpKind::MemRefGlobal => !ir.has_attr(op, "constant"),
+        OpKind::MlProgramGlobal => ir.has_attr(op, "is_mutable"),
+        _ => false,
+    }
+}

@@ -9,6 +9,7 @@
     clippy::unimplemented
 )]
 pub mod analysis;
+pub mod deallocate;
 pub mod pipeline;
 
 pub use pipeline::{Pass, PassInfo, Pipeline};

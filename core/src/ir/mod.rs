@@ -54,7 +54,7 @@ pub type Values = SmallVec<[Value; 4]>;
 pub type Attrs = SmallVec<[(Name, Attr); 2]>;
 
 /// What defines a value: it is a result of this op, or an argument of this block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Owner {
     Op(Op),
     Block(Block),

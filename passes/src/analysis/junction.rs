@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use shakedown_core::ir::Values;
@@ -30,7 +31,13 @@ pub struct Sender {
 /// New operand lists for senders. They are applied together, since one change shifts the other lists of a branch.
 #[derive(Default)]
 pub struct Rewiring {
-    lists: IndexMap<Op, Vec<(usize, Values)>, rustc_hash::FxBuildHasher>,
+    lists: IndexMap<Op, Vec<Change>, FxBuildHasher>,
+}
+
+struct Change {
+    successor: usize,
+    values: Values,
+    new_target: Option<Block>,
 }
 
 impl Junction {
@@ -55,7 +62,7 @@ impl Junction {
     /// The junctions of `ops`. All branches to a block must be among them, or none.
     pub fn collect(ir: &Ir, ops: &[Op]) -> Vec<Self> {
         let mut junctions = Vec::new();
-        let mut branches: IndexMap<Block, Self, rustc_hash::FxBuildHasher> = IndexMap::default();
+        let mut branches: IndexMap<Block, Self, FxBuildHasher> = IndexMap::default();
         for &op in ops.iter().filter(|&&op| Self::describes(ir, op)) {
             let flows = ir.flows(op);
             if ir.regions(op).is_empty() {
@@ -136,25 +143,35 @@ impl Sender {
 
 impl Rewiring {
     pub fn set(&mut self, sender: &Sender, values: Values) {
-        self.lists.entry(sender.op).or_default().push((sender.successor, values));
+        let change = Change { successor: sender.successor, values, new_target: None };
+        self.lists.entry(sender.op).or_default().push(change);
+    }
+
+    /// Makes one edge of a branch with several successors lead to `block`, which takes no arguments.
+    pub fn redirect(&mut self, sender: &Sender, block: Block) {
+        let change = Change { successor: sender.successor, values: Values::new(), new_target: Some(block) };
+        self.lists.entry(sender.op).or_default().push(change);
     }
 
     pub fn apply(self, ir: &mut Ir) {
         for (op, changes) in self.lists {
             if ir.successors(op).len() > 1 || ir.kind(op) == OpKind::CfSwitch {
                 rewire_branch(ir, op, changes);
-            } else if let (Some(group), Some((_, values))) = (ir.def(op).operands.last(), changes.last()) {
-                ir.set_group(op, group.name, values);
+            } else if let (Some(group), Some(change)) = (ir.def(op).operands.last(), changes.last()) {
+                ir.set_group(op, group.name, &change.values);
             }
         }
     }
 }
 
-fn rewire_branch(ir: &mut Ir, branch: Op, changes: Vec<(usize, Values)>) {
+fn rewire_branch(ir: &mut Ir, branch: Op, changes: Vec<Change>) {
     let mut lists: Vec<Values> = ir.flows(branch).iter().map(|flow| flow.sent(ir).into()).collect();
-    for (successor, values) in changes {
+    let mut targets = ir.successors(branch).to_vec();
+    for Change { successor, values, new_target } in changes {
         lists[successor] = values;
+        targets[successor] = new_target.unwrap_or(targets[successor]);
     }
+    ir.set_successors(branch, &targets);
     let ([_, first_group, rest_group], [first, rest @ ..]) = (&ir.def(branch).operands[..], &lists[..])
     else {
         return;

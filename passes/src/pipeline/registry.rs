@@ -2,4 +2,11 @@
 
 use super::PassInfo;
 
-pub static PASSES: &[&PassInfo] = &[];
+pub static PASSES: &[&PassInfo] = &[
+    &crate::deallocate::EXPAND_REALLOC,
+    &crate::deallocate::OWNERSHIP_BASED_DEALLOCATION,
+    &crate::deallocate::DEALLOCATION_SIMPLIFICATION,
+    &crate::deallocate::LOWER_DEALLOCATIONS,
+    &crate::deallocate::DEALLOCATION_PIPELINE,
+    &crate::deallocate::BUFFERIZATION_TO_MEMREF,
+];

@@ -1,0 +1,93 @@
+//! Run-time searches for an allocation among memrefs.
+//!
+//! A short list is searched by a row of comparisons. A long one is stored in a table and searched by loops, so that
+//! searching it once for each entry takes code of linear size.
+
+use std::ops::Range;
+
+use shakedown_core::{Builder, NewOp, OpKind, Result, Type, Value};
+
+use super::build::{self, Comparison, Condition};
+
+const MOST_COMPARED_IN_LINE: usize = 24;
+/// Stands in the table for an entry whose condition is false.
+const NO_ADDRESS: i64 = -1;
+
+/// The addresses of some memrefs, each with a condition under which it counts.
+pub struct Addresses {
+    entries: Vec<(Value, Condition)>,
+    table: Option<Value>,
+}
+
+/// Of the conditions of all `owners` that share an allocation, keeps only the first that holds.
+pub fn first_owners(builder: &mut Builder, owners: &[(Value, Condition)]) -> Result<Vec<Condition>> {
+    if let [(_, only)] = owners {
+        return Ok(vec![*only]);
+    }
+    let addresses = Addresses::new(builder, owners)?;
+    let firsts = (0..owners.len()).map(|index| addresses.is_first(builder, index)).collect();
+    addresses.finish(builder);
+    Ok(firsts)
+}
+
+impl Addresses {
+    pub fn new(builder: &mut Builder, memrefs: &[(Value, Condition)]) -> Result<Self> {
+        let entries: Vec<_> =
+            memrefs.iter().map(|&(memref, condition)| (build::address(builder, memref), condition)).collect();
+        let table =
+            (entries.len() > MOST_COMPARED_IN_LINE).then(|| fill_table(builder, &entries)).transpose()?;
+        Ok(Self { entries, table })
+    }
+
+    /// Whether entry `index` counts, and no earlier one that counts has its address.
+    pub fn is_first(&self, builder: &mut Builder, index: usize) -> Condition {
+        let is_new = self.occurs_in(builder, index, 0..index).not(builder);
+        is_new.and(builder, self.entries[index].1)
+    }
+
+    /// Whether an entry in `range` that counts has the address of entry `index`.
+    pub fn occurs_in(&self, builder: &mut Builder, index: usize, range: Range<usize>) -> Condition {
+        let (wanted, _) = self.entries[index];
+        let Some(table) = self.table.filter(|_| !range.is_empty()) else {
+            return self.entries[range].iter().fold(Condition::FALSE, |found, &(address, counts)| {
+                let matches =
+                    build::compare(builder, Comparison::Equal, address, wanted).and(builder, counts);
+                found.or(builder, matches)
+            });
+        };
+        let bounds = [range.start, range.end].map(|bound| builder.index(bound as i64));
+        let not_yet = builder.boolean(false);
+        Condition::Runtime(build::fold_range(builder, bounds, not_yet, |builder, index, found| {
+            let address =
+                builder.value(NewOp::new(OpKind::MemRefLoad).operand(table).operand(index), Type::INDEX);
+            let matches = build::compare(builder, Comparison::Equal, address, wanted);
+            Condition::Runtime(found).or(builder, matches).value(builder)
+        }))
+    }
+
+    /// Frees the table, after the last search.
+    pub fn finish(self, builder: &mut Builder) {
+        if let Some(table) = self.table {
+            build::free_if(builder, Condition::TRUE, table);
+        }
+    }
+}
+
+/// The table is on the heap, since stack memory taken inside a loop is not given back.
+fn fill_table(builder: &mut Builder, entries: &[(Value, Condition)]) -> Result<Value> {
+    let ty = builder.ir.memref_type(&[entries.len() as i64], Type::INDEX)?;
+    let (table, none) = (builder.value(NewOp::new(OpKind::MemRefAlloc), ty), builder.index(NO_ADDRESS));
+    for (&(address, counts), index) in entries.iter().zip(0..) {
+        let entry = match counts {
+            Condition::Known(true) => address,
+            Condition::Known(false) => none,
+            Condition::Runtime(counts) => {
+                let select = NewOp::new(OpKind::ArithSelect).operand(counts).operand(address).operand(none);
+                builder.value(select, Type::INDEX)
+            }
+        };
+        let index = builder.index(index);
+        build::store(builder, entry, table, index);
+    }
+    Ok(table)
+}

@@ -1,0 +1,110 @@
+//! `convert-bufferization-to-memref`: a clone becomes an allocation of its exact type and a copy.
+
+use smallvec::smallvec;
+
+use shakedown_core::ir::{MixedList, Slice, Values};
+use shakedown_core::types::{MemRefType, Strided};
+use shakedown_core::{Builder, DYNAMIC, Diagnostic, Ir, Mixed, NewOp, Op, OpKind, Result, Type, Value};
+
+use super::build;
+use super::lower::{lower_deallocations, require_room};
+
+/// Replaces each `bufferization.clone` and `bufferization.dealloc` in `root` with ops of the memref dialect.
+pub fn convert_bufferization_to_memref(ir: &mut Ir, root: Op) -> Result<()> {
+    for clone in ir.find_all(root, OpKind::BufferizationClone) {
+        require_room(ir, clone)?;
+        if let (&[source], &[result]) = (ir.operands(clone), ir.results(clone)) {
+            let ty = ir.type_of(result);
+            let builder = &mut Builder::before(ir, clone);
+            let target =
+                allocate_like(builder, source, ty).map_err(|error| builder.ir.blame(clone, error))?;
+            build::copy(builder, source, target);
+            ir.replace_op(clone, &[target]);
+        }
+    }
+    lower_deallocations(ir, root)
+}
+
+/// New memory of type `ty`, with the sizes of `source`.
+fn allocate_like(builder: &mut Builder, source: Value, ty: Type) -> Result<Value> {
+    let context = builder.ir.context();
+    let Some(shape) = context.shape(ty) else { return allocate_unranked(builder, source, ty) };
+    let size = |dimension: usize| {
+        let dimension = builder.index(dimension as i64);
+        build::dimension(builder, source, dimension)
+    };
+    let sizes: Values = context.dynamic_dims(ty).map(size).collect();
+    let plain = context.with_layout(ty, None)?;
+    let layout = context.strided_layout(ty);
+    if plain == ty || layout.as_ref().is_some_and(|layout| admits_row_major(layout, shape)) {
+        let buffer = builder.value(NewOp::new(OpKind::MemRefAlloc).operands(sizes), plain);
+        let cast = NewOp::new(OpKind::MemRefCast).operand(buffer);
+        return Ok(if plain == ty { buffer } else { builder.value(cast, ty) });
+    }
+    match layout {
+        Some(layout) if layout.numbers().all(|number| number >= 0 || number == DYNAMIC) => {
+            allocate_strided(builder, &layout, Mixed::merge(shape, &sizes), ty)
+        }
+        _ => Err(Diagnostic::unplaced(format!(
+            "cannot be lowered: no allocation has the layout of '{}'",
+            context.show_type(ty)
+        ))),
+    }
+}
+
+/// Whether a cast from a plain allocation to `layout` is true whatever the dynamic sizes are.
+fn admits_row_major(layout: &Strided, shape: &[i64]) -> bool {
+    layout
+        .numbers()
+        .zip(Strided::contiguous(shape).numbers())
+        .all(|(wanted, given)| wanted == DYNAMIC || wanted == given)
+}
+
+/// Room for the static offset and strides of `layout`. Each dynamic stride steps over all that is laid out before it.
+fn allocate_strided(builder: &mut Builder, layout: &Strided, sizes: MixedList, ty: Type) -> Result<Value> {
+    let mut strides: MixedList = layout.strides.iter().copied().map(Mixed::Static).collect();
+    let mut dimensions: Vec<usize> = (0..sizes.len()).rev().collect();
+    dimensions.sort_by_key(|&dimension| layout.strides[dimension] == DYNAMIC);
+    let (one, mut extent) = (builder.index(1), builder.index(1));
+    for dimension in dimensions {
+        if layout.strides[dimension] == DYNAMIC {
+            strides[dimension] = Mixed::Dynamic(extent);
+        }
+        let (size, stride) = (builder.materialize(sizes[dimension]), builder.materialize(strides[dimension]));
+        let at_least_one = builder.binary(OpKind::ArithMaxsi, size, one);
+        let steps = builder.binary(OpKind::ArithSubi, at_least_one, one);
+        let reach = builder.binary(OpKind::ArithMuli, steps, stride);
+        extent = builder.binary(OpKind::ArithAddi, extent, reach);
+    }
+    let start = builder.index(layout.offset.max(0));
+    let offset = if layout.offset == DYNAMIC { Mixed::Dynamic(start) } else { Mixed::Static(layout.offset) };
+    let count = builder.binary(OpKind::ArithAddi, start, extent);
+    let buffer = allocate_flat(builder, count, ty)?;
+    let view = NewOp::new(OpKind::MemRefReinterpretCast).operand(buffer);
+    Ok(builder.value(view.slice(builder.ir, &Slice { offsets: smallvec![offset], sizes, strides }), ty))
+}
+
+fn allocate_unranked(builder: &mut Builder, source: Value, ty: Type) -> Result<Value> {
+    let (zero, one) = (builder.index(0), builder.index(1));
+    let rank = builder.value(NewOp::new(OpKind::MemRefRank).operand(source), Type::INDEX);
+    let shape_type = builder.ir.memref_type(&[DYNAMIC], Type::INDEX)?;
+    let shape = builder.value(NewOp::new(OpKind::MemRefAlloca).operand(rank), shape_type);
+    let count = build::fold_range(builder, [zero, rank], one, |builder, dimension, count| {
+        let size = build::dimension(builder, source, dimension);
+        build::store(builder, size, shape, dimension);
+        builder.binary(OpKind::ArithMuli, count, size)
+    });
+    let buffer = allocate_flat(builder, count, ty)?;
+    Ok(builder.value(NewOp::new(OpKind::MemRefReshape).operand(buffer).operand(shape), ty))
+}
+
+/// `count` elements of the kind that `ty` holds, in its memory space.
+fn allocate_flat(builder: &mut Builder, count: Value, ty: Type) -> Result<Value> {
+    let flat = builder.ir.memref_from(MemRefType {
+        shape: Some(smallvec![DYNAMIC]),
+        element: builder.ir.element_or_self(ty),
+        layout: None,
+        space: builder.ir.as_memref(ty).and_then(|memref| memref.space),
+    })?;
+    Ok(builder.value(NewOp::new(OpKind::MemRefAlloc).operand(count), flat))
+}

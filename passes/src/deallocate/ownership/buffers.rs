@@ -1,0 +1,123 @@
+//! The buffers of one function: which values may show memory that it owns, and which of them are handles.
+
+use rustc_hash::FxHashSet;
+
+use shakedown_core::ops::Effects;
+use shakedown_core::{Ir, Op, OpKind, Result, Traits, TypeData, Value};
+
+use super::calls::Calls;
+use crate::analysis::{Junction, Numbering, Origin, ViewFlow};
+
+/// Marks an allocation, and the op that frees it, as the program's own business.
+const MANUAL: &str = "bufferization.manual_deallocation";
+
+pub struct Buffers {
+    pub function: Op,
+    pub flow: ViewFlow,
+    pub numbering: Numbering,
+    /// Every value that can own a buffer, in a fixed order.
+    pub handles: Vec<Value>,
+    /// Handles that start out as the owner, or as one of several results that share a new buffer.
+    fresh: FxHashSet<Value>,
+    maybe_owned: FxHashSet<Value>,
+    maybe_foreign: FxHashSet<Value>,
+}
+
+impl Buffers {
+    /// Fails if the function frees buffers by itself, or has control flow that cannot be followed.
+    pub fn new(ir: &Ir, function: Op, calls: &Calls) -> Result<Self> {
+        let flow = ViewFlow::new(ir, function);
+        let (mut fresh, mut owned, mut foreign) = (FxHashSet::default(), Vec::new(), Vec::new());
+        for value in flow.values() {
+            let Some(op) = ir.defining_op(value) else {
+                foreign.extend((flow.origin(value) != Origin::Received).then_some(value));
+                continue;
+            };
+            let (may_own, may_not) = match flow.origin(value) {
+                Origin::View | Origin::Choice | Origin::Received => continue,
+                Origin::Heap if ir.kind(op) != OpKind::GpuAlloc && !ir.has_attr(op, MANUAL) => (true, false),
+                // A tensor may be a view of a memref that the same call returns.
+                Origin::Call => (true, calls.gets_flags(op) || ir.is_tensor(ir.type_of(value))),
+                _ => (false, true),
+            };
+            owned.extend(may_own.then_some(value));
+            foreign.extend(may_not.then_some(value));
+            fresh.extend((!may_not).then_some(value));
+        }
+        let maybe_foreign = flow.downstream(foreign, |value| !fresh.contains(&value));
+        let maybe_owned = flow.downstream(owned, |_| true);
+        let numbering = Numbering::new(ir, function);
+        let mut buffers =
+            Self { function, flow, numbering, handles: Vec::new(), fresh, maybe_owned, maybe_foreign };
+        buffers.handles = buffers.flow.values().filter(|&value| buffers.is_handle(ir, value)).collect();
+        buffers.flow.ops.iter().try_for_each(|&op| buffers.require_supported(ir, op))?;
+        Ok(buffers)
+    }
+
+    /// Whether the function has nothing to do with memrefs.
+    pub fn is_empty(&self, ir: &Ir) -> bool {
+        let types = self.flow.values().map(|value| ir.type_of(value));
+        !types.chain(ir.signature(self.function).results.iter().copied()).any(|ty| ir.is_memref(ty))
+    }
+
+    pub fn is_fresh(&self, value: Value) -> bool {
+        self.fresh.contains(&value)
+    }
+
+    pub fn may_be_owned(&self, value: Value) -> bool {
+        self.maybe_owned.contains(&value)
+    }
+
+    /// Whether `value` may show memory that no handle of this function owns.
+    pub fn may_be_foreign(&self, value: Value) -> bool {
+        self.maybe_foreign.contains(&value)
+    }
+
+    /// Whether the buffer at `position` of `junction` varies, and may be one that this function owns.
+    pub fn is_tracked(&self, junction: &Junction, position: usize) -> bool {
+        junction.receivers(position).any(|value| self.may_be_owned(value) && self.flow.base(value) == value)
+    }
+
+    fn is_handle(&self, ir: &Ir, value: Value) -> bool {
+        match self.flow.origin(value) {
+            _ if !ir.is_memref(ir.type_of(value)) => false,
+            Origin::Received => self.may_be_owned(value) && self.flow.base(value) == value,
+            origin => origin == Origin::Call || self.is_fresh(value),
+        }
+    }
+
+    fn require_supported(&self, ir: &Ir, op: Op) -> Result<()> {
+        if !ir.successors(op).is_empty() && !Junction::describes(ir, op) && !self.handles.is_empty() {
+            return Err(ir.error(op, "is an unknown kind of branch, across which buffers cannot be followed"));
+        }
+        let frees = ir.def(op).operands.iter().any(|group| group.effects.contains(Effects::FREE));
+        match ir.kind(op) {
+            OpKind::MemRefRealloc => Err(ir.error(op, "frees a buffer; run --expand-realloc=emit-deallocs=false first")),
+            OpKind::GpuDealloc | OpKind::BufferizationDeallocTensor => Ok(()),
+            _ if frees && !ir.has_attr(op, MANUAL) => Err(ir.error(
+                op,
+                format_args!("frees a buffer, which is this pass's job; remove it, or mark it and its allocation '{MANUAL}'"),
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether `op` frees a buffer that the program looks after itself.
+pub fn frees_manually(ir: &Ir, op: Op) -> bool {
+    ir.kind(op) == OpKind::MemRefDealloc && ir.has_attr(op, MANUAL)
+}
+
+/// Whether the memory of the operands of `op` may be reached later in ways that no value shows: through an
+/// address, by an unknown op, or by work that is still under way. Such buffers live as long as their scope.
+pub fn lets_memory_escape(ir: &Ir, op: Op) -> bool {
+    let gives_token = || {
+        ir.results(op)
+            .iter()
+            .any(|&result| matches!(ir.type_data(ir.type_of(result)), TypeData::Dialect { .. }))
+    };
+    let is_call = matches!(ir.kind(op), OpKind::FuncCall | OpKind::FuncCallIndirect);
+    matches!(ir.kind(op), OpKind::MemRefExtractAlignedPointerAsIndex | OpKind::UnrealizedConversionCast)
+        || ir.has_trait(op, Traits::UNKNOWN_EFFECTS) && !is_call
+        || !Junction::describes(ir, op) && gives_token()
+}

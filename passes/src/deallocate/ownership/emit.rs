@@ -1,0 +1,231 @@
+//! Writes the code of each transfer: frees, comparisons, flags, and the copies that a return needs.
+
+use shakedown_core::ir::{Slice, Values};
+use shakedown_core::types::MemRefType;
+use shakedown_core::{Builder, Ir, Mixed, NewOp, Op, OpKind, Point, Result, Shape, Type, Use, Value};
+
+use super::buffers::{Buffers, frees_manually};
+use super::calls::Calls;
+use super::exits::ExitKind;
+use super::flags::Flags;
+use super::transfers::{Estate, Transfer};
+use crate::analysis::{Origin, Rewiring, Sender};
+use crate::deallocate::addresses::first_owners;
+use crate::deallocate::build::{self, Condition};
+
+/// Up to this many heirs, each orphan gets a `bufferization.dealloc` of its own, which lowers to the least code.
+const MOST_HEIRS_FOR_SEPARATE_OPS: usize = 8;
+
+pub fn emit(ir: &mut Ir, buffers: &Buffers, calls: &Calls, transfers: Vec<Transfer>) -> Result<()> {
+    let flags = Flags::new(ir, buffers, calls, &transfers)?;
+    let emitter = Emitter { buffers, calls, flags };
+    let mut rewiring = Rewiring::default();
+    for transfer in &transfers {
+        match transfer.exit.kind {
+            ExitKind::Send { junction, sender } => {
+                let sender = &buffers.flow.junctions[junction].senders[sender];
+                emitter.send(ir, transfer, sender, &emitter.flags.added[junction], &mut rewiring)?;
+            }
+            ExitKind::Return => {
+                emitter.leave_function(&mut Builder::before(ir, transfer.exit.op), transfer)?
+            }
+            ExitKind::Closed | ExitKind::BeforeBranch => {
+                emitter.hand_over(&mut Builder::before(ir, transfer.exit.op), transfer)?;
+            }
+        }
+    }
+    rewiring.apply(ir);
+    for &op in &buffers.flow.ops {
+        emitter.guard_manual_free(ir, op);
+    }
+    Ok(())
+}
+
+struct Emitter<'a> {
+    buffers: &'a Buffers,
+    calls: &'a Calls,
+    flags: Flags,
+}
+
+impl Emitter<'_> {
+    /// `flagged` are the positions whose receivers take a flag.
+    fn send(
+        &self,
+        ir: &mut Ir,
+        transfer: &Transfer,
+        sender: &Sender,
+        flagged: &[usize],
+        rewiring: &mut Rewiring,
+    ) -> Result<()> {
+        // Code for one edge of several needs a block of its own.
+        let has_code = self.owners(&transfer.freed).next().is_some()
+            || transfer.estates.iter().any(|estate| self.owners(&estate.orphans).next().is_some());
+        let region = ir.parent_region(sender.op).filter(|_| has_code && ir.successors(sender.op).len() > 1);
+        let edge_block = region.map(|region| {
+            let block = ir.new_block([]);
+            ir.append_block(region, block);
+            block
+        });
+        let loc = ir.loc(sender.op);
+        let builder = &mut Builder::new(ir, edge_block.map_or(Point::Before(sender.op), Point::End), loc);
+        let owns = self.hand_over(builder, transfer)?;
+        let mut values = Values::from(sender.sent(builder.ir));
+        values.extend(flagged.iter().map(|&position| owns[position].value(builder)));
+        if let Some(block) = edge_block {
+            let target = builder.ir.successors(sender.op)[sender.successor];
+            builder.add(NewOp::new(OpKind::CfBr).operands(values).successor(target));
+            rewiring.redirect(sender, block);
+        } else if !flagged.is_empty() {
+            rewiring.set(sender, values);
+        }
+        Ok(())
+    }
+
+    fn leave_function(&self, builder: &mut Builder, transfer: &Transfer) -> Result<()> {
+        let owns = self.settle_estates(builder, transfer)?;
+        let returns_flags = self.calls.returns_flags(self.buffers.function)
+            && builder.ir.kind(transfer.exit.op) == OpKind::FuncReturn;
+        let mut flags = Values::new();
+        for (&operand, owns) in transfer.passed.iter().zip(owns) {
+            let value = builder.ir.used_value(operand);
+            let ty = builder.ir.type_of(value);
+            if builder.ir.is_memref(ty) && returns_flags {
+                flags.push(owns.value(builder));
+            } else if self.buffers.may_be_foreign(value) && builder.ir.is_memref(ty) {
+                let clone = NewOp::new(OpKind::BufferizationClone).operand(value);
+                let owned =
+                    build::choose(builder, owns, |_| Ok(value), |builder| Ok(builder.value(clone, ty)))?;
+                builder.ir.set_operand(operand.op, operand.index, owned);
+            }
+        }
+        let count = transfer.passed.len();
+        builder.ir.splice_operands(transfer.exit.op, count..count, &flags);
+        self.free(builder, &transfer.freed)
+    }
+
+    /// Ends the handles of `transfer`, and returns whether each passed value now owns its buffer.
+    fn hand_over(&self, builder: &mut Builder, transfer: &Transfer) -> Result<Vec<Condition>> {
+        let owns = self.settle_estates(builder, transfer)?;
+        self.free(builder, &transfer.freed)?;
+        Ok(owns)
+    }
+
+    fn settle_estates(&self, builder: &mut Builder, transfer: &Transfer) -> Result<Vec<Condition>> {
+        let flag = |moved: &Option<Value>| moved.map_or(Condition::FALSE, |handle| self.flags.of(handle));
+        let mut owns: Vec<Condition> = transfer.moved.iter().map(flag).collect();
+        for estate in transfer.estates.iter().filter(|estate| self.owners(&estate.orphans).next().is_some()) {
+            for &position in &estate.dependents {
+                copy_dependent(builder, transfer.passed[position])?;
+            }
+            self.inherit(builder, transfer, estate, &mut owns)?;
+        }
+        Ok(owns)
+    }
+
+    fn inherit(
+        &self,
+        builder: &mut Builder,
+        transfer: &Transfer,
+        estate: &Estate,
+        owns: &mut [Condition],
+    ) -> Result<()> {
+        // A value that surely owns its buffer cannot be showing that of an orphan.
+        let heirs = estate.heirs.iter().filter(|&&(position, _)| owns[position] != Condition::TRUE);
+        let (positions, retained): (Vec<usize>, Vec<Value>) = heirs.copied().unzip();
+        let mut orphans = Vec::new();
+        for (handle, flag) in self.owners(&estate.orphans) {
+            orphans.push((self.whole_buffer(builder, handle)?, flag));
+        }
+        let mut inherits: Vec<_> = retained.iter().map(|&memref| (memref, Condition::FALSE)).collect();
+        let is_needed = transfer.exit.kind != ExitKind::Return
+            || self.calls.returns_flags(self.buffers.function)
+            || retained.iter().any(|&memref| self.buffers.may_be_foreign(memref));
+        let per_op = if retained.len() <= MOST_HEIRS_FOR_SEPARATE_OPS { 1 } else { orphans.len() };
+        for orphans in orphans.chunks(per_op) {
+            let found = build::release(builder, orphans, &retained);
+            for ((_, so_far), found) in inherits.iter_mut().zip(found).filter(|_| is_needed) {
+                *so_far = so_far.or(builder, found);
+            }
+        }
+        let inherits = match is_needed && !estate.tells_all && !inherits.is_empty() {
+            true => first_owners(builder, &inherits)?,
+            false => inherits.into_iter().map(|(_, condition)| condition).collect(),
+        };
+        for (position, inherits) in positions.into_iter().zip(inherits) {
+            owns[position] = owns[position].or(builder, inherits);
+        }
+        Ok(())
+    }
+
+    fn free(&self, builder: &mut Builder, handles: &[Value]) -> Result<()> {
+        for (handle, flag) in self.owners(handles) {
+            let buffer = self.whole_buffer(builder, handle)?;
+            build::release(builder, &[(buffer, flag)], &[]);
+        }
+        Ok(())
+    }
+
+    /// Those of `handles` that may own a buffer, with their flags.
+    fn owners(&self, handles: &[Value]) -> impl Iterator<Item = (Value, Condition)> {
+        let flagged = handles.iter().map(|&handle| (handle, self.flags.of(handle)));
+        flagged.filter(|&(_, flag)| flag != Condition::FALSE)
+    }
+
+    /// A memref that starts where the allocation of `handle` does, if its layout lets one be made.
+    fn whole_buffer(&self, builder: &mut Builder, handle: Value) -> Result<Value> {
+        let (context, ty) = (builder.ir.context(), builder.ir.type_of(handle));
+        let Some(memref) = context.as_memref(ty).filter(|_| self.buffers.flow.origin(handle) != Origin::Heap)
+        else {
+            return Ok(handle);
+        };
+        let start =
+            context.memref_from(MemRefType { shape: Some(Shape::new()), layout: None, ..memref.clone() })?;
+        Ok(match context.rank(ty) {
+            None => {
+                let at_zero = Slice {
+                    offsets: [Mixed::Static(0)].into_iter().collect(),
+                    sizes: Default::default(),
+                    strides: Default::default(),
+                };
+                builder.value(
+                    NewOp::new(OpKind::MemRefReinterpretCast).operand(handle).slice(&context, &at_zero),
+                    start,
+                )
+            }
+            Some(rank) if context.strided_layout(ty).is_some() => {
+                let metadata = NewOp::new(OpKind::MemRefExtractStridedMetadata).operand(handle).result(start);
+                let metadata = builder.add(metadata.results(std::iter::repeat_n(Type::INDEX, 1 + 2 * rank)));
+                builder.ir.results(metadata)[0]
+            }
+            Some(_) => handle,
+        })
+    }
+
+    /// Stops the program before it frees by hand a buffer that will be freed for it.
+    fn guard_manual_free(&self, ir: &mut Ir, op: Op) {
+        let Some(&memref) = ir.operands(op).first().filter(|_| frees_manually(ir, op)) else { return };
+        let flag = self.flags.of(self.buffers.flow.base(memref));
+        if flag != Condition::FALSE {
+            let message = ir.string_attr("a buffer that is freed automatically is also freed by hand");
+            let builder = &mut Builder::before(ir, op);
+            let is_manual = flag.not(builder).value(builder);
+            builder.add(NewOp::new(OpKind::CfAssert).operand(is_manual).attr("msg", message));
+        }
+    }
+}
+
+/// Gives `operand` a copy of its tensor, which then outlives the buffer that it was a view of.
+fn copy_dependent(builder: &mut Builder, operand: Use) -> Result<()> {
+    let value = builder.ir.used_value(operand);
+    let ty = builder.ir.type_of(value);
+    if !builder.ir.is_tensor(ty) || builder.ir.rank(ty).is_none() {
+        let error = builder
+            .ir
+            .error(operand.op, "uses a buffer beyond the end of its scope, where it could not be freed");
+        return Err(error.with_note(builder.ir.value_loc(value), "the buffer is seen through this value"));
+    }
+    let copy = NewOp::new(OpKind::BufferizationAllocTensor).operands([value; 0]).operand(value);
+    let copy = builder.value(copy, ty);
+    builder.ir.set_operand(operand.op, operand.index, copy);
+    Ok(())
+}

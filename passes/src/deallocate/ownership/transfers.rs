@@ -1,0 +1,156 @@
+//! What becomes of the handles that end at one exit.
+//!
+//! A handle whose own buffer is passed on gives its flag to that operand. One whose family is not passed on is
+//! freed. Any other is an *orphan*: only a comparison of addresses can tell whether an operand inherits its buffer.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use shakedown_core::{Ir, Use, Value};
+
+use super::buffers::Buffers;
+use super::calls::Calls;
+use super::exits::{Exit, ExitKind};
+use super::families::Families;
+use crate::analysis::Origin;
+
+pub struct Transfer {
+    pub exit: Exit,
+    /// The operands that the exit passes on.
+    pub passed: Vec<Use>,
+    /// For each of those, the handle that it takes the flag of.
+    pub moved: Vec<Option<Value>>,
+    pub estates: Vec<Estate>,
+    pub freed: Vec<Value>,
+    /// Whether this is a return of several values of one family.
+    pub returns_aliases: bool,
+}
+
+/// The orphans of one family, and the positions in [`Transfer::passed`] of values that may borrow from them.
+#[derive(Default)]
+pub struct Estate {
+    pub orphans: Vec<Value>,
+    /// Memrefs that can take ownership, each with the value whose address is compared.
+    pub heirs: Vec<(usize, Value)>,
+    /// Values that cannot take ownership, and so must stop borrowing.
+    pub dependents: Vec<usize>,
+    /// Whether every heir that shows a buffer of the orphans must learn so, and not only the first.
+    pub tells_all: bool,
+}
+
+pub fn plan(ir: &Ir, buffers: &Buffers, families: &Families, calls: &Calls, exit: Exit) -> Transfer {
+    let passed = passed_operands(ir, buffers, &exit);
+    let planner =
+        Planner { ir, buffers, calls, kind: exit.kind, ending: exit.ending.iter().copied().collect() };
+    let mut members: IndexMap<Value, Vec<(usize, Value)>, FxBuildHasher> = IndexMap::default();
+    for (position, &operand) in
+        passed.iter().enumerate().filter(|&(position, _)| planner.is_tracked(position))
+    {
+        let value = ir.used_value(operand);
+        if buffers.may_be_owned(value) {
+            members.entry(families.of(value)).or_default().push((position, planner.stand_in(value)));
+        }
+    }
+    let (mut ending, mut freed): (FxHashMap<Value, Vec<Value>>, _) = (FxHashMap::default(), Vec::new());
+    for &handle in &exit.ending {
+        let family = families.of(handle);
+        if members.contains_key(&family) { ending.entry(family).or_default() } else { &mut freed }
+            .push(handle);
+    }
+    let returns_aliases = exit.kind == ExitKind::Return && members.values().any(|members| members.len() > 1);
+    let (mut moved, mut estates) = (vec![None; passed.len()], Vec::new());
+    for (family, members) in members {
+        if let Some(handles) = ending.remove(&family) {
+            estates.extend(planner.settle(handles, &members, &mut moved));
+        }
+    }
+    Transfer { exit, passed, moved, estates, freed, returns_aliases }
+}
+
+fn passed_operands(ir: &Ir, buffers: &Buffers, exit: &Exit) -> Vec<Use> {
+    let all_of = |op| (0..ir.operands(op).len()).map(move |index| Use { op, index });
+    match exit.kind {
+        ExitKind::Send { junction, sender } => {
+            let operands = buffers.flow.junctions[junction].senders[sender].operands.clone();
+            operands.map(|index| Use { op: exit.op, index }).collect()
+        }
+        ExitKind::Return => all_of(exit.op).collect(),
+        ExitKind::Closed if !exit.ending.is_empty() => {
+            // A terminator such as `scf.forall.in_parallel` uses values in its regions.
+            let start = buffers.numbering.op(exit.op).start;
+            let is_from_outside =
+                |&operand: &Use| buffers.numbering.birth(ir, ir.used_value(operand)) < start;
+            ir.walk(exit.op).into_iter().flat_map(all_of).filter(is_from_outside).collect()
+        }
+        ExitKind::Closed | ExitKind::BeforeBranch => Vec::new(),
+    }
+}
+
+struct Planner<'a> {
+    ir: &'a Ir,
+    buffers: &'a Buffers,
+    calls: &'a Calls,
+    kind: ExitKind,
+    ending: FxHashSet<Value>,
+}
+
+impl Planner<'_> {
+    fn is_tracked(&self, position: usize) -> bool {
+        let ExitKind::Send { junction, .. } = self.kind else { return true };
+        self.buffers.is_tracked(&self.buffers.flow.junctions[junction], position)
+    }
+
+    /// A tensor that is returned to a caller outside the program takes its buffer along, as a memref would.
+    fn stand_in(&self, value: Value) -> Value {
+        let flow = &self.buffers.flow;
+        if self.kind != ExitKind::Return || self.calls.is_referenced(self.buffers.function) {
+            return value;
+        }
+        let mut shown = value;
+        while self.ir.is_tensor(self.ir.type_of(shown)) {
+            let is_earlier = |source| self.birth(source) < self.birth(shown);
+            match *flow.sources(shown) {
+                _ if flow.base(shown) != shown => shown = flow.base(shown),
+                [source] if flow.origin(shown) == Origin::Unknown && is_earlier(source) => shown = source,
+                _ => return value,
+            }
+        }
+        shown
+    }
+
+    fn birth(&self, value: Value) -> usize {
+        self.buffers.numbering.birth(self.ir, value)
+    }
+
+    /// Shares out the ending `handles` of one family among its passed `members`.
+    fn settle(
+        &self,
+        handles: Vec<Value>,
+        members: &[(usize, Value)],
+        moved: &mut [Option<Value>],
+    ) -> Option<Estate> {
+        let (ir, flow) = (self.ir, &self.buffers.flow);
+        let can_own = |value| self.kind != ExitKind::Closed && ir.is_memref(ir.type_of(value));
+        let (memrefs, others): (Vec<_>, Vec<_>) = members.iter().partition(|&&(_, value)| can_own(value));
+        // A returned memref is copied unless it is owned, whichever handle owns it; its own flag does not tell.
+        let must_know = self.kind == ExitKind::Return
+            && !self.calls.returns_flags(self.buffers.function)
+            && memrefs.iter().any(|&(_, value)| self.buffers.may_be_foreign(value));
+        let tells_all = must_know && memrefs.len() > 1;
+        let mut estate = Estate { tells_all, ..Estate::default() };
+        let mut seen = FxHashSet::default();
+        for (position, value) in memrefs {
+            let base = flow.base(value);
+            if tells_all {
+                estate.heirs.push((position, value));
+            } else if seen.insert(base) {
+                moved[position] = self.ending.contains(&base).then_some(base);
+                estate.heirs.extend((flow.origin(base) != Origin::Heap).then_some((position, value)));
+            }
+        }
+        estate.orphans = handles;
+        estate.orphans.retain(|handle| !seen.contains(handle));
+        estate.dependents = others.into_iter().map(|(position, _): (usize, Value)| position).collect();
+        (!estate.orphans.is_empty()).then_some(estate)
+    }
+}

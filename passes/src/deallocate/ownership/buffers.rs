@@ -21,6 +21,7 @@ pub struct Buffers {
     fresh: FxHashSet<Value>,
     maybe_owned: FxHashSet<Value>,
     maybe_foreign: FxHashSet<Value>,
+    maybe_shifted: FxHashSet<Value>,
 }
 
 impl Buffers {
@@ -46,9 +47,19 @@ impl Buffers {
         }
         let maybe_foreign = flow.downstream(foreign, |value| !fresh.contains(&value));
         let maybe_owned = flow.downstream(owned, |_| true);
+        let shifted = flow.values().filter(|&value| is_shifted_view(ir, value));
+        let maybe_shifted = flow.downstream(shifted, |value| !fresh.contains(&value));
         let numbering = Numbering::new(ir, function);
-        let mut buffers =
-            Self { function, flow, numbering, handles: Vec::new(), fresh, maybe_owned, maybe_foreign };
+        let mut buffers = Self {
+            function,
+            flow,
+            numbering,
+            handles: Vec::new(),
+            fresh,
+            maybe_owned,
+            maybe_foreign,
+            maybe_shifted,
+        };
         buffers.handles = buffers.flow.values().filter(|&value| buffers.is_handle(ir, value)).collect();
         buffers.flow.ops.iter().try_for_each(|&op| buffers.require_supported(ir, op))?;
         Ok(buffers)
@@ -71,6 +82,11 @@ impl Buffers {
     /// Whether `value` may show memory that no handle of this function owns.
     pub fn may_be_foreign(&self, value: Value) -> bool {
         self.maybe_foreign.contains(&value)
+    }
+
+    /// Whether the address of `value` may differ from that of its allocation.
+    pub fn may_be_shifted(&self, value: Value) -> bool {
+        self.maybe_shifted.contains(&value)
     }
 
     /// Whether the buffer at `position` of `junction` varies, and may be one that this function owns.
@@ -101,6 +117,12 @@ impl Buffers {
             _ => Ok(()),
         }
     }
+}
+
+/// Other views keep the address and change the offset, but `memref.view` moves the address itself.
+fn is_shifted_view(ir: &Ir, value: Value) -> bool {
+    let shift = ir.defined_by(value, OpKind::MemRefView).and_then(|view| ir.operand(view, "byte_shift"));
+    shift.is_some_and(|shift| ir.constant_integer(shift) != Some(0))
 }
 
 /// Whether `op` frees a buffer that the program looks after itself.

@@ -13,7 +13,23 @@ pub struct Calls {
     callees: FxHashMap<Op, Op>,
     referenced: FxHashSet<Op>,
     with_flags: FxHashSet<Op>,
-    with_distinct_results: FxHashSet<Op>,
+    sharing: FxHashMap<Op, Sharing>,
+}
+
+/// Which results of a function may show the same buffer of its own.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Sharing {
+    /// The results at these positions, in rising order, always show the buffer of an earlier one. No others do.
+    Repeats(Vec<usize>),
+    Unknown,
+}
+
+impl Sharing {
+    /// What holds for a function that has these returns.
+    pub fn of_all<'a>(mut returns: impl Iterator<Item = &'a Self>) -> Self {
+        let Some(first) = returns.next() else { return Self::Repeats(Vec::new()) };
+        if returns.all(|other| other == first) { first.clone() } else { Self::Unknown }
+    }
 }
 
 impl Calls {
@@ -60,9 +76,8 @@ impl Calls {
         self.callees.get(&call).is_some_and(|&callee| self.returns_flags(callee))
     }
 
-    /// Whether it is known that no result of `call` borrows from another.
-    pub fn has_distinct_results(&self, call: Op) -> bool {
-        self.callees.get(&call).is_some_and(|callee| self.with_distinct_results.contains(callee))
+    pub fn sharing(&self, call: Op) -> &Sharing {
+        self.callees.get(&call).and_then(|callee| self.sharing.get(callee)).unwrap_or(&Sharing::Unknown)
     }
 
     pub fn is_referenced(&self, function: Op) -> bool {
@@ -70,10 +85,8 @@ impl Calls {
     }
 
     /// Notes that the body of `function` is done, and brings its type into line with it.
-    pub fn finish(&mut self, ir: &mut Ir, function: Op, has_distinct_results: bool) {
-        if has_distinct_results {
-            self.with_distinct_results.insert(function);
-        }
+    pub fn finish(&mut self, ir: &mut Ir, function: Op, sharing: Sharing) {
+        self.sharing.insert(function, sharing);
         if !self.returns_flags(function) {
             return;
         }

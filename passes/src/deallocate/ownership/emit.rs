@@ -132,6 +132,7 @@ impl Emitter<'_> {
         // A value that surely owns its buffer cannot be showing that of an orphan.
         let heirs = estate.heirs.iter().filter(|&&(position, _)| owns[position] != Condition::TRUE);
         let (positions, retained): (Vec<usize>, Vec<Value>) = heirs.copied().unzip();
+        self.require_comparable(builder.ir, transfer.exit.op, &estate.orphans, &retained)?;
         let mut orphans = Vec::new();
         for (handle, flag) in self.owners(&estate.orphans) {
             orphans.push((self.whole_buffer(builder, handle)?, flag));
@@ -155,6 +156,18 @@ impl Emitter<'_> {
             owns[position] = owns[position].or(builder, inherits);
         }
         Ok(())
+    }
+
+    fn require_comparable(&self, ir: &Ir, exit: Op, orphans: &[Value], heirs: &[Value]) -> Result<()> {
+        match heirs.iter().chain(orphans).find(|&&value| self.buffers.may_be_shifted(value)) {
+            Some(&value) if !heirs.is_empty() => Err(ir
+                .error(exit, "passes on one of several buffers, and their addresses cannot tell which")
+                .with_note(
+                    ir.value_loc(value),
+                    "this may be a 'memref.view', which has an address of its own",
+                )),
+            _ => Ok(()),
+        }
     }
 
     fn free(&self, builder: &mut Builder, handles: &[Value]) -> Result<()> {

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use shakedown_core::{Ir, Op, Owner, Value};
 
 use super::buffers::{Buffers, lets_memory_escape};
-use super::calls::Calls;
+use super::calls::{Calls, Sharing};
 use super::moves::Moves;
 use crate::analysis::{DisjointSets, Junction, Origin};
 
@@ -116,7 +116,7 @@ impl Closure<'_> {
         let results =
             || ir.results(op).iter().copied().filter(|&result| buffers.flow.origin(result) == Origin::Call);
         let Some(first) = results().find(|&result| buffers.may_be_owned(result)) else { return };
-        if !calls.has_distinct_results(op) {
+        if *calls.sharing(op) != Sharing::Repeats(Vec::new()) {
             results().for_each(|result| self.relate(first, result));
         }
         let Some(&lent) = ir.operands(op).iter().find(|&&operand| buffers.may_be_owned(operand)) else {

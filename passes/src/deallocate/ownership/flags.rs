@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::{Builder, Ir, Op, Result, Type, Value};
 
 use super::buffers::Buffers;
-use super::calls::Calls;
+use super::calls::{Calls, Sharing};
 use super::exits::ExitKind;
 use super::transfers::Transfer;
 use crate::analysis::Origin;
@@ -60,7 +60,10 @@ impl Flags {
             self.flags.extend(
                 results.into_iter().map(|result| (result, Condition::Runtime(ir.add_result(op, Type::I1)))),
             );
-        } else if results.len() > 1 && !calls.has_distinct_results(op) {
+        } else if let Sharing::Repeats(positions) = calls.sharing(op) {
+            let repeats = positions.iter().filter_map(|&position| ir.results(op).get(position));
+            self.flags.extend(repeats.map(|&result| (result, Condition::FALSE)));
+        } else if results.len() > 1 {
             let owners: Vec<_> = results.iter().map(|&result| (result, Condition::TRUE)).collect();
             self.flags.extend(results.into_iter().zip(first_owners(&mut Builder::after(ir, op), &owners)?));
         }

@@ -23,7 +23,7 @@ use shakedown_core::{Ir, Op, Result};
 
 use super::prune::remove_dead_blocks;
 use buffers::Buffers;
-use calls::Calls;
+use calls::{Calls, Sharing};
 use families::Families;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,9 +50,9 @@ pub fn insert_deallocations(ir: &mut Ir, root: Op, options: DeallocationOptions)
         let exits = exits::find(ir, &buffers, &families, moves);
         let transfers: Vec<_> =
             exits.into_iter().map(|exit| transfers::plan(ir, &buffers, &families, &calls, exit)).collect();
-        let distinct = transfers.iter().all(|transfer| !transfer.returns_aliases);
+        let sharing = Sharing::of_all(transfers.iter().filter_map(|transfer| transfer.sharing.as_ref()));
         emit::emit(ir, &buffers, &calls, transfers)?;
-        calls.finish(ir, function, distinct);
+        calls.finish(ir, function, sharing);
     }
     Ok(())
 }

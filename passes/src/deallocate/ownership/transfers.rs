@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use shakedown_core::{Ir, Use, Value};
 
 use super::buffers::Buffers;
-use super::calls::Calls;
+use super::calls::{Calls, Sharing};
 use super::exits::{Exit, ExitKind};
 use super::families::Families;
 use crate::analysis::Origin;
@@ -22,15 +22,15 @@ pub struct Transfer {
     pub moved: Vec<Option<Value>>,
     pub estates: Vec<Estate>,
     pub freed: Vec<Value>,
-    /// Whether this is a return of several values of one family.
-    pub returns_aliases: bool,
+    /// For a return, how the results share buffers.
+    pub sharing: Option<Sharing>,
 }
 
 /// The orphans of one family, and the positions in [`Transfer::passed`] of values that may borrow from them.
 #[derive(Default)]
 pub struct Estate {
     pub orphans: Vec<Value>,
-    /// Memrefs that can take ownership, each with the value whose address is compared.
+    /// Memrefs that can take ownership, each with its base.
     pub heirs: Vec<(usize, Value)>,
     /// Values that cannot take ownership, and so must stop borrowing.
     pub dependents: Vec<usize>,
@@ -57,14 +57,14 @@ pub fn plan(ir: &Ir, buffers: &Buffers, families: &Families, calls: &Calls, exit
         if members.contains_key(&family) { ending.entry(family).or_default() } else { &mut freed }
             .push(handle);
     }
-    let returns_aliases = exit.kind == ExitKind::Return && members.values().any(|members| members.len() > 1);
+    let sharing = (exit.kind == ExitKind::Return).then(|| planner.sharing(members.values()));
     let (mut moved, mut estates) = (vec![None; passed.len()], Vec::new());
     for (family, members) in members {
         if let Some(handles) = ending.remove(&family) {
             estates.extend(planner.settle(handles, &members, &mut moved));
         }
     }
-    Transfer { exit, passed, moved, estates, freed, returns_aliases }
+    Transfer { exit, passed, moved, estates, freed, sharing }
 }
 
 fn passed_operands(ir: &Ir, buffers: &Buffers, exit: &Exit) -> Vec<Use> {
@@ -118,6 +118,26 @@ impl Planner<'_> {
         shown
     }
 
+    fn sharing<'m>(&self, families: impl Iterator<Item = &'m Vec<(usize, Value)>>) -> Sharing {
+        let (ir, buffers) = (self.ir, self.buffers);
+        let mut repeats = Vec::new();
+        for members in families {
+            let [(_, first), rest @ ..] = &members[..] else { continue };
+            let is_plain = |value| ir.is_memref(ir.type_of(value)) && !buffers.may_be_foreign(value);
+            for &(position, value) in rest {
+                if !is_plain(*first)
+                    || !is_plain(value)
+                    || buffers.flow.base(value) != buffers.flow.base(*first)
+                {
+                    return Sharing::Unknown;
+                }
+                repeats.push(position);
+            }
+        }
+        repeats.sort_unstable();
+        Sharing::Repeats(repeats)
+    }
+
     fn birth(&self, value: Value) -> usize {
         self.buffers.numbering.birth(self.ir, value)
     }
@@ -142,10 +162,10 @@ impl Planner<'_> {
         for (position, value) in memrefs {
             let base = flow.base(value);
             if tells_all {
-                estate.heirs.push((position, value));
+                estate.heirs.push((position, base));
             } else if seen.insert(base) {
                 moved[position] = self.ending.contains(&base).then_some(base);
-                estate.heirs.extend((flow.origin(base) != Origin::Heap).then_some((position, value)));
+                estate.heirs.extend((flow.origin(base) != Origin::Heap).then_some((position, base)));
             }
         }
         estate.orphans = handles;

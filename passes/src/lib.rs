@@ -8,7 +8,9 @@
     clippy::todo,
     clippy::unimplemented
 )]
+
 pub mod analysis;
+pub mod bufferize;
 pub mod deallocate;
 pub mod pipeline;
 

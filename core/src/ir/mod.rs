@@ -65,6 +65,8 @@ pub enum Owner {
 pub struct Ir {
     /// The blobs of `dense_resource` attributes by key, each starting with its four-byte alignment.
     pub resources: IndexMap<Box<str>, Rc<[u8]>>,
+    /// What passes have to tell the user, short of an error.
+    pub remarks: Vec<Diagnostic>,
     context: Rc<Context>,
     root: Op,
     ops: PrimaryMap<Op, OpData>,
@@ -147,6 +149,7 @@ impl Ir {
     pub fn new(context: Rc<Context>) -> Self {
         let mut ir = Self {
             resources: IndexMap::new(),
+            remarks: Vec::new(),
             context,
             root: Op(0),
             ops: PrimaryMap::new(),

@@ -1,0 +1,169 @@
+//! The live range of one tensor: every point from which a read of it is reached without passing its definition.
+//!
+//! Each read climbs the blocks and regions up to the definition, and stops where another has been.
+
+use rustc_hash::FxHashSet;
+use shakedown_core::{Block, Ir, Op, OpKind};
+
+use super::graph::{ByNode, Detail, Edge, Graph, Node};
+use super::segments::{Need, Segment, Segments};
+use crate::bufferize::timeline::{Time, Timeline};
+
+pub struct Liveness<'a> {
+    ir: &'a Ir,
+    timeline: &'a Timeline,
+    graph: &'a Graph,
+    claims: ByNode<Claim>,
+}
+
+/// Why a node needs its buffer.
+#[derive(Clone, Copy)]
+enum Claim {
+    Read(Edge),
+    IndirectRead(Op),
+    /// The op is making the node in its buffer for as long as its regions run.
+    UnderConstruction(Op),
+}
+
+/// The range of one node while it is being found.
+struct Range {
+    node: Node,
+    defined_at: Time,
+    home: Option<Block>,
+    segments: Segments,
+    /// Blocks at whose start all of the node is known to be needed.
+    live_in: FxHashSet<Block>,
+}
+
+impl<'a> Liveness<'a> {
+    pub fn new(ir: &'a Ir, timeline: &'a Timeline, graph: &'a Graph) -> Self {
+        let reads = graph
+            .edges
+            .iter()
+            .filter(|&(edge, _)| graph.reads(edge))
+            .map(|(edge, data)| (data.source, Claim::Read(edge)));
+        let indirect = graph.indirect_reads.iter().map(|&(node, op)| (node, Claim::IndirectRead(op)));
+        let long_writes =
+            graph.edges.values().filter(|edge| edge.writes && !ir.regions(edge.at.op).is_empty());
+        let under_construction = long_writes
+            .filter_map(|edge| Some((edge.target.expand()?, Claim::UnderConstruction(edge.at.op))));
+        Self {
+            ir,
+            timeline,
+            graph,
+            claims: ByNode::new(graph.nodes.len(), reads.chain(indirect).chain(under_construction)),
+        }
+    }
+
+    pub fn range(&self, node: Node) -> Segments {
+        let data = &self.graph.nodes[node];
+        let home = self.ir.defining_block(data.value);
+        let mut range = Range {
+            node,
+            defined_at: data.defined_at,
+            home,
+            segments: Segments::default(),
+            live_in: FxHashSet::default(),
+        };
+        // The last read covers the most, which makes the others cheap.
+        for &claim in self.claims.get(node).iter().rev() {
+            match claim {
+                Claim::Read(edge) => self.add_operand(&mut range, edge),
+                Claim::IndirectRead(op) => self.add_read(&mut range, op, self.timeline.op(op).end, Need::All),
+                Claim::UnderConstruction(op) => {
+                    range.add(self.timeline.op(op).inside(), self.timeline.op(op).end, Need::All, op)
+                }
+            }
+        }
+        range.segments
+    }
+
+    fn add_operand(&self, range: &mut Range, edge: Edge) {
+        let edge = &self.graph.edges[edge];
+        let (op, span) = (edge.at.op, self.timeline.op(edge.at.op));
+        match edge.detail {
+            Detail::Inserts { part, .. } => self.add_read(range, op, span.write(), Need::AllBut(part)),
+            // An op has what it needs of an operand before it overwrites that same operand.
+            _ if edge.writes => self.add_read(range, op, span.write(), Need::All),
+            Detail::InOrder(order) => {
+                self.add_read(range, op, span.write(), Need::All);
+                range.add(span.write(), span.inside(), Need::InOrder(edge.source, order), op);
+                range.add(span.inside(), span.end, Need::All, op);
+            }
+            _ => self.add_read(range, op, span.end, Need::All),
+        }
+    }
+
+    fn add_read(&self, range: &mut Range, reader: Op, mut end: Time, mut need: Need) {
+        let (ir, mut op) = (self.ir, reader);
+        while let Some(block) = ir.parent_block(op) {
+            if Some(block) == range.home {
+                return range.add(range.defined_at, end, need, reader);
+            }
+            range.add(self.timeline.block(block).start, end, need, reader);
+            let region = ir.block_region(block);
+            if region.is_some_and(|region| ir.blocks(region).len() > 1) {
+                need = Need::All;
+            }
+            if need == Need::All && !self.mark_live_in(range, block, reader) {
+                return;
+            }
+            let Some(owner) =
+                ir.block_owner(block).filter(|_| range.home.and_then(|home| ir.block_region(home)) != region)
+            else {
+                return;
+            };
+            // The other regions of an op that runs just one do not lead to this read.
+            let span = self.timeline.op(owner);
+            (op, end, need) = if runs_once(ir.kind(owner)) {
+                (owner, span.inside(), need)
+            } else {
+                (owner, span.end, Need::All)
+            };
+        }
+    }
+
+    /// Extends the range over the blocks that lead to `block`; false if that was done before.
+    fn mark_live_in(&self, range: &mut Range, block: Block, reader: Op) -> bool {
+        if !range.live_in.insert(block) {
+            return false;
+        }
+        let Some(region) = self.ir.block_region(block).filter(|&region| self.ir.blocks(region).len() > 1)
+        else {
+            return true;
+        };
+        let cfg = self.timeline.dominance.cfg(self.ir, region);
+        let mut pending: Vec<usize> = cfg.number(block).into_iter().collect();
+        while let Some(number) = pending.pop() {
+            for &earlier in &cfg.predecessors[number] {
+                let (block, span) = (cfg.order[earlier], self.timeline.block(cfg.order[earlier]));
+                let is_home = Some(block) == range.home;
+                range.add(if is_home { range.defined_at } else { span.start }, span.end, Need::All, reader);
+                if !is_home && range.live_in.insert(block) {
+                    pending.push(earlier);
+                }
+            }
+        }
+        true
+    }
+}
+
+impl Range {
+    fn add(&mut self, start: Time, end: Time, need: Need, reader: Op) {
+        self.segments.insert(Segment { start, end, need, node: self.node, reader });
+    }
+}
+
+fn runs_once(kind: OpKind) -> bool {
+    use OpKind::*;
+    matches!(
+        kind,
+        ScfIf
+            | ScfIndexSwitch
+            | ScfExecuteRegion
+            | ScfForallInParallel
+            | AffineIf
+            | VectorMask
+            | MemRefAllocaScope
+    )
+}

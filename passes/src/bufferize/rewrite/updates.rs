@@ -1,0 +1,102 @@
+//! Rewrites the ops that view, read or update an existing buffer.
+
+use shakedown_core::{NewOp, Op, OpKind, Result, Use, Value};
+
+use super::Rewriter;
+use crate::bufferize::analysis::Action;
+use crate::bufferize::scope::destination;
+use crate::bufferize::types;
+
+impl Rewriter<'_> {
+    /// An op that does on buffers what it did on tensors, and whose tensor results are its destinations.
+    pub(super) fn update(&mut self, op: Op) -> Result<()> {
+        use OpKind::*;
+        for index in 0..self.ir.operands(op).len() {
+            let buffer = self.operand(Use { op, index })?;
+            self.ir.set_operand(op, index, buffer);
+        }
+        let updated = |&result: &Value| Some((result, self.ir.used_value(destination(self.ir, result)?)));
+        let updated: smallvec::SmallVec<[(Value, Value); 2]> =
+            self.ir.results(op).iter().filter_map(updated).collect();
+        for &(result, buffer) in &updated {
+            self.replace(result, buffer);
+        }
+        if !updated.is_empty() {
+            self.ir.retain_results(op, |_| false);
+        }
+        match self.ir.kind(op) {
+            TensorDim => self.ir.set_kind(op, MemRefDim),
+            TensorRank => self.ir.set_kind(op, MemRefRank),
+            TensorExtract => self.ir.set_kind(op, MemRefLoad),
+            TensorInsert => self.ir.set_kind(op, MemRefStore),
+            BufferizationDeallocTensor => self.ir.set_kind(op, MemRefDealloc),
+            BufferizationMaterializeInDestination => {
+                if let &[source, target] = self.ir.operands(op) {
+                    self.before(op).copy(source, target);
+                }
+                self.ir.erase(op);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn view(&mut self, op: Op) -> Result<()> {
+        let (at, result) = (Use { op, index: 0 }, self.result(op)?);
+        let tensor = self.ir.type_of(result);
+        let action = self.plan.copies.get(&at).map(|decision| decision.action);
+        let result_action = action.filter(|_| types::copies_its_result(self.ir, op, tensor));
+        let mut source = if result_action.is_some() { self.source(at)? } else { self.operand(at)? };
+        let source_type = self.ir.type_of(source);
+        let ty = match types::view_type(self.ir, op, source_type, tensor) {
+            Some(ty) => ty,
+            None => {
+                self.has_copied_for_layout = true;
+                source = self.before(op).duplicate(source, true)?;
+                types::view_of_copy_type(self.ir, op, source_type, tensor)?
+            }
+        };
+        let mut view = self.emit_view(op, source, ty)?;
+        self.disposable.extend(self.ir.defining_op(view).filter(|_| view != source));
+        if let Some(action) = result_action {
+            view = self.before(op).duplicate(view, action == Action::Copy)?;
+        }
+        self.replace_op(op, view);
+        Ok(())
+    }
+
+    pub(super) fn insert_slice(&mut self, op: Op) -> Result<()> {
+        let source = self.source(Use { op, index: 0 })?;
+        let at = Use { op, index: 1 };
+        let whole = match self.ir.results(op).first() {
+            Some(&result) => self.operand_as(at, self.buffer_type(result)?)?,
+            None => self.source(at)?,
+        };
+        if self.has_copied_for_layout || !self.plan.idle_insertions.contains(&op) {
+            let slice = self.ir.slice(op);
+            let mut emit = self.before(op);
+            let part = emit.subview(whole, &slice, source)?;
+            emit.copy(source, part);
+        }
+        self.replace_op(op, whole);
+        Ok(())
+    }
+
+    /// The memref op that has the operands and attributes of the tensor op `op`.
+    fn emit_view(&mut self, op: Op, source: Value, ty: shakedown_core::Type) -> Result<Value> {
+        let kind = match self.ir.kind(op) {
+            OpKind::TensorExtractSlice => OpKind::MemRefSubview,
+            OpKind::TensorExpandShape => OpKind::MemRefExpandShape,
+            OpKind::TensorCollapseShape => OpKind::MemRefCollapseShape,
+            OpKind::TensorReshape => OpKind::MemRefReshape,
+            _ => return Ok(self.before(op).cast(source, ty)),
+        };
+        let mut operands = shakedown_core::ir::Values::from_slice(&[source]);
+        for index in 1..self.ir.operands(op).len() {
+            operands.push(self.source(Use { op, index })?);
+        }
+        let view = self.before(op).b.add(NewOp::new(kind).operands(operands));
+        self.ir.set_attrs(view, self.ir.attrs(op).into());
+        Ok(self.ir.add_result(view, ty))
+    }
+}

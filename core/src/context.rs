@@ -66,16 +66,6 @@ impl Context {
     pub(crate) fn intern_type(&self, data: TypeData) -> Type {
         Type::new(self.types.intern(data))
     }
-
-    /// A type as MLIR spells it.
-    pub fn show_type(&self, ty: Type) -> String {
-        format!("{:?}", self.type_data(ty))
-    }
-
-    /// An attribute as MLIR spells it.
-    pub fn show_attr(&self, attr: Attr) -> String {
-        format!("{:?}", self.attr_data(attr))
-    }
 }
 
 struct Interner<T: ?Sized> {

@@ -20,7 +20,9 @@ pub mod diagnostic;
 pub mod dialects;
 pub mod interpret;
 pub mod ir;
+pub mod limits;
 pub mod ops;
+pub mod syntax;
 pub mod types;
 mod verify;
 

@@ -1,10 +1,12 @@
 //! Attributes: their data, constructors and accessors.
 
 mod dense;
+mod location;
 
 use cranelift_entity::entity_impl;
 
 pub use dense::DenseElements;
+pub use location::Location;
 
 use crate::affine::{AffineMap, IntegerSet};
 use crate::types::{Signedness, Strided};
@@ -47,6 +49,7 @@ pub enum AttrData {
         values: Vec<i64>,
     },
     Dense(DenseElements),
+    Location(Location),
     /// `dense_resource<key> : ty`, whose bytes are in [`crate::Ir::resources`].
     Resource {
         key: Box<str>,

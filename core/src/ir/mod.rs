@@ -67,6 +67,8 @@ pub struct Ir {
     pub resources: IndexMap<Box<str>, Rc<[u8]>>,
     /// What passes have to tell the user, short of an error.
     pub remarks: Vec<Diagnostic>,
+    /// The `external_resources` of the file, such as a crash reproducer's pipeline: each group's key and entries, as text.
+    pub external_resources: Vec<(String, Vec<String>)>,
     context: Rc<Context>,
     root: Op,
     ops: PrimaryMap<Op, OpData>,
@@ -150,6 +152,7 @@ impl Ir {
         let mut ir = Self {
             resources: IndexMap::new(),
             remarks: Vec::new(),
+            external_resources: Vec::new(),
             context,
             root: Op(0),
             ops: PrimaryMap::new(),

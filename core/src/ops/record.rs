@@ -2,9 +2,12 @@
 //!
 //! Groups and attributes have upstream's names and order, since the generic form shows them.
 
+use std::borrow::Cow;
+
 use super::{AttrRule, Flows, OpKind, TypeRule};
 use crate::analysis::SymbolTables;
-use crate::{Context, Ir, Op, Result, Type};
+use crate::syntax::{Format, Hooks, ParseHook, PrintHook};
+use crate::{Attr, Context, Ir, Op, Result, Type};
 
 pub struct OpDef {
     pub kind: OpKind,
@@ -19,7 +22,16 @@ pub struct OpDef {
     /// The ops that this one may stand directly inside; any, if empty.
     pub parents: &'static [OpKind],
     /// The custom syntax, in the notation of MLIR's declarative assembly format.
-    pub format: Option<&'static str>,
+    pub format: Option<Format>,
+    /// The custom syntax of an op that no format can describe.
+    pub syntax: Option<Hooks>,
+    /// What `custom<Name>(...)` in the format does, by name.
+    pub directives: Vec<(&'static str, Hooks)>,
+    /// The dialect whose prefix the ops directly inside may leave out; empty for none.
+    pub default_dialect: &'static str,
+    /// Older names of attributes, each with today's.
+    pub renamed_attrs: Vec<(&'static str, &'static str)>,
+    pub result_names: ResultNames,
     /// Rules beyond those above. It runs once they hold, for this op and for all ops inside it.
     pub verify: Option<fn(&Ir, Op) -> Result<()>>,
     /// Rules about the symbols that the op names. It runs once every op has passed its other rules.
@@ -31,6 +43,18 @@ pub struct OpDef {
 }
 
 pub type SymbolCheck = fn(&Ir, Op, &SymbolTables) -> Result<()>;
+
+/// What the printer calls the results of an op.
+#[derive(Clone, Copy)]
+pub enum ResultNames {
+    Numbered,
+    /// The name of the first result.
+    Fixed(&'static str),
+    Computed(NameHook),
+}
+
+/// Gives the name of the result at a position, without the `%`.
+pub type NameHook = fn(&Ir, Op, usize) -> Option<Cow<'static, str>>;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,6 +125,8 @@ pub struct AttrSpec {
     pub rule: AttrRule,
     /// An attribute that has a default is not required, and may simply be absent.
     pub is_required: bool,
+    /// The value that its absence stands for.
+    pub default: Option<fn(&Context) -> Attr>,
 }
 
 pub struct RegionSpec {
@@ -145,6 +171,11 @@ impl OpDef {
             relations: Vec::new(),
             parents: &[],
             format: None,
+            syntax: None,
+            directives: Vec::new(),
+            default_dialect: "",
+            renamed_attrs: Vec::new(),
+            result_names: ResultNames::Numbered,
             verify: None,
             verify_symbols: None,
             flows: None,
@@ -190,12 +221,24 @@ impl OpDef {
     }
 
     pub fn attr(mut self, name: &'static str, rule: AttrRule) -> Self {
-        self.attributes.push(AttrSpec { name, rule, is_required: true });
+        self.attributes.push(AttrSpec { name, rule, is_required: true, default: None });
         self
     }
 
     pub fn optional_attr(mut self, name: &'static str, rule: AttrRule) -> Self {
-        self.attributes.push(AttrSpec { name, rule, is_required: false });
+        self.attributes.push(AttrSpec { name, rule, is_required: false, default: None });
+        self
+    }
+
+    /// An optional attribute that the parser drops when it equals `default`.
+    pub fn default_attr(mut self, name: &'static str, rule: AttrRule, default: fn(&Context) -> Attr) -> Self {
+        self.attributes.push(AttrSpec { name, rule, is_required: false, default: Some(default) });
+        self
+    }
+
+    /// Reads the attribute `old`, from an earlier MLIR, as `new`.
+    pub fn renamed_attr(mut self, old: &'static str, new: &'static str) -> Self {
+        self.renamed_attrs.push((old, new));
         self
     }
 
@@ -250,7 +293,28 @@ impl OpDef {
     }
 
     pub fn format(self, format: &'static str) -> Self {
-        Self { format: Some(format), ..self }
+        Self { format: Some(Format::new(format)), ..self }
+    }
+
+    pub fn syntax(self, parse: ParseHook, print: PrintHook) -> Self {
+        Self { syntax: Some(Hooks { parse, print }), ..self }
+    }
+
+    pub fn directive(mut self, name: &'static str, parse: ParseHook, print: PrintHook) -> Self {
+        self.directives.push((name, Hooks { parse, print }));
+        self
+    }
+
+    pub fn default_dialect(self, default_dialect: &'static str) -> Self {
+        Self { default_dialect, ..self }
+    }
+
+    pub fn result_name(self, name: &'static str) -> Self {
+        Self { result_names: ResultNames::Fixed(name), ..self }
+    }
+
+    pub fn result_names(self, hook: NameHook) -> Self {
+        Self { result_names: ResultNames::Computed(hook), ..self }
     }
 
     pub fn verify(self, hook: fn(&Ir, Op) -> Result<()>) -> Self {

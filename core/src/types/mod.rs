@@ -2,6 +2,7 @@
 
 mod build;
 mod float;
+mod float_bits;
 mod layout;
 
 use cranelift_entity::entity_impl;
@@ -98,6 +99,16 @@ pub struct QuantizedType {
     pub axis: Option<i64>,
     /// Scales (as the bits of an `f64`) and zero points.
     pub parameters: Vec<(u64, i64)>,
+    pub sub_channels: Option<SubChannels>,
+}
+
+/// How a sub-channel quantized type cuts a tensor into blocks, each with its own parameters.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SubChannels {
+    /// Dimensions, each with the size of a block along it.
+    pub blocks: Vec<(i64, i64)>,
+    /// The shape of the parameters, which are in row-major order.
+    pub shape: Shape,
 }
 
 impl Type {

@@ -9,10 +9,22 @@ use crate::{Attr, AttrData, Context};
 pub enum Location {
     Unknown,
     /// `position` is a line, then perhaps a column, then perhaps the end of a range: a column, or a line and a column.
-    File { file: Attr, position: SmallVec<[u32; 4]> },
-    Name { name: Attr, child: Option<Attr> },
-    CallSite { callee: Attr, caller: Attr },
-    Fused { metadata: Option<Attr>, parts: Vec<Attr> },
+    File {
+        file: Attr,
+        position: SmallVec<[u32; 4]>,
+    },
+    Name {
+        name: Attr,
+        child: Option<Attr>,
+    },
+    CallSite {
+        callee: Attr,
+        caller: Attr,
+    },
+    Fused {
+        metadata: Option<Attr>,
+        parts: Vec<Attr>,
+    },
 }
 
 impl Context {

@@ -16,7 +16,9 @@ use rustc_hash::FxHashMap;
 pub use attr_rules::AttrRule;
 pub use flow::{Flow, Flows, Target};
 pub use kind::OpKind;
-pub use record::{Arity, AttrSpec, Effects, OpDef, RegionShape, RegionSpec, Relation, ResultNames, Traits, ValueGroup};
+pub use record::{
+    Arity, AttrSpec, Effects, OpDef, RegionShape, RegionSpec, Relation, ResultNames, Traits, ValueGroup,
+};
 pub use type_rules::TypeRule;
 
 static TABLE: LazyLock<Vec<OpDef>> = LazyLock::new(|| {

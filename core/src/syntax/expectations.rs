@@ -12,7 +12,10 @@ use super::Source;
 use crate::{Diagnostic, Loc, Result};
 
 static COMMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"expected-(error|note|remark|warning)(-re)? *(?:@([+-][0-9]+|above|below|unknown))? *\{\{(.*)\}\}").ok()
+    Regex::new(
+        r"expected-(error|note|remark|warning)(-re)? *(?:@([+-][0-9]+|above|below|unknown))? *\{\{(.*)\}\}",
+    )
+    .ok()
 });
 
 /// Compares what the `part` of `source` expects with the `error` that it gave, if any. Returns each difference.
@@ -52,7 +55,8 @@ fn read_expectations<'a>(source: &Source<'a>, part: Range<usize>) -> Result<Vec<
     let mut comments = Vec::new();
     let mut offset = part.start;
     for line in source.text.get(part).unwrap_or_default().split_inclusive('\n') {
-        let found = line.find("expected-").and_then(|at| Some((at, COMMENT.as_ref()?.captures_at(line, at)?)));
+        let found =
+            line.find("expected-").and_then(|at| Some((at, COMMENT.as_ref()?.captures_at(line, at)?)));
         comments.extend(found.map(|(at, captures)| (Loc::at(offset + at), captures)));
         offset += line.len();
     }
@@ -79,7 +83,8 @@ fn read_expectations<'a>(source: &Source<'a>, part: Range<usize>) -> Result<Vec<
 fn compile(mut text: &str, has_patterns: bool) -> Result<Regex> {
     let mut pattern = String::new();
     while has_patterns && let Some((plain, rest)) = text.split_once("{{") {
-        let (inner, rest) = rest.split_once("}}").ok_or_else(|| Diagnostic::unplaced("this '{{' is never closed"))?;
+        let (inner, rest) =
+            rest.split_once("}}").ok_or_else(|| Diagnostic::unplaced("this '{{' is never closed"))?;
         pattern += &format!("{}(?:{inner})", regex_lite::escape(plain));
         text = rest;
     }

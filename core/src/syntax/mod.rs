@@ -64,7 +64,12 @@ pub fn parse(text: &str, context: Rc<Context>, options: &ParseOptions) -> Result
 }
 
 /// Like [`parse`], for one of [`split_cases`]. Places still count from the start of `text`.
-pub fn parse_part(text: &str, part: Range<usize>, context: Rc<Context>, options: &ParseOptions) -> Result<Ir> {
+pub fn parse_part(
+    text: &str,
+    part: Range<usize>,
+    context: Rc<Context>,
+    options: &ParseOptions,
+) -> Result<Ir> {
     crate::limits::FILE_SIZE.check(text.len())?;
     Parser::new(text.get(..part.end).unwrap_or(text), part.start, context, options).file()
 }

@@ -70,10 +70,13 @@ impl<'a> Source<'a> {
         let complete = |loc: Loc| {
             let (line, column) = self.line_and_column(loc);
             let position = smallvec![line as u32, column as u32];
-            loc.with_written(loc.written().unwrap_or_else(|| cx.location_attr(Location::File { file, position })))
+            loc.with_written(
+                loc.written().unwrap_or_else(|| cx.location_attr(Location::File { file, position })),
+            )
         };
         for op in ir.walk(ir.root()) {
-            let arguments: Vec<_> = ir.child_blocks(op).flat_map(|block| ir.arguments(block)).copied().collect();
+            let arguments: Vec<_> =
+                ir.child_blocks(op).flat_map(|block| ir.arguments(block)).copied().collect();
             for argument in arguments {
                 ir.set_argument_loc(argument, complete(ir.value_loc(argument)));
             }

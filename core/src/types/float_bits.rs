@@ -157,7 +157,8 @@ mod tests {
     #[test]
     fn rounding_agrees_with_apfloat() {
         for step in -3000..3000 {
-            let value = libm::scalbn(1.0 + f64::from(step & 63) / 64.0 + f64::from(step & 1) / 2048.0, step / 64);
+            let value =
+                libm::scalbn(1.0 + f64::from(step & 63) / 64.0 + f64::from(step & 1) / 2048.0, step / 64);
             let bits = value.to_bits().into();
             assert_eq!(FloatKind::F16.encode(value), convert::<Double, Half>(bits));
             assert_eq!(FloatKind::BF16.encode(value), convert::<Double, BFloat>(bits));

@@ -66,8 +66,12 @@ impl Compiler<'_> {
         use Element::{Attr, Operands};
         Ok(match (name, &self.list(",", Self::element)?[..]) {
             ("type", &[Operands(values)]) => Element::Types(values),
-            ("functional-type", &[Operands(inputs), Operands(results)]) => Element::FunctionalType(inputs, results),
-            ("mixed", &[Operands(Values::Group(group)), Attr(attr, _)]) => Element::Mixed { group, attr, brackets: ("[", "]") },
+            ("functional-type", &[Operands(inputs), Operands(results)]) => {
+                Element::FunctionalType(inputs, results)
+            }
+            ("mixed", &[Operands(Values::Group(group)), Attr(attr, _)]) => {
+                Element::Mixed { group, attr, brackets: ("[", "]") }
+            }
             ("mixed-parens", &[Operands(Values::Group(group)), Attr(attr, _)]) => {
                 Element::Mixed { group, attr, brackets: ("(", ")") }
             }
@@ -101,7 +105,8 @@ impl Compiler<'_> {
         self.expect("<")?;
         let name = self.word();
         let found = self.def.directives.iter().find(|directive| directive.0 == name);
-        let hooks = found.ok_or_else(|| self.error(&format!("a directive from the record, not '{name}',")))?.1;
+        let hooks =
+            found.ok_or_else(|| self.error(&format!("a directive from the record, not '{name}',")))?.1;
         self.expect(">")?;
         Ok(Element::Custom { hooks, covers: self.list(",", Self::element)? })
     }
@@ -112,7 +117,8 @@ impl Compiler<'_> {
         let is_inverted = self.anchor.is_none();
         let otherwise = if self.eat(":") { self.list("|", Self::sequence)?.concat() } else { Vec::new() };
         self.expect("?")?;
-        let anchor = std::mem::replace(&mut self.anchor, outer_anchor).ok_or_else(|| self.error("an anchor"))?;
+        let anchor =
+            std::mem::replace(&mut self.anchor, outer_anchor).ok_or_else(|| self.error("an anchor"))?;
         Ok(Element::Optional { then, otherwise, anchor: anchor.into(), is_inverted })
     }
 
@@ -145,6 +151,10 @@ impl Compiler<'_> {
     }
 
     fn error(&self, expected: &str) -> Diagnostic {
-        Diagnostic::unplaced(format!("the format of '{}' needs {expected} before \"{}\"", self.def.kind.name(), self.rest))
+        Diagnostic::unplaced(format!(
+            "the format of '{}' needs {expected} before \"{}\"",
+            self.def.kind.name(),
+            self.rest
+        ))
     }
 }

@@ -50,13 +50,33 @@ enum Element {
     Types(Values),
     FunctionalType(Values, Values),
     Attr(usize, AttrStyle),
-    AttrDict { has_keyword: bool },
-    Regions { first: usize, is_list: bool },
-    Successors { first: usize, is_list: bool },
-    Mixed { group: usize, attr: usize, brackets: (&'static str, &'static str) },
-    Custom { hooks: Hooks, covers: Vec<Element> },
+    AttrDict {
+        has_keyword: bool,
+    },
+    Regions {
+        first: usize,
+        is_list: bool,
+    },
+    Successors {
+        first: usize,
+        is_list: bool,
+    },
+    Mixed {
+        group: usize,
+        attr: usize,
+        brackets: (&'static str, &'static str),
+    },
+    Custom {
+        hooks: Hooks,
+        covers: Vec<Element>,
+    },
     /// `then` stands if the op has `anchor`, or, if `is_inverted`, if it has not.
-    Optional { then: Vec<Element>, otherwise: Vec<Element>, anchor: Box<Element>, is_inverted: bool },
+    Optional {
+        then: Vec<Element>,
+        otherwise: Vec<Element>,
+        anchor: Box<Element>,
+        is_inverted: bool,
+    },
     /// Clauses in any order, each starting with a literal.
     Clauses(Vec<Vec<Element>>),
 }

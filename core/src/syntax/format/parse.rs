@@ -49,7 +49,11 @@ impl Reader<'_, '_> {
             }
             Element::Custom { hooks, .. } => (hooks.parse)(self.parser, self.state),
             Element::Optional { ref then, ref otherwise, .. } => {
-                if self.try_sequence(then)? { Ok(()) } else { self.sequence(otherwise) }
+                if self.try_sequence(then)? {
+                    Ok(())
+                } else {
+                    self.sequence(otherwise)
+                }
             }
             Element::Clauses(ref clauses) => self.clauses(clauses),
         }
@@ -58,7 +62,9 @@ impl Reader<'_, '_> {
     /// Reads `elements` if the first of them comes next.
     fn try_sequence(&mut self, elements: &[Element]) -> Result<bool> {
         let start = elements.iter().position(|element| !matches!(element, Element::Whitespace(_)));
-        let Some((first, others)) = start.and_then(|start| elements[start..].split_first()) else { return Ok(false) };
+        let Some((first, others)) = start.and_then(|start| elements[start..].split_first()) else {
+            return Ok(false);
+        };
         let before = self.parser.loc();
         if !self.may_start(first) {
             return Ok(false);
@@ -87,7 +93,9 @@ impl Reader<'_, '_> {
 
     fn clauses(&mut self, clauses: &[Vec<Element>]) -> Result<()> {
         let mut seen = 0u64;
-        while let Some(at) = clauses.iter().position(|clause| clause.first().is_some_and(|first| self.may_start(first))) {
+        while let Some(at) =
+            clauses.iter().position(|clause| clause.first().is_some_and(|first| self.may_start(first)))
+        {
             if seen & 1 << at != 0 {
                 return Err(self.parser.error("this clause is given twice"));
             }
@@ -118,7 +126,9 @@ impl Reader<'_, '_> {
         let types = match self.arity(values) {
             Arity::Optional | Arity::Variadic if !self.parser.at_type() => Vec::new(),
             Arity::Variadic => self.parser.types()?,
-            Arity::One | Arity::Optional => return self.parser.ty().and_then(|ty| self.set_types(values, &[ty])),
+            Arity::One | Arity::Optional => {
+                return self.parser.ty().and_then(|ty| self.set_types(values, &[ty]));
+            }
         };
         self.set_types(values, &types)
     }
@@ -136,7 +146,12 @@ impl Reader<'_, '_> {
 
     /// Divides `total` things among the groups of `values`: as the operands are divided, if they have been read, and
     /// otherwise equally among the groups that may vary.
-    fn share(&self, values: Values, total: usize, what: &str) -> Result<smallvec::SmallVec<[(usize, Range<usize>); 4]>> {
+    fn share(
+        &self,
+        values: Values,
+        total: usize,
+        what: &str,
+    ) -> Result<smallvec::SmallVec<[(usize, Range<usize>); 4]>> {
         let groups = match values {
             Values::Group(group) => return Ok(smallvec::smallvec![(group, 0..total)]),
             Values::AllOperands => 0..self.def.operands.len(),
@@ -157,7 +172,11 @@ impl Reader<'_, '_> {
             (group, start..end)
         };
         let shares = groups.map(next_share).collect();
-        if end == total { Ok(shares) } else { Err(self.state.error(format_args!("needs {end} {what} here, not {total}"))) }
+        if end == total {
+            Ok(shares)
+        } else {
+            Err(self.state.error(format_args!("needs {end} {what} here, not {total}")))
+        }
     }
 
     fn arity(&self, values: Values) -> Arity {
@@ -172,7 +191,9 @@ impl Reader<'_, '_> {
         let value = match (style, rule) {
             (AttrStyle::Keyword, _) => self.parser.enum_keyword(rule)?,
             (AttrStyle::Qualified, _) => self.parser.attr()?,
-            (AttrStyle::Untyped, AttrRule::Where(..)) if self.parser.at_integer() => self.parser.attr_of_type(Type::I64)?,
+            (AttrStyle::Untyped, AttrRule::Where(..)) if self.parser.at_integer() => {
+                self.parser.attr_of_type(Type::I64)?
+            }
             (AttrStyle::Untyped, AttrRule::Where(..)) => self.parser.attr_of_type(Type::NONE)?,
             _ => self.parser.attr_by_rule(rule)?,
         };

@@ -45,12 +45,20 @@ impl<'a> OpWriter<'_, 'a> {
         match element {
             Element::Literal(token) => self.literal(token),
             Element::Whitespace(text) => {
-                if *text == "\n" { self.printer.newline() } else { self.printer.text(text) };
+                if *text == "\n" {
+                    self.printer.newline()
+                } else {
+                    self.printer.text(text)
+                };
                 self.spacing = Spacing::Joined;
             }
             Element::AttrDict { has_keyword } => self.attr_dict(*has_keyword),
             Element::Optional { then, otherwise, anchor, is_inverted } => {
-                let (taken, skipped) = if self.is_present(anchor) != *is_inverted { (then, otherwise) } else { (otherwise, then) };
+                let (taken, skipped) = if self.is_present(anchor) != *is_inverted {
+                    (then, otherwise)
+                } else {
+                    (otherwise, then)
+                };
                 if taken.is_empty() && self.would_lose(skipped) {
                     self.printer.give_up();
                 }
@@ -110,19 +118,27 @@ impl<'a> OpWriter<'_, 'a> {
         match *element {
             Element::Operands(values) => self.printer.values(self.values(values)),
             Element::Types(values) => self.printer.types_of(self.values(values)),
-            Element::FunctionalType(inputs, results) => self.printer.functional_type_of(self.values(inputs), self.values(results)),
+            Element::FunctionalType(inputs, results) => {
+                self.printer.functional_type_of(self.values(inputs), self.values(results))
+            }
             Element::Attr(attr, style) => return self.attr(attr, style),
             Element::Regions { first, is_list } => {
-                let regions = ir.regions(op).get(from(first, is_list, ir.regions(op).len())).unwrap_or_default();
+                let regions =
+                    ir.regions(op).get(from(first, is_list, ir.regions(op).len())).unwrap_or_default();
                 self.printer.separated(regions, |p, &region| _ = p.region(region))
             }
             Element::Successors { first, is_list } => {
-                let blocks = ir.successors(op).get(from(first, is_list, ir.successors(op).len())).unwrap_or_default();
+                let blocks =
+                    ir.successors(op).get(from(first, is_list, ir.successors(op).len())).unwrap_or_default();
                 self.printer.separated(blocks, |p, &block| _ = p.successor(block))
             }
             Element::Mixed { group, attr, brackets: (open, close) } => {
                 let numbers = ir.integers(op, self.def.attributes[attr].name);
-                self.printer.mixed_list(open, close, &Mixed::merge(numbers, self.values(Values::Group(group))))
+                self.printer.mixed_list(
+                    open,
+                    close,
+                    &Mixed::merge(numbers, self.values(Values::Group(group))),
+                )
             }
             Element::Custom { hooks, .. } => return (hooks.print)(self.printer, op),
             _ => return,
@@ -169,9 +185,11 @@ impl<'a> OpWriter<'_, 'a> {
         let ir = self.printer.ir;
         match *element {
             Element::Operands(values) | Element::Types(values) => !self.values(values).is_empty(),
-            Element::Attr(attr, _) | Element::Mixed { attr, .. } => self
-                .attr_value(attr)
-                .is_some_and(|value| self.def.attributes[attr].default.is_none_or(|default| default(ir) != value)),
+            Element::Attr(attr, _) | Element::Mixed { attr, .. } => {
+                self.attr_value(attr).is_some_and(|value| {
+                    self.def.attributes[attr].default.is_none_or(|default| default(ir) != value)
+                })
+            }
             Element::Regions { first, is_list } => {
                 ir.regions(self.op).get(first).is_some_and(|&region| is_list || !ir.blocks(region).is_empty())
             }

@@ -116,7 +116,12 @@ impl<'a> Parser<'a> {
                 return Ok(sum);
             }
             let term = self.affine_product(names, level)?;
-            sum = Term::binary(AffineOp::Add, sum, if is_subtraction { term.negated(loc)? } else { term }, loc)?;
+            sum = Term::binary(
+                AffineOp::Add,
+                sum,
+                if is_subtraction { term.negated(loc)? } else { term },
+                loc,
+            )?;
         }
     }
 
@@ -126,11 +131,16 @@ impl<'a> Parser<'a> {
         loop {
             let loc = self.loc();
             let operators = [("*", Mul), ("mod", Mod), ("floordiv", FloorDiv), ("ceildiv", CeilDiv)];
-            let Some((token, op)) = operators.into_iter().find(|(token, _)| self.eat(token)) else { return Ok(product) };
+            let Some((token, op)) = operators.into_iter().find(|(token, _)| self.eat(token)) else {
+                return Ok(product);
+            };
             let factor = self.affine_factor(names, level)?;
             if factor.has_dims && (op != Mul || product.has_dims) {
                 let side = if op == Mul { "one side" } else { "the right side" };
-                return Err(Diagnostic::new(loc, format!("not affine: {side} of '{token}' must be free of dimensions")));
+                return Err(Diagnostic::new(
+                    loc,
+                    format!("not affine: {side} of '{token}' must be free of dimensions"),
+                ));
             }
             product = Term::binary(op, product, factor, loc)?;
         }
@@ -151,7 +161,9 @@ impl<'a> Parser<'a> {
             Names::Declared(declared) => {
                 let name = self.keyword().map_err(|_| self.expected("an affine expression"))?;
                 let input = declared.get(name).cloned();
-                input.ok_or_else(|| Diagnostic::new(loc, format!("'{name}' is not a declared dimension or symbol")))?
+                input.ok_or_else(|| {
+                    Diagnostic::new(loc, format!("'{name}' is not a declared dimension or symbol"))
+                })?
             }
         }))
     }
@@ -167,7 +179,11 @@ impl<'a> Parser<'a> {
             list.push(operand);
             input(list.len() - 1)
         };
-        Ok(operands.by_name.entry((self.name_of(operand).into(), operand.index)).or_insert_with(declare).clone())
+        Ok(operands
+            .by_name
+            .entry((self.name_of(operand).into(), operand.index))
+            .or_insert_with(declare)
+            .clone())
     }
 }
 
@@ -179,8 +195,14 @@ impl Term {
     /// Also merges the constants of `(x + 1) + 2` and `(x * 2) * 3`, as MLIR does.
     fn binary(op: AffineOp, left: Self, right: Self, loc: Loc) -> Result<Self> {
         let merged = match (&left.expr, right.expr.as_constant()) {
-            (AffineExpr::Binary(inner @ (AffineOp::Add | AffineOp::Mul), sides), Some(second)) if *inner == op => {
-                sides.1.as_constant().and_then(|first| op.apply(first, second)).map(|both| (sides.0.clone(), both))
+            (AffineExpr::Binary(inner @ (AffineOp::Add | AffineOp::Mul), sides), Some(second))
+                if *inner == op =>
+            {
+                sides
+                    .1
+                    .as_constant()
+                    .and_then(|first| op.apply(first, second))
+                    .map(|both| (sides.0.clone(), both))
             }
             _ => None,
         };

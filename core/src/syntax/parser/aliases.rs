@@ -78,7 +78,10 @@ impl<'a> Parser<'a> {
         let loc = self.loc();
         let name = self.prefixed_name(sigil, "the name of an alias")?;
         if name.contains('.') {
-            return Err(Diagnostic::new(loc, format!("'{name}' cannot be an alias: names with a '.' belong to dialects")));
+            return Err(Diagnostic::new(
+                loc,
+                format!("'{name}' cannot be an alias: names with a '.' belong to dialects"),
+            ));
         }
         if self.is_alias(name) {
             return Err(Diagnostic::new(loc, format!("the alias '{name}' is defined twice")));

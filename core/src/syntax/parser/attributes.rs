@@ -43,7 +43,10 @@ impl Parser<'_> {
         self.nested(|p| p.delimited("{", "}", entry))?;
         entries.sort_by_key(|&(name, _)| self.name_text(name));
         match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            Some(pair) => Err(Diagnostic::new(loc, format!("the attribute '{}' is given twice", self.name_text(pair[0].0)))),
+            Some(pair) => Err(Diagnostic::new(
+                loc,
+                format!("the attribute '{}' is given twice", self.name_text(pair[0].0)),
+            )),
             None => Ok(()),
         }
     }
@@ -67,7 +70,9 @@ impl Parser<'_> {
             "false" => |p, _| Ok(p.bool_attr(false)),
             "unit" => |_, _| Ok(Attr::UNIT),
             "affine_map" => |p, _| p.enclosed("<", ">", Self::affine_map).map(|map| p.map_attr(map)),
-            "affine_set" => |p, _| p.enclosed("<", ">", Self::integer_set).map(|set| p.intern_attr(AttrData::Set(set))),
+            "affine_set" => {
+                |p, _| p.enclosed("<", ">", Self::integer_set).map(|set| p.intern_attr(AttrData::Set(set)))
+            }
             "strided" => |p, _| p.enclosed("<", ">", Self::strided_body),
             "array" => |p, _| p.enclosed("<", ">", Self::dense_array_body),
             "dense" => Self::dense_elements,
@@ -94,7 +99,9 @@ impl Parser<'_> {
 
     fn strided_body(&mut self) -> Result<Attr> {
         let number = |p: &mut Self| match (p.loc(), if p.eat("?") { None } else { Some(p.integer()?) }) {
-            (loc, Some(DYNAMIC)) => Err(Diagnostic::new(loc, "this number is too small for a stride or an offset")),
+            (loc, Some(DYNAMIC)) => {
+                Err(Diagnostic::new(loc, "this number is too small for a stride or an offset"))
+            }
             (_, number) => Ok(number.unwrap_or(DYNAMIC)),
         };
         let mut strided = Strided { strides: self.delimited("[", "]", number)?.into(), offset: 0 };
@@ -109,12 +116,14 @@ impl Parser<'_> {
 
     fn distinct_attr(&mut self, ty: Option<Type>) -> Result<Attr> {
         let id = self.enclosed("[", "]", |p| p.digits("the number of a distinct attribute"))?;
-        let referent = self.enclosed("<", ">", |p| if p.at(">") { Ok(Attr::UNIT) } else { p.attr_with(ty) })?;
+        let referent =
+            self.enclosed("<", ">", |p| if p.at(">") { Ok(Attr::UNIT) } else { p.attr_with(ty) })?;
         if *self.distinct.entry(id).or_insert(referent) != referent {
             return Err(Diagnostic::unplaced(format!("distinct[{id}] held another attribute before")));
         }
         let inside = if referent == Attr::UNIT { String::new() } else { self.show_attr(referent) };
         self.count_expansion(inside.len())?;
-        Ok(self.intern_attr(AttrData::Verbatim { text: format!("distinct[{id}]<{inside}>").into(), ty: None }))
+        Ok(self
+            .intern_attr(AttrData::Verbatim { text: format!("distinct[{id}]<{inside}>").into(), ty: None }))
     }
 }

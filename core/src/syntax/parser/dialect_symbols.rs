@@ -23,7 +23,9 @@ impl<'a> Parser<'a> {
         let loc = self.loc();
         if let Some(alias) = self.alias_name(b'!')? {
             let attr = self.expand_alias(alias, loc)?;
-            return self.as_type(attr).ok_or_else(|| Diagnostic::new(loc, format!("'{alias}' is not a type")));
+            return self
+                .as_type(attr)
+                .ok_or_else(|| Diagnostic::new(loc, format!("'{alias}' is not a type")));
         }
         if self.eat("!quant.uniform") {
             return self.nested(|p| p.enclosed("<", ">", Self::uniform_quantized_body));
@@ -58,7 +60,8 @@ impl<'a> Parser<'a> {
         if self.allow_unregistered || is_upstream_dialect(dialect) {
             return Ok(());
         }
-        let message = format!("the dialect '{dialect}' is not registered; --allow-unregistered-dialect accepts it");
+        let message =
+            format!("the dialect '{dialect}' is not registered; --allow-unregistered-dialect accepts it");
         Err(Diagnostic::new(loc, message))
     }
 
@@ -81,7 +84,8 @@ impl<'a> Parser<'a> {
                 is_spaced = true;
                 continue;
             }
-            let joins = text.is_empty() || text.ends_with(['<', '(', '[']) || matches!(first, ',' | '>' | ')' | ']');
+            let joins =
+                text.is_empty() || text.ends_with(['<', '(', '[']) || matches!(first, ',' | '>' | ')' | ']');
             if (std::mem::take(&mut is_spaced) || text.ends_with(',')) && !joins {
                 text.push(' ');
             }
@@ -140,7 +144,9 @@ impl<'a> Parser<'a> {
             at += match &rest[at..] {
                 [] => return Err(self.error("this '<' is never closed")),
                 [b'-', b'>', ..] => 2,
-                string @ [b'"', ..] => string_length(string).ok_or_else(|| error("this string does not end on its line"))?,
+                string @ [b'"', ..] => {
+                    string_length(string).ok_or_else(|| error("this string does not end on its line"))?
+                }
                 [byte, ..] => {
                     match byte {
                         b'<' => closers.push(b'>'),

@@ -43,9 +43,13 @@ impl Parser<'_> {
     /// What stands between the angle brackets of `array<i32: 1, 2>`.
     pub(super) fn dense_array_body(&mut self) -> Result<Attr> {
         let (start, element) = (self.position, self.ty()?);
-        let width = self.bit_width(element).filter(|&width| element != Type::INDEX && (width == 1 || width % 8 == 0));
+        let width =
+            self.bit_width(element).filter(|&width| element != Type::INDEX && (width == 1 || width % 8 == 0));
         let Some(width) = width else {
-            return Err(Diagnostic::new(Loc::at(start), "an array holds i1, or integers or floats of whole bytes"));
+            return Err(Diagnostic::new(
+                Loc::at(start),
+                "an array holds i1, or integers or floats of whole bytes",
+            ));
         };
         let values = if self.eat(":") { self.separated(|p| p.array_element(element))? } else { Vec::new() };
         if width <= i64::BITS {
@@ -85,13 +89,16 @@ impl Parser<'_> {
         read: impl FnOnce(&mut Self, Type, &[i64], Range<usize>) -> Result<Attr>,
     ) -> Result<Attr> {
         self.expect("<")?;
-        let length = literal_length(self.rest()).ok_or_else(|| Diagnostic::unplaced("this literal has no closing '>'"))?;
+        let length = literal_length(self.rest())
+            .ok_or_else(|| Diagnostic::unplaced("this literal has no closing '>'"))?;
         let literal = self.position..self.position + length;
         self.advance(length + 1);
         let ty = ty.map_or_else(|| self.colon_type(), Ok)?;
         let Some(shape) = self.shape(ty).filter(|_| self.has_static_shape(ty)).map(Shape::from) else {
             let ty = self.show_type(ty);
-            return Err(Diagnostic::unplaced(format!("elements need a type with a static shape, not '{ty}'")));
+            return Err(Diagnostic::unplaced(format!(
+                "elements need a type with a static shape, not '{ty}'"
+            )));
         };
         let after = (self.position, self.token_end);
         (self.position, self.token_end) = (literal.start, literal.start);
@@ -131,7 +138,11 @@ impl Parser<'_> {
         Ok(Some(bytes))
     }
 
-    fn splat_or_lists(&mut self, shape: &[i64], element: &mut impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+    fn splat_or_lists(
+        &mut self,
+        shape: &[i64],
+        element: &mut impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         if self.at("[") { self.lists(shape, element) } else { element(self) }
     }
 
@@ -140,8 +151,12 @@ impl Parser<'_> {
         let loc = self.loc();
         let count = self.delimited("[", "]", |p| p.lists(inner, element))?.len();
         match count as i64 {
-            0 if !inner.is_empty() => Err(Diagnostic::new(loc, "this list is empty, but its type has more dimensions")),
-            count if count != size => Err(Diagnostic::new(loc, format!("this list has {count} items, but its type has {size}"))),
+            0 if !inner.is_empty() => {
+                Err(Diagnostic::new(loc, "this list is empty, but its type has more dimensions"))
+            }
+            count if count != size => {
+                Err(Diagnostic::new(loc, format!("this list has {count} items, but its type has {size}")))
+            }
             _ => Ok(()),
         }
     }
@@ -172,7 +187,8 @@ impl Parser<'_> {
     fn hex_elements(&mut self, element: Type, size: usize, shape: &[i64]) -> Result<Vec<u8>> {
         let (loc, mut bytes) = (self.loc(), self.hex_bytes()?);
         let count = element_count(shape).and_then(|count| usize::try_from(count).ok()).unwrap_or(usize::MAX);
-        let misfit = Diagnostic::new(loc, format!("{} bytes are neither one element nor all of them", bytes.len()));
+        let misfit =
+            Diagnostic::new(loc, format!("{} bytes are neither one element nor all of them", bytes.len()));
         match self.bit_width(element) {
             // Booleans are packed eight to a byte.
             Some(1) if matches!(bytes[..], [0 | u8::MAX]) => Ok(vec![bytes[0] & 1]),
@@ -195,7 +211,9 @@ impl Parser<'_> {
     fn sparse_indices(&mut self, shape: &[i64]) -> Result<i64> {
         let loc = self.loc();
         let indices = if self.at("[") {
-            self.delimited("[", "]", |p| if p.at("[") { p.delimited("[", "]", Self::integer) } else { Ok(vec![p.integer()?]) })?
+            self.delimited("[", "]", |p| {
+                if p.at("[") { p.delimited("[", "]", Self::integer) } else { Ok(vec![p.integer()?]) }
+            })?
         } else {
             vec![vec![self.integer()?; shape.len()]]
         };
@@ -203,7 +221,9 @@ impl Parser<'_> {
             index.len() == shape.len() && index.iter().zip(shape).all(|(at, &size)| (0..size).contains(at))
         };
         match indices.iter().find(|index| !is_inside(index)) {
-            Some(index) => Err(Diagnostic::new(loc, format!("the index {index:?} is not within the shape {shape:?}"))),
+            Some(index) => {
+                Err(Diagnostic::new(loc, format!("the index {index:?} is not within the shape {shape:?}")))
+            }
             None => Ok(indices.len() as i64),
         }
     }

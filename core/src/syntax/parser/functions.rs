@@ -28,7 +28,10 @@ impl Parser<'_> {
             true => vec![(self.ty()?, None)],
             false => Vec::new(),
         };
-        let (inputs, results) = (self.set_dictionaries(state, "arg_attrs", &inputs), self.set_dictionaries(state, "res_attrs", &results));
+        let (inputs, results) = (
+            self.set_dictionaries(state, "arg_attrs", &inputs),
+            self.set_dictionaries(state, "res_attrs", &results),
+        );
         state.set_attr(self, "function_type", self.type_attr(self.ir.function_type(inputs, results)));
         Ok(arguments)
     }
@@ -53,7 +56,8 @@ impl Parser<'_> {
     /// Sets the attribute `name` to the dictionaries of `list`, if it has any, and returns its types.
     fn set_dictionaries(&self, state: &mut OpState, name: &str, list: &[Attributed]) -> Vec<Type> {
         if list.iter().any(|(_, attrs)| attrs.is_some()) {
-            let dictionaries = list.iter().map(|(_, attrs)| attrs.unwrap_or_else(|| self.dictionary_attr([])));
+            let dictionaries =
+                list.iter().map(|(_, attrs)| attrs.unwrap_or_else(|| self.dictionary_attr([])));
             state.set_attr(self, name, self.array_attr(dictionaries));
         }
         list.iter().map(|&(ty, _)| ty).collect()

@@ -39,7 +39,8 @@ impl Parser<'_> {
         let (loc, before) = (self.loc(), self.aliases.used_length);
         let location = self.location()?;
         let used = self.aliases.used_length;
-        self.count_expansion(if used == usize::MAX { used } else { used - before }).map_err(|error| error.or_at(loc))?;
+        self.count_expansion(if used == usize::MAX { used } else { used - before })
+            .map_err(|error| error.or_at(loc))?;
         Ok(location)
     }
 
@@ -50,7 +51,9 @@ impl Parser<'_> {
         self.enclosed("(", ")", |p| {
             let start = p.position;
             match if p.peek() == b'#' { p.alias_name(b'#')? } else { None } {
-                Some(alias) if p.is_alias(alias) => p.aliased_location(alias, Loc::at(start)).map(Trailing::Known),
+                Some(alias) if p.is_alias(alias) => {
+                    p.aliased_location(alias, Loc::at(start)).map(Trailing::Known)
+                }
                 Some(_) => Ok(Trailing::Late(start, p.token_end)),
                 None => p.location_body().map(Trailing::Known),
             }
@@ -62,7 +65,9 @@ impl Parser<'_> {
         match trailing {
             Trailing::Absent => {}
             Trailing::Known(location) => loc = loc.with_written(location),
-            Trailing::Late(start, end) => self.late_locations.push(LateLocation { owner, loc, alias: (start, end) }),
+            Trailing::Late(start, end) => {
+                self.late_locations.push(LateLocation { owner, loc, alias: (start, end) })
+            }
         }
         match owner {
             Located::Op(op) => self.ir.set_loc(op, loc),
@@ -80,7 +85,9 @@ impl Parser<'_> {
 
     fn aliased_location(&mut self, alias: &str, loc: Loc) -> Result<Attr> {
         let attr = self.share_alias(alias, loc)?;
-        self.as_location(attr).map(|_| attr).ok_or_else(|| Diagnostic::new(loc, format!("'{alias}' is not a location")))
+        self.as_location(attr)
+            .map(|_| attr)
+            .ok_or_else(|| Diagnostic::new(loc, format!("'{alias}' is not a location")))
     }
 
     fn location_body(&mut self) -> Result<Attr> {

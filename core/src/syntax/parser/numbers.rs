@@ -38,10 +38,15 @@ impl<'a> Parser<'a> {
 
     /// An integer literal with no type after it.
     pub fn integer(&mut self) -> Result<i64> {
+        let loc = self.loc();
+        self.wide_integer()?.try_into().map_err(|_| Diagnostic::new(loc, "this integer does not fit 64 bits"))
+    }
+
+    pub fn wide_integer(&mut self) -> Result<i128> {
         let number = self.number("an integer")?;
         let magnitude = number.magnitude().and_then(|magnitude| i128::try_from(magnitude).ok());
         let value = magnitude.map(|magnitude| if number.is_negative { -magnitude } else { magnitude });
-        value.and_then(|value| value.try_into().ok()).ok_or_else(|| number.error("expected an integer that fits 64 bits"))
+        value.ok_or_else(|| number.error("expected an integer of at most 128 bits"))
     }
 
     /// A number as an attribute. Its type is `ty`, or else the one that follows it, or else `i64` or `f64`.
@@ -56,7 +61,9 @@ impl<'a> Parser<'a> {
             Integer::Narrow(value) => self.integer_attr(value, ty),
             Integer::Wide(value) => match i128::try_from(&value) {
                 Ok(value) => self.integer_attr(value, ty),
-                Err(_) => self.intern_attr(AttrData::Verbatim { text: value.to_string().into(), ty: Some(ty) }),
+                Err(_) => {
+                    self.intern_attr(AttrData::Verbatim { text: value.to_string().into(), ty: Some(ty) })
+                }
             },
         })
     }
@@ -95,9 +102,13 @@ impl Number<'_> {
                 Ok(kind.encode(if self.is_negative { -value } else { value }))
             }
             Notation::Decimal => Err(self.error("a float needs a decimal point, as in '1.0'")),
-            Notation::Hexadecimal if self.is_negative => Err(self.error("the bits of a float take no minus sign")),
-            Notation::Hexadecimal => (self.magnitude().filter(|&bits| bit_length(bits) <= kind.width().into()))
-                .ok_or_else(|| self.error(format!("these bits do not fit '{}'", kind.keyword()))),
+            Notation::Hexadecimal if self.is_negative => {
+                Err(self.error("the bits of a float take no minus sign"))
+            }
+            Notation::Hexadecimal => {
+                (self.magnitude().filter(|&bits| bit_length(bits) <= kind.width().into()))
+                    .ok_or_else(|| self.error(format!("these bits do not fit '{}'", kind.keyword())))
+            }
         }
     }
 

@@ -53,7 +53,12 @@ impl Parser<'_> {
             let name = p.value_name()?;
             let count = if p.eat(":") { p.digits("a number of results")? } else { 1 };
             let count = u32::try_from(count).ok().filter(|&count| count > 0);
-            names.push((name, count.ok_or_else(|| Diagnostic::new(name.loc(), "a name cannot stand for that many results"))?));
+            names.push((
+                name,
+                count.ok_or_else(|| {
+                    Diagnostic::new(name.loc(), "a name cannot stand for that many results")
+                })?,
+            ));
             Ok(())
         })?;
         self.expect("=")?;
@@ -63,7 +68,12 @@ impl Parser<'_> {
     fn name_results(&mut self, op: Op, names: &[(Operand, u32)]) -> Result<()> {
         let named: usize = names.iter().map(|&(_, count)| count as usize).sum();
         let results = self.ir.results(op).len();
-        crate::ensure!(self.ir, op, names.is_empty() || named == results, "has {results} results, but {named} are named");
+        crate::ensure!(
+            self.ir,
+            op,
+            names.is_empty() || named == results,
+            "has {results} results, but {named} are named"
+        );
         let mut position = 0;
         for &(name, count) in names {
             self.define(name, self.ir.results(op)[position], count)?;
@@ -120,7 +130,9 @@ impl Parser<'_> {
             None if self.at("{") => self.dictionary_entries(attrs)?,
             None => {
                 let entries = self.attr().map(|attr| self.as_dictionary(attr))?;
-                attrs.extend_from_slice(entries.ok_or_else(|| Diagnostic::new(loc, "properties must be a dictionary"))?);
+                attrs.extend_from_slice(
+                    entries.ok_or_else(|| Diagnostic::new(loc, "properties must be a dictionary"))?,
+                );
             }
         }
         if !attrs.is_empty() && def.attributes.is_empty() && !def.traits.contains(Traits::SEGMENTED) {
@@ -171,8 +183,12 @@ impl Parser<'_> {
         for (&region, spec) in state.regions.iter().zip(def.region_specs()) {
             let needs_block = spec.shape == RegionShape::OneBlock;
             match spec.implicit_terminator {
-                Some(kind) if needs_block || !self.ir.blocks(region).is_empty() => self.ensure_terminator(region, kind, state.loc),
-                None if needs_block && def.traits.contains(Traits::NO_TERMINATOR) => drop(self.ensure_block(region)),
+                Some(kind) if needs_block || !self.ir.blocks(region).is_empty() => {
+                    self.ensure_terminator(region, kind, state.loc)
+                }
+                None if needs_block && def.traits.contains(Traits::NO_TERMINATOR) => {
+                    drop(self.ensure_block(region))
+                }
                 _ => {}
             }
         }
@@ -216,7 +232,9 @@ fn unknown_custom_op(name: &str) -> Diagnostic {
         return error;
     }
     let advice = match name.contains('.') {
-        true => "; convert the file with `mlir-opt --mlir-print-op-generic`, since any op is read in generic form",
+        true => {
+            "; convert the file with `mlir-opt --mlir-print-op-generic`, since any op is read in generic form"
+        }
         false => "",
     };
     Diagnostic::unplaced(format!("the custom syntax of '{name}' is not known{advice}{}", typo_hint(name)))
@@ -229,5 +247,8 @@ fn typo_hint(name: &str) -> String {
         _ => strsim::damerau_levenshtein(name, known),
     };
     let nearest = OpKind::ALL.iter().map(|kind| (distance(kind.name()), kind.name())).min();
-    nearest.filter(|near| near.0 <= TYPO_DISTANCE).map(|(_, known)| format!("; did you mean '{known}'?")).unwrap_or_default()
+    nearest
+        .filter(|near| near.0 <= TYPO_DISTANCE)
+        .map(|(_, known)| format!("; did you mean '{known}'?"))
+        .unwrap_or_default()
 }

@@ -16,8 +16,15 @@ impl Parser<'_> {
         let kind = self.as_float_kind(expressed);
         let kind = kind.ok_or_else(|| Diagnostic::new(loc, "a quantized type must express a float type"))?;
         let storage = self.integer_type(width, Signedness::Signless);
-        let mut ty =
-            QuantizedType { storage, is_signed, range, expressed, axis: None, parameters: Vec::new(), sub_channels: None };
+        let mut ty = QuantizedType {
+            storage,
+            is_signed,
+            range,
+            expressed,
+            axis: None,
+            parameters: Vec::new(),
+            sub_channels: None,
+        };
         if !self.eat(":") {
             self.expect(",")?;
             ty.parameters.push(self.scale_and_zero_point(kind)?);
@@ -41,13 +48,15 @@ impl Parser<'_> {
             Some((width, false))
         } else {
             match self.ty().map(|ty| self.type_data(ty))? {
-                TypeData::Integer { width, signedness } => Some((*width, *signedness != Signedness::Unsigned)),
+                TypeData::Integer { width, signedness } => {
+                    Some((*width, *signedness != Signedness::Unsigned))
+                }
                 _ => None,
             }
         };
-        storage
-            .filter(|(width, _)| STORAGE_WIDTHS.contains(width))
-            .ok_or_else(|| Diagnostic::new(loc, "a quantized type must be stored in an integer of 1 to 32 bits"))
+        storage.filter(|(width, _)| STORAGE_WIDTHS.contains(width)).ok_or_else(|| {
+            Diagnostic::new(loc, "a quantized type must be stored in an integer of 1 to 32 bits")
+        })
     }
 
     fn storage_range(&mut self, width: u32, is_signed: bool) -> Result<(i64, i64)> {
@@ -74,7 +83,12 @@ impl Parser<'_> {
     }
 
     /// Reads parameters in nested braces, and returns their shape.
-    fn nested_parameters(&mut self, kind: FloatKind, rank: usize, all: &mut Vec<(u64, i64)>) -> Result<Shape> {
+    fn nested_parameters(
+        &mut self,
+        kind: FloatKind,
+        rank: usize,
+        all: &mut Vec<(u64, i64)>,
+    ) -> Result<Shape> {
         self.within(RANK, rank)?;
         let item = |p: &mut Self| {
             if p.at("{") {
@@ -98,7 +112,10 @@ impl Parser<'_> {
         let (least, greatest) = expressed.positive_range();
         if !(least..=greatest).contains(&f64::from_bits(bits)) {
             let name = expressed.keyword();
-            return Err(Diagnostic::new(loc, format!("a scale must be a positive value within the range of {name}")));
+            return Err(Diagnostic::new(
+                loc,
+                format!("a scale must be a positive value within the range of {name}"),
+            ));
         }
         Ok((bits, if self.eat(":") { self.integer()? } else { 0 }))
     }

@@ -34,7 +34,8 @@ impl<'a> Parser<'a> {
 
     /// `%a: type {attributes}`.
     pub fn attributed_argument(&mut self) -> Result<Argument> {
-        let (name, (ty, attrs)) = (self.value_name()?, self.expect(":").and_then(|()| self.attributed_type())?);
+        let (name, (ty, attrs)) =
+            (self.value_name()?, self.expect(":").and_then(|()| self.attributed_type())?);
         Ok(Argument { name, ty, attrs, location: self.trailing_location()? })
     }
 
@@ -105,7 +106,8 @@ impl<'a> Parser<'a> {
         }
         while self.peek() == b'^' {
             let block = self.block_label()?;
-            let arguments = if self.at("(") { self.delimited("(", ")", Self::typed_argument)? } else { Vec::new() };
+            let arguments =
+                if self.at("(") { self.delimited("(", ")", Self::typed_argument)? } else { Vec::new() };
             self.expect(":")?;
             self.ir.append_block(region, block);
             self.block_body(block, &arguments)?;
@@ -117,7 +119,10 @@ impl<'a> Parser<'a> {
         let loc = self.loc();
         let name = self.prefixed_name(b'^', "the name of a block")?;
         let (block, first_use) = self.named_block(name, loc)?;
-        first_use.take().map(|_| *block).ok_or_else(|| Diagnostic::new(loc, format!("the block '{name}' is defined twice")))
+        first_use
+            .take()
+            .map(|_| *block)
+            .ok_or_else(|| Diagnostic::new(loc, format!("the block '{name}' is defined twice")))
     }
 
     fn named_block(&mut self, name: &'a str, loc: Loc) -> Result<&mut (Block, Option<Loc>)> {

@@ -9,7 +9,11 @@ impl Parser<'_> {
         self.delimited("{-#", "#-}", |p| {
             let is_external = p.case(&["dialect_resources", "external_resources"])? == 1;
             p.expect(":")?;
-            p.delimited("{", "}", if is_external { Self::external_resources } else { Self::dialect_resources })
+            p.delimited(
+                "{",
+                "}",
+                if is_external { Self::external_resources } else { Self::dialect_resources },
+            )
         })?;
         Ok(())
     }
@@ -22,7 +26,9 @@ impl Parser<'_> {
         self.expect(":")?;
         self.delimited("{", "}", |p| match dialect {
             "builtin" => p.blob(),
-            _ => Err(p.error(format!("only resources of the builtin dialect can be kept, not those of '{dialect}'"))),
+            _ => Err(p.error(format!(
+                "only resources of the builtin dialect can be kept, not those of '{dialect}'"
+            ))),
         })?;
         Ok(())
     }
@@ -33,7 +39,10 @@ impl Parser<'_> {
         let (loc, bytes) = (self.loc(), self.hex_bytes()?);
         let alignment = bytes.first_chunk().map(|&alignment| u32::from_le_bytes(alignment));
         if !alignment.is_some_and(|alignment| alignment == 0 || alignment.is_power_of_two()) {
-            return Err(Diagnostic::new(loc, "a blob must start with its alignment: a power of two, in four bytes"));
+            return Err(Diagnostic::new(
+                loc,
+                "a blob must start with its alignment: a power of two, in four bytes",
+            ));
         }
         self.ir.resources.insert(key.into(), bytes.into());
         Ok(())

@@ -12,7 +12,9 @@ use crate::{Attr, AttrData, Diagnostic, Loc, OpKind, Result, Type};
 static ENUMS: LazyLock<FxHashMap<&str, AttrRule>> = LazyLock::new(|| {
     let rules = OpKind::ALL.iter().flat_map(|kind| &kind.def().attributes).map(|spec| spec.rule);
     let named = |rule| match rule {
-        AttrRule::Enum { name, .. } | AttrRule::Flags { name, .. } if name.contains('.') => Some((name, rule)),
+        AttrRule::Enum { name, .. } | AttrRule::Flags { name, .. } if name.contains('.') => {
+            Some((name, rule))
+        }
         _ => None,
     };
     rules.filter_map(named).collect()
@@ -26,7 +28,9 @@ impl Parser<'_> {
             AttrRule::Integer(ty) => self.attr_of_type(ty)?,
             AttrRule::SymbolName => self.symbol_name()?,
             AttrRule::Type(_) => self.ty().map(|ty| self.type_attr(ty))?,
-            AttrRule::IntegerEnum(cases) => self.case(cases).map(|case| self.integer_attr(case as i64, Type::I64))?,
+            AttrRule::IntegerEnum(cases) => {
+                self.case(cases).map(|case| self.integer_attr(case as i64, Type::I64))?
+            }
             AttrRule::DenseArray(element) if self.at("[") => {
                 let values = self.delimited("[", "]", |p| p.array_element(element))?;
                 self.dense_array_attr(element, values)
@@ -49,7 +53,8 @@ impl Parser<'_> {
     pub fn case(&mut self, cases: &[&str]) -> Result<usize> {
         let loc = self.loc();
         let word = self.keyword_or_string("a keyword").unwrap_or_default();
-        find_case(cases, &word).ok_or_else(|| Diagnostic::new(loc, format!("expected one of: {}", cases.join(", "))))
+        find_case(cases, &word)
+            .ok_or_else(|| Diagnostic::new(loc, format!("expected one of: {}", cases.join(", "))))
     }
 
     /// A case of an [`AttrRule::Enum`] as a bare keyword.
@@ -83,7 +88,9 @@ impl Parser<'_> {
     /// Refuses an enum attribute whose case does not exist, wherever it stands.
     pub(super) fn require_known_case(&self, attr: Attr, loc: Loc) -> Result<()> {
         match self.attr_data(attr) {
-            AttrData::Dialect { name, .. } if let Some(&rule) = ENUMS.get(&**name) => self.require_rule(attr, rule, loc),
+            AttrData::Dialect { name, .. } if let Some(&rule) = ENUMS.get(&**name) => {
+                self.require_rule(attr, rule, loc)
+            }
             _ => Ok(()),
         }
     }

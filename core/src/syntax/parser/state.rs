@@ -77,7 +77,11 @@ impl OpState {
         Self { kind, loc, regions, successors, attrs, def, groups, operands, types }
     }
 
-    pub(in crate::syntax) fn set_operands_at(&mut self, group: usize, operands: impl IntoIterator<Item = Operand>) {
+    pub(in crate::syntax) fn set_operands_at(
+        &mut self,
+        group: usize,
+        operands: impl IntoIterator<Item = Operand>,
+    ) {
         let start = self.operands.len() as u32;
         operands.into_iter().for_each(|operand| self.operands.push(operand));
         if let Some(group) = self.groups.get_mut(group) {
@@ -111,10 +115,12 @@ impl OpState {
             let written = self.written_types(group);
             if let Some(types) = written.filter(|types| types.len() != operands.len()) {
                 let (name, operands, types) = (spec.name, operands.len(), types.len());
-                return Err(self.error(format_args!("has {operands} operands in '{name}', but {types} types for them")));
+                return Err(self
+                    .error(format_args!("has {operands} operands in '{name}', but {types} types for them")));
             }
             for (at, &operand) in operands.iter().enumerate() {
-                let ty = written.map_or_else(|| self.inferred_type(parser, spec, group), |types| Ok(types[at]))?;
+                let ty =
+                    written.map_or_else(|| self.inferred_type(parser, spec, group), |types| Ok(types[at]))?;
                 new.operands.push(parser.resolve(operand, ty)?);
             }
             new.group_sizes.push(operands.len() as u32);
@@ -122,7 +128,9 @@ impl OpState {
         for (spec, group) in self.def.results.iter().zip(result_groups) {
             match self.written_types(group) {
                 Some(types) => new.result_types.extend_from_slice(types),
-                None if spec.arity == Arity::One => new.result_types.push(self.inferred_type(parser, spec, group)?),
+                None if spec.arity == Arity::One => {
+                    new.result_types.push(self.inferred_type(parser, spec, group)?)
+                }
                 None => {}
             }
         }
@@ -141,7 +149,9 @@ impl OpState {
 
     fn inferred_type(&self, cx: &Context, spec: &ValueGroup, group: &Group) -> Result<Type> {
         let ty = group.inferred.or_else(|| spec.rule.only.map(|only| only(cx)));
-        ty.ok_or_else(|| self.error(format_args!("has no type for '{}', and none follows from the rest", spec.name)))
+        ty.ok_or_else(|| {
+            self.error(format_args!("has no type for '{}', and none follows from the rest", spec.name))
+        })
     }
 
     /// The type of the group or attribute `name`, if that is settled.
@@ -156,7 +166,9 @@ impl OpState {
 
     /// The group `name`, if nothing has given it a type yet.
     fn open_group(&self, name: &str) -> Option<usize> {
-        self.def.group_number(name).filter(|&at| self.groups[at].types.is_none() && self.groups[at].inferred.is_none())
+        self.def
+            .group_number(name)
+            .filter(|&at| self.groups[at].types.is_none() && self.groups[at].inferred.is_none())
     }
 
     /// Applies each relation once, and says whether another round could settle more.
@@ -181,7 +193,9 @@ impl OpState {
                 self.groups[group].inferred = ty;
                 if ty.is_none() && self.def.group(group).is_some_and(|spec| spec.arity == Arity::One) {
                     let source = cx.show_type(source);
-                    return Err(self.error(format_args!("cannot derive the type of '{target}' from '{source}'")));
+                    return Err(
+                        self.error(format_args!("cannot derive the type of '{target}' from '{source}'"))
+                    );
                 }
             }
         }

@@ -7,7 +7,9 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use super::Parser;
-use crate::syntax::characters::{continues_word, in_suffix, line_length, run_length, starts_word, string_length};
+use crate::syntax::characters::{
+    continues_word, in_suffix, line_length, run_length, starts_word, string_length,
+};
 use crate::{Attr, AttrData, Diagnostic, Loc, Result};
 
 /// How much of an unexpected word a message quotes.
@@ -116,7 +118,12 @@ impl<'a> Parser<'a> {
 
     /// One thing in brackets.
     #[inline]
-    pub fn enclosed<T>(&mut self, open: &str, close: &str, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn enclosed<T>(
+        &mut self,
+        open: &str,
+        close: &str,
+        inside: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         self.expect(open)?;
         let inside = inside(self)?;
         self.expect(close)?;
@@ -183,7 +190,9 @@ impl<'a> Parser<'a> {
         if memchr::memchr(b'\\', raw).is_none() {
             return Ok(raw.into());
         }
-        unescape(raw).map(Cow::from).ok_or_else(|| Diagnostic::new(Loc::at(start), "this string has an unknown escape"))
+        unescape(raw)
+            .map(Cow::from)
+            .ok_or_else(|| Diagnostic::new(Loc::at(start), "this string has an unknown escape"))
     }
 
     /// What stands between the quotes of a string literal.
@@ -191,7 +200,8 @@ impl<'a> Parser<'a> {
         if self.peek() != b'"' {
             return Err(self.expected("a string"));
         }
-        let length = string_length(self.rest()).ok_or_else(|| self.error("this string does not end on its line"))?;
+        let length =
+            string_length(self.rest()).ok_or_else(|| self.error("this string does not end on its line"))?;
         Ok(&self.take(length).as_bytes()[1..length - 1])
     }
 

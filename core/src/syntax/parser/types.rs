@@ -36,7 +36,8 @@ impl<'a> Parser<'a> {
             p.advance(word.len());
             p.enclosed("<", ">", body)
         })?;
-        self.known_types.extend(text.filter(|text| start + text.len() == self.token_end).map(|text| (text, ty)));
+        self.known_types
+            .extend(text.filter(|text| start + text.len() == self.token_end).map(|text| (text, ty)));
         Ok(ty)
     }
 
@@ -142,7 +143,9 @@ impl<'a> Parser<'a> {
             let attr = self.attr()?;
             match self.attr_data(attr) {
                 AttrData::Map(_) | AttrData::Strided(_) => memref.layout = Some(attr),
-                AttrData::Dialect { name, .. } if !is_upstream_dialect(super::dialect_symbols::dialect_of(name)) => {
+                AttrData::Dialect { name, .. }
+                    if !is_upstream_dialect(super::dialect_symbols::dialect_of(name)) =>
+                {
                     let message = "an attribute of an unregistered dialect cannot be a memory space";
                     return Err(crate::Diagnostic::new(loc, message));
                 }
@@ -153,7 +156,8 @@ impl<'a> Parser<'a> {
     }
 
     fn vector_body(&mut self) -> Result<Type> {
-        let mut vector = VectorType { shape: Shape::new(), scalable: Default::default(), element: Type::NONE };
+        let mut vector =
+            VectorType { shape: Shape::new(), scalable: Default::default(), element: Type::NONE };
         while matches!(self.peek(), b'0'..=b'9' | b'[') {
             let is_scalable = self.eat("[");
             vector.shape.push(self.digits("a size")?);

@@ -100,7 +100,9 @@ impl<'a> Parser<'a> {
     pub(super) fn resolve(&mut self, operand: Operand, ty: Type) -> Result<Value> {
         let name = self.name_of(operand);
         let value = match self.values.defined.get(name) {
-            Some(&Definition { first, count }) if operand.index < count => Value::new(first.index() + operand.index as usize),
+            Some(&Definition { first, count }) if operand.index < count => {
+                Value::new(first.index() + operand.index as usize)
+            }
             Some(Definition { count, .. }) => {
                 let message = format!("'{name}' has {count} results, so there is no #{}", operand.index);
                 return Err(Diagnostic::new(operand.loc(), message));
@@ -118,7 +120,9 @@ impl<'a> Parser<'a> {
             Entry::Vacant(entry) => entry.insert(Definition { first, count }),
             Entry::Occupied(entry) => {
                 let error = Diagnostic::new(name.loc(), format!("'{text}' is defined twice"));
-                return Err(error.with_note(self.ir.value_loc(entry.get().first), "the first definition is here"));
+                return Err(
+                    error.with_note(self.ir.value_loc(entry.get().first), "the first definition is here")
+                );
             }
         };
         self.values.order.push(text);
@@ -146,7 +150,9 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn require_values_defined(&self) -> Result<()> {
-        let Some(first_use) = self.values.awaited.values().map(|entry| entry.0).min_by_key(|operand| operand.start) else {
+        let Some(first_use) =
+            self.values.awaited.values().map(|entry| entry.0).min_by_key(|operand| operand.start)
+        else {
             return Ok(());
         };
         let index = if first_use.index == 0 { String::new() } else { format!("#{}", first_use.index) };
@@ -168,8 +174,10 @@ impl<'a> Parser<'a> {
         if self.ir.type_of(value) == ty {
             return Ok(());
         }
-        let (name, used, actual) = (self.name_of(operand), self.show_type(ty), self.show_type(self.ir.type_of(value)));
-        let error = Diagnostic::new(operand.loc(), format!("'{name}' is used as '{used}', but has type '{actual}'"));
+        let (name, used, actual) =
+            (self.name_of(operand), self.show_type(ty), self.show_type(self.ir.type_of(value)));
+        let error =
+            Diagnostic::new(operand.loc(), format!("'{name}' is used as '{used}', but has type '{actual}'"));
         Err(error.with_note(self.ir.value_loc(value), "it gets that type here"))
     }
 }

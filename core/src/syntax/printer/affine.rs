@@ -24,7 +24,12 @@ impl Printer<'_> {
         self.separated(&map.results, |p, result| _ = p.affine_expr_of_operands(result, dims, symbols))
     }
 
-    pub fn affine_expr_of_operands(&mut self, expr: &AffineExpr, dims: &[Value], symbols: &[Value]) -> &mut Self {
+    pub fn affine_expr_of_operands(
+        &mut self,
+        expr: &AffineExpr,
+        dims: &[Value],
+        symbols: &[Value],
+    ) -> &mut Self {
         let names = &self.names;
         self.writer.affine_expr(expr, Binding::Sum, &|writer, leaf| match *leaf {
             AffineExpr::Dim(at) if let Some(&dim) = dims.get(at) => names.write_value(writer, dim),
@@ -47,13 +52,18 @@ impl Printer<'_> {
 impl Writer<'_> {
     pub fn affine_map(&mut self, map: &AffineMap) -> &mut Self {
         self.affine_inputs(map).text(" -> (");
-        self.separated(&map.results, |w, result| w.affine_expr(result, Binding::Sum, &numbered_leaf)).text(")")
+        self.separated(&map.results, |w, result| w.affine_expr(result, Binding::Sum, &numbered_leaf))
+            .text(")")
     }
 
     pub fn integer_set(&mut self, set: &IntegerSet) -> &mut Self {
         self.affine_inputs(&set.constraints).text(" : (");
         self.separated(set.constraints.results.iter().zip(&set.is_equality), |w, (expr, &is_equality)| {
-            w.affine_expr(expr, Binding::Sum, &numbered_leaf).text(if is_equality { " == 0" } else { " >= 0" })
+            w.affine_expr(expr, Binding::Sum, &numbered_leaf).text(if is_equality {
+                " == 0"
+            } else {
+                " >= 0"
+            })
         });
         self.text(")")
     }
@@ -83,10 +93,18 @@ impl Writer<'_> {
         }
     }
 
-    fn affine_binary(&mut self, op: AffineOp, left: &AffineExpr, right: &AffineExpr, leaf: Leaf) -> &mut Self {
+    fn affine_binary(
+        &mut self,
+        op: AffineOp,
+        left: &AffineExpr,
+        right: &AffineExpr,
+        leaf: Leaf,
+    ) -> &mut Self {
         let operator = match op {
             AffineOp::Add => return self.affine_expr(left, Binding::Sum, leaf).affine_addend(right, leaf),
-            AffineOp::Mul if right.as_constant() == Some(-1) => return self.text("-").affine_expr(left, Binding::Leaf, leaf),
+            AffineOp::Mul if right.as_constant() == Some(-1) => {
+                return self.text("-").affine_expr(left, Binding::Leaf, leaf);
+            }
             AffineOp::Mul => " * ",
             AffineOp::Mod => " mod ",
             AffineOp::FloorDiv => " floordiv ",
@@ -97,13 +115,18 @@ impl Writer<'_> {
 
     /// ` + term`, or a subtraction if the term has a negative constant or factor.
     fn affine_addend(&mut self, term: &AffineExpr, leaf: Leaf) -> &mut Self {
-        let magnitude = |expr: &AffineExpr| expr.as_constant()?.checked_neg().filter(|&magnitude| magnitude > 0);
+        let magnitude =
+            |expr: &AffineExpr| expr.as_constant()?.checked_neg().filter(|&magnitude| magnitude > 0);
         match term {
             _ if let Some(magnitude) = magnitude(term) => self.text(" - ").number(magnitude),
-            AffineExpr::Binary(AffineOp::Mul, sides) if let Some(factor) = magnitude(&sides.1) => match factor {
-                1 => self.text(" - ").affine_expr(&sides.0, Binding::Product, leaf),
-                _ => self.text(" - ").affine_expr(&sides.0, Binding::Leaf, leaf).text(" * ").number(factor),
-            },
+            AffineExpr::Binary(AffineOp::Mul, sides) if let Some(factor) = magnitude(&sides.1) => {
+                match factor {
+                    1 => self.text(" - ").affine_expr(&sides.0, Binding::Product, leaf),
+                    _ => {
+                        self.text(" - ").affine_expr(&sides.0, Binding::Leaf, leaf).text(" * ").number(factor)
+                    }
+                }
+            }
             _ => self.text(" + ").affine_expr(term, Binding::Product, leaf),
         }
     }

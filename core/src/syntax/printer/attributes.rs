@@ -19,7 +19,9 @@ impl Writer<'_> {
     pub fn brief_attr(&mut self, attr: Attr) -> &mut Self {
         match *self.cx.attr_data(attr) {
             AttrData::Integer { ty: Type::I64, .. } => self.attr_without_type(attr),
-            AttrData::Float { ty: Type::F64, bits } if f64::from_bits(bits as u64).is_finite() => self.attr_without_type(attr),
+            AttrData::Float { ty: Type::F64, bits } if f64::from_bits(bits as u64).is_finite() => {
+                self.attr_without_type(attr)
+            }
             _ => self.attr(attr),
         }
     }
@@ -32,7 +34,9 @@ impl Writer<'_> {
             AttrData::Float { bits, ty } => self.scalar(*bits, *ty),
             AttrData::String(bytes) => self.string(bytes),
             AttrData::Type(ty) => self.ty(*ty),
-            AttrData::Array(items) => with_stack(|| self.text("[").separated(items.iter().copied(), Self::brief_attr).text("]")),
+            AttrData::Array(items) => {
+                with_stack(|| self.text("[").separated(items.iter().copied(), Self::brief_attr).text("]"))
+            }
             AttrData::Dictionary(entries) => with_stack(|| self.dictionary(entries)),
             AttrData::SymbolRef(path) => {
                 for (at, &name) in path.iter().enumerate() {
@@ -40,11 +44,19 @@ impl Writer<'_> {
                 }
                 self
             }
-            AttrData::Map(map) => self.aliased("#map", attr, |w| _ = w.text("affine_map<").affine_map(map).text(">")),
-            AttrData::Set(set) => self.aliased("#set", attr, |w| _ = w.text("affine_set<").integer_set(set).text(">")),
+            AttrData::Map(map) => {
+                self.aliased("#map", attr, |w| _ = w.text("affine_map<").affine_map(map).text(">"))
+            }
+            AttrData::Set(set) => {
+                self.aliased("#set", attr, |w| _ = w.text("affine_set<").integer_set(set).text(">"))
+            }
             AttrData::Strided(strided) => {
                 self.text("strided<[").separated(strided.strides.iter().copied(), Self::size).text("]");
-                if strided.offset != 0 { self.text(", offset: ").size(strided.offset).text(">") } else { self.text(">") }
+                if strided.offset != 0 {
+                    self.text(", offset: ").size(strided.offset).text(">")
+                } else {
+                    self.text(">")
+                }
             }
             AttrData::DenseArray { element, values } => {
                 self.text("array<").ty(*element).text(if values.is_empty() { "" } else { ": " });
@@ -112,12 +124,20 @@ impl Writer<'_> {
             Location::Unknown => self.text("unknown"),
             Location::File { file, ref position } => {
                 self.attr(file);
-                let separators: &[&str] = if position.len() == 3 { &[":", ":", " to :"] } else { &[":", ":", " to ", ":"] };
-                separators.iter().zip(position).fold(self, |w, (separator, &number)| w.text(separator).number(number))
+                let separators: &[&str] =
+                    if position.len() == 3 { &[":", ":", " to :"] } else { &[":", ":", " to ", ":"] };
+                separators
+                    .iter()
+                    .zip(position)
+                    .fold(self, |w, (separator, &number)| w.text(separator).number(number))
             }
             Location::Name { name, child: None } => self.attr(name),
-            Location::Name { name, child: Some(child) } => self.attr(name).text("(").location(child).text(")"),
-            Location::CallSite { callee, caller } => self.text("callsite(").location(callee).text(" at ").location(caller).text(")"),
+            Location::Name { name, child: Some(child) } => {
+                self.attr(name).text("(").location(child).text(")")
+            }
+            Location::CallSite { callee, caller } => {
+                self.text("callsite(").location(callee).text(" at ").location(caller).text(")")
+            }
             Location::Fused { metadata, ref parts } => {
                 self.text("fused");
                 if let Some(metadata) = metadata {

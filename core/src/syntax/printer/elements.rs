@@ -25,7 +25,8 @@ impl Writer<'_> {
             let pack = |bits: &[u8]| bits.iter().rfold(0, |byte, bit| byte << 1 | bit & 1);
             return self.hex(&bytes.chunks(8).map(pack).collect::<Vec<_>>());
         }
-        if count > MOST_LISTED && self.cx.bit_width(part) != Some(1) || count > 0 && part_size > WIDEST_LISTED {
+        if count > MOST_LISTED && self.cx.bit_width(part) != Some(1) || count > 0 && part_size > WIDEST_LISTED
+        {
             return self.hex(bytes);
         }
         let shape = if dense.is_splat() { &[] } else { self.cx.shape(dense.ty()).unwrap_or_default() };
@@ -33,14 +34,21 @@ impl Writer<'_> {
             let (first, second) = bytes[at * size..][..size].split_at(part_size);
             match second {
                 [] => w.scalar(little_endian(first), part),
-                _ => w.text("(").scalar(little_endian(first), part).text(",").scalar(little_endian(second), part).text(")"),
+                _ => w
+                    .text("(")
+                    .scalar(little_endian(first), part)
+                    .text(",")
+                    .scalar(little_endian(second), part)
+                    .text(")"),
             };
         })
     }
 
     pub fn array_elements(&mut self, element: Type, values: &[i64]) -> &mut Self {
         let is_boolean = self.cx.bit_width(element) == Some(1);
-        self.separated(values, |w, &value| w.scalar(value.cast_unsigned().into(), if is_boolean { Type::I1 } else { element }))
+        self.separated(values, |w, &value| {
+            w.scalar(value.cast_unsigned().into(), if is_boolean { Type::I1 } else { element })
+        })
     }
 
     /// Writes `count` items, which `item` spells by their position, in lists nested to `shape`.
@@ -79,10 +87,14 @@ impl Writer<'_> {
     pub fn float(&mut self, bits: u128, kind: FloatKind) -> &mut Self {
         let bits = bits & u128::MAX >> (u128::BITS - kind.width());
         let (value, start) = (kind.decode(bits), self.out.len());
-        let spellings: [fn(&mut String, f64) -> std::fmt::Result; 3] =
-            [seven_digits, |out, value| write!(out, "{:?}", value as f32), |out, value| write!(out, "{value:?}")];
+        let spellings: [fn(&mut String, f64) -> std::fmt::Result; 3] = [
+            seven_digits,
+            |out, value| write!(out, "{:?}", value as f32),
+            |out, value| write!(out, "{value:?}"),
+        ];
         for spell in spellings.iter().filter(|_| value.is_finite()) {
-            let reads_back = |text: &str| text.contains('.') && text.parse().is_ok_and(|read| kind.encode(read) == bits);
+            let reads_back =
+                |text: &str| text.contains('.') && text.parse().is_ok_and(|read| kind.encode(read) == bits);
             if spell(&mut self.out, value).is_ok() && reads_back(&self.out[start..]) {
                 return self;
             }

@@ -7,7 +7,8 @@ impl Printer<'_> {
     /// `(%a: t {attributes}) -> (t {attributes})`.
     pub fn function_signature(&mut self, function: Op) -> &mut Self {
         let (ir, signature) = (self.ir, self.ir.signature(function));
-        let (argument_attrs, result_attrs) = (self.dictionaries(function, "arg_attrs"), self.dictionaries(function, "res_attrs"));
+        let (argument_attrs, result_attrs) =
+            (self.dictionaries(function, "arg_attrs"), self.dictionaries(function, "res_attrs"));
         let arguments = ir.body(function).map(|entry| ir.arguments(entry)).unwrap_or_default();
         self.text("(").separated(signature.inputs.iter().enumerate(), |p, (at, &ty)| {
             let attrs = argument_attrs.get(at).copied();
@@ -21,7 +22,9 @@ impl Printer<'_> {
             return self.arrow_types(&signature.results);
         }
         let results = signature.results.iter().zip(result_attrs);
-        self.text(" -> (").separated(results, |p, (&ty, &attrs)| _ = p.ty(ty).nonempty_dictionary(Some(attrs))).text(")")
+        self.text(" -> (")
+            .separated(results, |p, (&ty, &attrs)| _ = p.ty(ty).nonempty_dictionary(Some(attrs)))
+            .text(")")
     }
 
     /// ` {...}`, or nothing for a declaration.
@@ -51,6 +54,9 @@ impl<'a> Printer<'a> {
     fn dictionaries(&self, function: Op, name: &str) -> &'a [Attr] {
         let ir = self.ir;
         let is_filled = |&attrs: &Attr| ir.as_dictionary(attrs).is_some_and(|entries| !entries.is_empty());
-        ir.attr(function, name).and_then(|all| ir.as_array(all)).filter(|all| all.iter().any(is_filled)).unwrap_or_default()
+        ir.attr(function, name)
+            .and_then(|all| ir.as_array(all))
+            .filter(|all| all.iter().any(is_filled))
+            .unwrap_or_default()
     }
 }

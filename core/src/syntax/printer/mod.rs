@@ -57,7 +57,8 @@ impl<'a> Printer<'a> {
     /// The `{-# ... #-}` section, with the blobs that the program uses.
     fn file_metadata(&mut self) {
         let ir = self.ir;
-        let blobs: Vec<_> = ir.resources.iter().filter(|(key, _)| self.writer.may_use_resource(key)).collect();
+        let blobs: Vec<_> =
+            ir.resources.iter().filter(|(key, _)| self.writer.may_use_resource(key)).collect();
         if blobs.is_empty() && ir.external_resources.is_empty() {
             return;
         }
@@ -65,12 +66,18 @@ impl<'a> Printer<'a> {
         if !blobs.is_empty() {
             self.text("\n  dialect_resources: {\n    builtin: {");
             for (at, (key, bytes)) in blobs.iter().enumerate() {
-                self.writer.text(if at > 0 { ",\n      " } else { "\n      " }).key(key.as_bytes()).text(": ").hex(bytes);
+                self.writer
+                    .text(if at > 0 { ",\n      " } else { "\n      " })
+                    .key(key.as_bytes())
+                    .text(": ")
+                    .hex(bytes);
             }
             self.text("\n    }\n  }").text(if ir.external_resources.is_empty() { "" } else { "," });
         }
         if !ir.external_resources.is_empty() {
-            let group = |(key, entries): &(String, Vec<String>)| format!("    {key}: {{\n      {}\n    }}", entries.join(",\n      "));
+            let group = |(key, entries): &(String, Vec<String>)| {
+                format!("    {key}: {{\n      {}\n    }}", entries.join(",\n      "))
+            };
             let groups: Vec<_> = ir.external_resources.iter().map(group).collect();
             self.text("\n  external_resources: {\n").text(&groups.join(",\n")).text("\n  }");
         }

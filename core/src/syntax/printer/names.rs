@@ -27,9 +27,15 @@ enum ValueName {
     Missing,
     Number(u32),
     /// One of several results that share a number.
-    Member { number: u32, position: u32 },
+    Member {
+        number: u32,
+        position: u32,
+    },
     Argument(u32),
-    Word { word: u32, suffix: Option<u32> },
+    Word {
+        word: u32,
+        suffix: Option<u32>,
+    },
 }
 
 #[derive(Clone, Copy, Default)]
@@ -58,7 +64,13 @@ struct Namer<'a> {
 
 impl Names {
     pub fn new(ir: &Ir, is_generic: bool) -> Self {
-        let mut namer = Namer { ir, is_generic, names: Self::default(), scope: Scope::default(), taken: IndexSet::default() };
+        let mut namer = Namer {
+            ir,
+            is_generic,
+            names: Self::default(),
+            scope: Scope::default(),
+            taken: IndexSet::default(),
+        };
         namer.name_results(ir.root());
         let mut pending: Vec<_> = ir.regions(ir.root()).iter().map(|&region| (region, namer.scope)).collect();
         let mut inner = Vec::new();
@@ -75,7 +87,9 @@ impl Names {
         match self.values[value] {
             ValueName::Missing => writer.text("%<undefined>"),
             ValueName::Number(number) => writer.text("%").number(number),
-            ValueName::Member { number, position } => writer.text("%").number(number).text("#").number(position),
+            ValueName::Member { number, position } => {
+                writer.text("%").number(number).text("#").number(position)
+            }
             ValueName::Argument(number) => writer.text("%arg").number(number),
             ValueName::Word { word, suffix } => {
                 writer.text("%").text(&self.words[word as usize]);
@@ -86,7 +100,11 @@ impl Names {
 
     /// The number that all of `results` share, if they do.
     pub fn shared_number(&self, results: &[Value]) -> Option<u32> {
-        if let ValueName::Member { number, .. } = self.values[*results.first()?] { Some(number) } else { None }
+        if let ValueName::Member { number, .. } = self.values[*results.first()?] {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     pub fn block_number(&self, block: Block) -> u32 {
@@ -153,7 +171,10 @@ impl Namer<'_> {
 /// Whether `word` is a legal name that no number, argument or suffixed word can equal.
 fn cannot_clash(word: &str) -> bool {
     let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
-    word.bytes().next().is_some_and(starts_word) && word.bytes().all(in_suffix) && stem != "arg" && !stem.ends_with('_')
+    word.bytes().next().is_some_and(starts_word)
+        && word.bytes().all(in_suffix)
+        && stem != "arg"
+        && !stem.ends_with('_')
 }
 
 fn next(counter: &mut u32) -> u32 {

@@ -23,15 +23,21 @@ impl Printer<'_> {
         self.text("{");
         for (at, &block) in blocks.iter().enumerate() {
             let is_labelled = match ir.arguments(block) {
-                [] => self.names.is_target(block) || ir.first_op(block).is_none() && !self.has_implicit_block(region),
+                [] => {
+                    self.names.is_target(block)
+                        || ir.first_op(block).is_none() && !self.has_implicit_block(region)
+                }
                 _ => show_arguments,
             };
             if at > 0 || is_labelled {
                 self.block_label(block);
             }
-            let hidden = ir.last_op(block).filter(|&last| !show_terminator && ir.has_trait(last, Traits::TERMINATOR));
+            let hidden =
+                ir.last_op(block).filter(|&last| !show_terminator && ir.has_trait(last, Traits::TERMINATOR));
             self.indent += INDENT;
-            with_stack(|| ir.ops(block).filter(|&op| Some(op) != hidden).for_each(|op| self.newline().operation(op)));
+            with_stack(|| {
+                ir.ops(block).filter(|&op| Some(op) != hidden).for_each(|op| self.newline().operation(op))
+            });
             self.indent -= INDENT;
         }
         self.newline().text("}")
@@ -40,7 +46,9 @@ impl Printer<'_> {
     pub(super) fn operation(&mut self, op: Op) {
         let results = self.ir.results(op);
         match self.names.shared_number(results) {
-            Some(number) => _ = self.writer.text("%").number(number).text(":").number(results.len()).text(" = "),
+            Some(number) => {
+                _ = self.writer.text("%").number(number).text(":").number(results.len()).text(" = ")
+            }
             None if results.is_empty() => {}
             None => _ = self.values(results).text(" = "),
         }
@@ -97,11 +105,14 @@ impl Printer<'_> {
             self.text(" <").attr(properties).text(">");
         }
         let is_property = |name: &str| {
-            def.attributes.iter().any(|spec| spec.name == name) || name == SEGMENT_SIZES && def.traits.contains(Traits::SEGMENTED)
+            def.attributes.iter().any(|spec| spec.name == name)
+                || name == SEGMENT_SIZES && def.traits.contains(Traits::SEGMENTED)
         };
         self.attrs_where(op, (" <", ">"), is_property);
         if !ir.regions(op).is_empty() {
-            self.text(" (").separated(ir.regions(op), |p, &region| _ = p.region_with(region, true, true)).text(")");
+            self.text(" (")
+                .separated(ir.regions(op), |p, &region| _ = p.region_with(region, true, true))
+                .text(")");
         }
         self.attrs_where(op, (" ", ""), |name| !is_property(name));
         self.text(" : ").functional_type_of(ir.operands(op), ir.results(op));
@@ -120,7 +131,9 @@ impl Printer<'_> {
     fn has_implicit_block(&self, region: Region) -> bool {
         let is_custom = !self.has_given_up;
         let owner = self.ir.region_owner(region);
-        is_custom && self.ir.blocks(region).len() == 1 && owner.is_some_and(|op| self.ir.has_trait(op, Traits::NO_TERMINATOR))
+        is_custom
+            && self.ir.blocks(region).len() == 1
+            && owner.is_some_and(|op| self.ir.has_trait(op, Traits::NO_TERMINATOR))
     }
 
     /// Whether `region` is one block that ends in just the terminator that the parser would add.
@@ -129,9 +142,14 @@ impl Printer<'_> {
         let (Some(owner), &[block]) = (ir.region_owner(region), ir.blocks(region)) else { return false };
         let def = ir.def(owner);
         let position = ir.regions(owner).iter().take(def.regions.len()).position(|&other| other == region);
-        let implicit = position.map_or(def.regions.last(), |at| def.regions.get(at)).and_then(|spec| spec.implicit_terminator);
+        let implicit = position
+            .map_or(def.regions.last(), |at| def.regions.get(at))
+            .and_then(|spec| spec.implicit_terminator);
         ir.last_op(block).is_some_and(|last| {
-            Some(ir.kind(last)) == implicit && ir.operands(last).is_empty() && ir.attrs(last).is_empty() && ir.regions(last).is_empty()
+            Some(ir.kind(last)) == implicit
+                && ir.operands(last).is_empty()
+                && ir.attrs(last).is_empty()
+                && ir.regions(last).is_empty()
         })
     }
 }

@@ -39,7 +39,11 @@ impl Printer<'_> {
     }
 
     /// Items with commas between.
-    pub fn separated<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) -> &mut Self {
+    pub fn separated<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) -> &mut Self {
         for (at, item) in items.into_iter().enumerate() {
             write(if at > 0 { self.text(", ") } else { self }, item);
         }
@@ -68,7 +72,9 @@ impl Printer<'_> {
     /// `(%a = %b, ...)`.
     pub fn assignments(&mut self, arguments: &[Value], values: &[Value]) -> &mut Self {
         let pairs = arguments.iter().zip(values);
-        self.text("(").separated(pairs, |p, (&argument, &value)| _ = p.value(argument).text(" = ").value(value)).text(")")
+        self.text("(")
+            .separated(pairs, |p, (&argument, &value)| _ = p.value(argument).text(" = ").value(value))
+            .text(")")
     }
 
     /// `[%a, 4]`.
@@ -156,7 +162,9 @@ impl Printer<'_> {
                 self.text("]")
             }
             AttrRule::Enum { .. } => self.text("<").enum_keyword(attr, rule).text(">"),
-            AttrRule::Flags { name, .. } => self.text("<").text(ir.as_dialect_attr(attr, name).unwrap_or_default()).text(">"),
+            AttrRule::Flags { name, .. } => {
+                self.text("<").text(ir.as_dialect_attr(attr, name).unwrap_or_default()).text(">")
+            }
         }
     }
 
@@ -188,9 +196,15 @@ impl Printer<'_> {
     }
 
     /// The attributes of `op` whose names pass `wanted`, between `open` and `close`; nothing if there are none.
-    pub(super) fn attrs_where(&mut self, op: Op, (open, close): (&str, &str), wanted: impl Fn(&str) -> bool) -> &mut Self {
+    pub(super) fn attrs_where(
+        &mut self,
+        op: Op,
+        (open, close): (&str, &str),
+        wanted: impl Fn(&str) -> bool,
+    ) -> &mut Self {
         let ir = self.ir;
-        let mut entries: Entries = ir.attrs(op).iter().copied().filter(|&(name, _)| wanted(ir.name_text(name))).collect();
+        let mut entries: Entries =
+            ir.attrs(op).iter().copied().filter(|&(name, _)| wanted(ir.name_text(name))).collect();
         if !entries.is_empty() {
             entries.sort_unstable_by_key(|&(name, _)| ir.name_text(name));
             self.writer.text(open).dictionary(&entries).text(close);
@@ -203,6 +217,8 @@ impl Printer<'_> {
             return self;
         }
         let is_segmented = self.ir.has_trait(op, Traits::SEGMENTED);
-        self.attrs_where(op, (prefix, ""), |name| !(elided.contains(&name) || is_segmented && name == SEGMENT_SIZES))
+        self.attrs_where(op, (prefix, ""), |name| {
+            !(elided.contains(&name) || is_segmented && name == SEGMENT_SIZES)
+        })
     }
 }

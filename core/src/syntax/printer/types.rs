@@ -54,13 +54,23 @@ impl Writer<'_> {
         match data {
             TypeData::Complex(part) => self.text("complex<").ty(*part).text(">"),
             TypeData::Tuple(members) => self.text("tuple<").types(members.iter().copied()).text(">"),
-            TypeData::Function(ty) => self.functional_type(ty.inputs.iter().copied(), ty.results.iter().copied()),
-            TypeData::Tensor(ty) => self.text("tensor<").shaped(ty.shape.as_deref(), ty.element, [ty.encoding, None], false),
-            TypeData::MemRef(ty) => self.text("memref<").shaped(ty.shape.as_deref(), ty.element, [ty.layout, ty.space], true),
+            TypeData::Function(ty) => {
+                self.functional_type(ty.inputs.iter().copied(), ty.results.iter().copied())
+            }
+            TypeData::Tensor(ty) => {
+                self.text("tensor<").shaped(ty.shape.as_deref(), ty.element, [ty.encoding, None], false)
+            }
+            TypeData::MemRef(ty) => {
+                self.text("memref<").shaped(ty.shape.as_deref(), ty.element, [ty.layout, ty.space], true)
+            }
             TypeData::Vector(ty) => {
                 self.text("vector<");
                 for (&size, &is_scalable) in ty.shape.iter().zip(&ty.scalable) {
-                    if is_scalable { self.text("[").number(size).text("]x") } else { self.number(size).text("x") };
+                    if is_scalable {
+                        self.text("[").number(size).text("]x")
+                    } else {
+                        self.number(size).text("x")
+                    };
                 }
                 self.ty(ty.element).text(">")
             }
@@ -70,14 +80,24 @@ impl Writer<'_> {
         };
     }
 
-    fn shaped(&mut self, shape: Option<&[i64]>, element: Type, attrs: [Option<Attr>; 2], is_brief: bool) -> &mut Self {
+    fn shaped(
+        &mut self,
+        shape: Option<&[i64]>,
+        element: Type,
+        attrs: [Option<Attr>; 2],
+        is_brief: bool,
+    ) -> &mut Self {
         match shape {
             Some(shape) => shape.iter().for_each(|&size| _ = self.size(size).text("x")),
             None => _ = self.text("*x"),
         }
         self.ty(element);
         for attr in attrs.into_iter().flatten() {
-            if is_brief { self.text(", ").brief_attr(attr) } else { self.text(", ").attr(attr) };
+            if is_brief {
+                self.text(", ").brief_attr(attr)
+            } else {
+                self.text(", ").attr(attr)
+            };
         }
         self.text(">")
     }
@@ -92,7 +112,9 @@ impl Writer<'_> {
         let per_axis = [ty.parameters.len() as i64];
         let shape: &[i64] = match (&ty.sub_channels, ty.axis) {
             (Some(channels), _) => {
-                self.text(":{").separated(&channels.blocks, |w, &(axis, size)| w.number(axis).text(":").number(size)).text("}");
+                self.text(":{")
+                    .separated(&channels.blocks, |w, &(axis, size)| w.number(axis).text(":").number(size))
+                    .text("}");
                 &channels.shape
             }
             (None, Some(axis)) => {

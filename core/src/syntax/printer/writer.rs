@@ -72,7 +72,11 @@ impl<'a> Writer<'a> {
         self.text(itoa::Buffer::new().format(number))
     }
 
-    pub fn separated<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T) -> &mut Self) -> &mut Self {
+    pub fn separated<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T) -> &mut Self,
+    ) -> &mut Self {
         for (at, item) in items.into_iter().enumerate() {
             write(if at > 0 { self.text(", ") } else { self }, item);
         }

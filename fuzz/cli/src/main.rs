@@ -1,3 +1,24 @@
 //! The `shakedown` command.
 
-fn main() {}
+mod commands;
+mod files;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Far more than the limits on input need. Untouched pages cost nothing.
+const STACK_SIZE: usize = 256 << 20;
+
+/// Hardened MLIR passes, and a structure-aware fuzzer for them and for any mlir-opt.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    stacker::grow(STACK_SIZE, || command.run())
+}

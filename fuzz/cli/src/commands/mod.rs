@@ -1,0 +1,20 @@
+//! One module for each command.
+
+mod opt;
+
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run passes on a file, with mlir-opt's flags
+    #[command(disable_help_flag = true)]
+    Opt(opt::Arguments),
+}
+
+impl Command {
+    pub fn run(self) -> ExitCode {
+        match self {
+            Self::Opt(arguments) => opt::run(&arguments),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Reading programs and writing results. A file is replaced whole or not at all, and a closed pipe is no error.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+
+use shakedown_core::limits::FILE_SIZE;
+use shakedown_core::syntax::Source;
+use shakedown_core::{Diagnostic, Loc, Result};
+
+const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
+
+/// What diagnostics call the input at `path`, where `-` is standard input.
+pub fn input_name(path: &Path) -> String {
+    if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() }
+}
+
+/// The text at `path`, where `-` is standard input. An error has no place.
+pub fn read_program(path: &Path) -> Result<String> {
+    let cannot_read = |error: io::Error| Diagnostic::unplaced(format!("cannot read the input: {error}"));
+    let mut bytes = Vec::new();
+    let input: Box<dyn Read> = if is_standard_stream(path) {
+        Box::new(io::stdin().lock())
+    } else {
+        let file = File::open(path).map_err(cannot_read)?;
+        let size = file.metadata().map_err(cannot_read)?.len().try_into().unwrap_or(usize::MAX);
+        FILE_SIZE.check(size)?;
+        bytes.reserve_exact(size + 1);
+        Box::new(file)
+    };
+    let mut input = input.take(FILE_SIZE.most as u64);
+    input.read_to_end(&mut bytes).map_err(cannot_read)?;
+    let excess = input.into_inner().read(&mut [0]).map_err(cannot_read)?;
+    FILE_SIZE.check(bytes.len() + excess)?;
+    String::from_utf8(bytes).map_err(|error| not_text(error.as_bytes(), error.utf8_error().valid_up_to()))
+}
+
+/// Writes `text` to `path`, where `-` is standard output.
+pub fn write_output(path: &Path, text: &str) -> io::Result<()> {
+    if is_standard_stream(path) { print(text) } else { write_atomically(path, text.as_bytes()) }
+}
+
+/// Writes to standard output.
+pub fn print(text: &str) -> io::Result<()> {
+    let mut output = io::stdout().lock();
+    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// Writes to standard error, which has nowhere to report a failure of its own.
+pub fn report(text: &str) {
+    _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Replaces the file at `path`, or the one that it links to, keeping its permissions. A device is simply written.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return fs::write(path, bytes);
+    }
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = target.parent().unwrap_or(&target);
+    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    if let Some(metadata) = existing {
+        draft.as_file().set_permissions(metadata.permissions())?;
+    }
+    draft.write_all(bytes)?;
+    draft.persist(&target).map(drop).map_err(|error| error.error)
+}
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn not_text(bytes: &[u8], valid_length: usize) -> Diagnostic {
+    Diagnostic::unplaced(match bytes {
+        _ if bytes.starts_with(BYTECODE_MAGIC) => {
+            "this is MLIR bytecode; convert it to text with `mlir-opt --mlir-print-op-generic`".into()
+        }
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => "this file is UTF-16; save it as UTF-8".into(),
+        _ => {
+            let valid = String::from_utf8_lossy(&bytes[..valid_length]);
+            let (line, column) = Source::new("", &valid).line_and_column(Loc::at(valid_length));
+            format!("the byte at line {line}, column {column} is not UTF-8; save the file as UTF-8")
+        }
+    })
+}

@@ -187,7 +187,7 @@ impl Parser<'_> {
                     self.ensure_terminator(region, kind, state.loc)
                 }
                 None if needs_block && def.traits.contains(Traits::NO_TERMINATOR) => {
-                    drop(self.ensure_block(region))
+                    _ = self.ensure_block(region)
                 }
                 _ => {}
             }

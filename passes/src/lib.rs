@@ -12,6 +12,9 @@
 pub mod analysis;
 pub mod bufferize;
 pub mod deallocate;
+pub mod empty_tensors;
 pub mod pipeline;
+pub mod placement;
+pub mod signatures;
 
 pub use pipeline::{Pass, PassInfo, Pipeline};

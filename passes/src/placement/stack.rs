@@ -1,0 +1,125 @@
+//! `promote-buffers-to-stack`: a small `memref.alloc` that is never freed, and stays in its scope, becomes a
+//! `memref.alloca`. A size that overflows or is not known counts as large.
+
+use shakedown_core::dialects::memref::has_identity_layout;
+use shakedown_core::types::element_count;
+use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Shape, Traits, Type, TypeData};
+
+use super::reach::{Reach, for_each_function};
+use crate::analysis::{Junction, Timeline};
+use crate::pipeline::{Anchor, OptionKind, OptionSpec, PassInfo};
+
+const DEFAULTS: StackOptions = StackOptions { max_bytes: 1024, max_dynamic_rank: 1 };
+const DEFAULT_INDEX_BITS: u64 = 64;
+
+pub static PROMOTE_BUFFERS_TO_STACK: PassInfo = PassInfo {
+    name: "promote-buffers-to-stack",
+    summary: "Turn small heap allocations that stay in their scope into stack allocations",
+    anchor: Anchor::Any,
+    options: &[
+        OptionSpec::new(
+            "max-alloc-size-in-bytes",
+            OptionKind::Number { default: DEFAULTS.max_bytes },
+            "The largest buffer to promote",
+        ),
+        OptionSpec::new(
+            "max-rank-of-allocated-memref",
+            OptionKind::Number { default: DEFAULTS.max_dynamic_rank },
+            "The highest rank of a promoted buffer whose dynamic sizes come from memref.rank",
+        ),
+    ],
+    run: |ir, root, given| {
+        let max_bytes = given.number("max-alloc-size-in-bytes");
+        let max_dynamic_rank = given.number("max-rank-of-allocated-memref");
+        promote_buffers_to_stack(ir, root, &StackOptions { max_bytes, max_dynamic_rank });
+        Ok(())
+    },
+};
+
+#[derive(Clone, Debug)]
+pub struct StackOptions {
+    /// The largest buffer to promote. Dynamic sizes count as 1.
+    pub max_bytes: u64,
+    /// The highest rank of a promoted buffer with dynamic sizes, which must all be results of `memref.rank`.
+    pub max_dynamic_rank: u64,
+}
+
+impl Default for StackOptions {
+    fn default() -> Self {
+        DEFAULTS
+    }
+}
+
+/// Promotes the buffers of the function `root`, or of each function directly in it.
+pub fn promote_buffers_to_stack(ir: &mut Ir, root: Op, options: &StackOptions) {
+    let index_bits = index_bits(ir, root);
+    for_each_function(ir, root, |ir, lifetimes| {
+        for (allocation, reach) in lifetimes.allocations(ir, OpKind::MemRefAlloc) {
+            let bits = size_in_bits(ir, allocation, index_bits, options);
+            if bits.is_some_and(|bits| bits <= options.max_bytes.saturating_mul(8))
+                && stays_in_scope(ir, &lifetimes.timeline, allocation, &reach)
+            {
+                ir.set_kind(allocation, OpKind::MemRefAlloca);
+            }
+        }
+    });
+}
+
+/// Whether a scope frees the stack buffer after its last use, with no other kind of loop in between.
+fn stays_in_scope(ir: &Ir, timeline: &Timeline, allocation: Op, reach: &Reach) -> bool {
+    let is_scope = |op| ir.has_trait(op, Traits::ALLOCATION_SCOPE);
+    let is_transparent =
+        |op| !is_scope(op) && Junction::describes(ir, op) && !ir.has_trait(op, Traits::REPEATS);
+    let scope = ir.ancestors(allocation).find(|&op| !is_transparent(op)).filter(|&op| is_scope(op));
+    !(reach.is_freed || reach.is_captured || reach.is_returned)
+        && scope.is_some_and(|scope| reach.lies_in(&timeline.inside(scope)))
+}
+
+fn size_in_bits(ir: &Ir, allocation: Op, index_bits: u64, options: &StackOptions) -> Option<u64> {
+    let ty = ir.type_of(*ir.results(allocation).first()?);
+    let shape = ir.shape(ty)?;
+    let are_ranks =
+        ir.operands(allocation).iter().all(|&size| ir.defined_by(size, OpKind::MemRefRank).is_some());
+    if shape.contains(&DYNAMIC) && !(are_ranks && shape.len() as u64 <= options.max_dynamic_rank) {
+        return None;
+    }
+    let sizes: Shape = shape.iter().map(|&size| if size == DYNAMIC { 1 } else { size }).collect();
+    let count = if has_identity_layout(ir, ty) { element_count(&sizes)? } else { extent(ir, ty, &sizes)? };
+    u64::try_from(count).ok()?.checked_mul(element_bits(ir, ir.element_type(ty)?, index_bits)?)
+}
+
+/// How many elements a buffer with a static strided layout spans, gaps included.
+fn extent(ir: &Ir, ty: Type, sizes: &[i64]) -> Option<i64> {
+    let layout = ir.strided_layout(ty)?;
+    sizes
+        .iter()
+        .zip(&layout.strides)
+        .try_fold(layout.offset.checked_abs()?.checked_add(1)?, |end, (size, stride)| {
+            end.checked_add((size - 1).max(0).checked_mul(stride.checked_abs()?)?)
+        })
+}
+
+/// The size of an element under MLIR's default data layout.
+fn element_bits(ir: &Ir, element: Type, index_bits: u64) -> Option<u64> {
+    let padded = |part| element_bits(ir, part, index_bits)?.max(8).checked_next_power_of_two();
+    match ir.type_data(element) {
+        TypeData::Index => Some(index_bits),
+        TypeData::Complex(part) => padded(*part)?.checked_mul(2),
+        TypeData::Vector(vector) if !vector.scalable.contains(&true) => {
+            let (&row, rows) = vector.shape.split_last().unwrap_or((&1, &[]));
+            let row = row.unsigned_abs().checked_next_power_of_two()?;
+            element_count(rows)?.unsigned_abs().checked_mul(row)?.checked_mul(padded(vector.element)?)
+        }
+        _ => ir.bit_width(element).map(u64::from),
+    }
+}
+
+/// The width of `index` in the nearest data layout that gives one: `index = 32`, or `#dlti.dl_entry<index, 32>`.
+fn index_bits(ir: &Ir, root: Op) -> u64 {
+    let stated = |op| {
+        let entries = ir.as_dialect_attr(ir.attr(op, "dlti.dl_spec")?, "dlti.dl_spec")?;
+        let words = entries.split(|letter: char| !letter.is_alphanumeric() && !"_.\"".contains(letter));
+        words.filter(|word| !word.is_empty()).skip_while(|&word| word != "index").nth(1)?.parse().ok()
+    };
+    std::iter::once(root).chain(ir.ancestors(root)).find_map(stated).unwrap_or(DEFAULT_INDEX_BITS)
+}

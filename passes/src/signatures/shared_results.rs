@@ -1,0 +1,130 @@
+//! Finds the results that cannot become copies: they may share memory with an argument, a global or another
+//! result, and some caller writes that memory afterwards.
+//!
+//! Values that may share memory are joined into classes, one function at a time and callees first.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use shakedown_core::ops::Effects;
+use shakedown_core::{Ir, Op, OpKind, Traits, Value};
+
+use crate::analysis::{CallSites, DisjointSets, Origin, Timeline, ViewFlow};
+
+#[derive(Default)]
+pub struct SharedResults {
+    /// For each function seen so far, whether each result may share memory.
+    is_shared: FxHashMap<Op, Vec<bool>>,
+    /// The functions whose callers can tell a shared result from a copy.
+    observed: FxHashSet<Op>,
+}
+
+/// `None` stands for the memory from outside the function.
+type Classes = DisjointSets<Option<Value>>;
+
+impl SharedResults {
+    pub fn new(ir: &Ir, sites: &CallSites) -> Self {
+        let mut results = Self::default();
+        let mut passed_on = FxHashMap::default();
+        for function in sites.callees_first().into_iter().filter(|&function| ir.body(function).is_some()) {
+            passed_on.insert(function, results.add_function(ir, sites, function));
+        }
+        let mut pending: Vec<Op> = results.observed.iter().copied().collect();
+        while let Some(function) = pending.pop() {
+            let callees = passed_on.remove(&function).unwrap_or_default();
+            pending.extend(callees.into_iter().filter(|&callee| results.observed.insert(callee)));
+        }
+        results
+    }
+
+    pub fn can_be_copied(&self, function: Op, slot: usize) -> bool {
+        !(self.observed.contains(&function) && self.may_share(function, slot))
+    }
+
+    /// A function in a cycle of calls may not have been seen yet.
+    fn may_share(&self, function: Op, slot: usize) -> bool {
+        self.is_shared.get(&function).is_none_or(|results| results[slot])
+    }
+
+    /// Returns the callees whose shared results `function` may return.
+    fn add_function(&mut self, ir: &Ir, sites: &CallSites, function: Op) -> Vec<Op> {
+        let timeline = Timeline::new(ir, function);
+        let defined_callee = |call| sites.callee(call).filter(|&callee| ir.body(callee).is_some());
+        let mut shared = Vec::new();
+        for (call, callee) in timeline.ops.iter().filter_map(|&call| Some((call, defined_callee(call)?))) {
+            let is_shared = |&&result: &&Value| {
+                ir.is_memref(ir.type_of(result)) && self.may_share(callee, ir.position(result))
+            };
+            shared.extend(ir.results(call).iter().filter(is_shared).map(|&result| (call, callee, result)));
+        }
+        let classes = classes(ir, function, shared.iter().map(|&(call, _, result)| (call, result)));
+        let outside = classes.leader(None);
+        let writes = |&op: &Op| {
+            defined_callee(op).is_some() || may_write(ir, op, |value| classes.leader(Some(value)) == outside)
+        };
+        let last_write = timeline.ops.iter().rposition(writes);
+        for &(call, callee, _) in &shared {
+            let runs_once = ir.parent_block(call).is_some_and(|block| timeline.block(block).runs_once);
+            if !runs_once || last_write > Some(timeline.number(call)) {
+                self.observed.insert(callee);
+            }
+        }
+        let is_shared = shared_slots(ir, function, &classes);
+        let passes_on = is_shared.contains(&true);
+        self.is_shared.insert(function, is_shared);
+        shared.into_iter().filter(|_| passes_on).map(|(_, callee, _)| callee).collect()
+    }
+}
+
+/// A shared result of a call, and all that the call is given, count as memory from outside.
+fn classes(ir: &Ir, function: Op, shared: impl Iterator<Item = (Op, Value)>) -> Classes {
+    let flow = ViewFlow::new(ir, function);
+    let mut classes = Classes::default();
+    for value in flow.values() {
+        let is_direct_call = ir.defined_by(value, OpKind::FuncCall).is_some();
+        let is_foreign = ir.defining_op(value).map_or(flow.origin(value) == Origin::Unknown, |op| {
+            matches!(ir.kind(op), OpKind::MemRefGetGlobal | OpKind::FuncCallIndirect)
+        });
+        if is_foreign {
+            classes.join(None, Some(value));
+        }
+        for &source in flow.sources(value).iter().filter(|_| !is_direct_call) {
+            classes.join(Some(source), Some(value));
+        }
+    }
+    let mut calls = FxHashSet::default();
+    for (call, result) in shared {
+        let operands = if calls.insert(call) { ir.operands(call) } else { &[] };
+        for &value in operands.iter().chain([&result]) {
+            classes.join(None, Some(value));
+        }
+    }
+    classes
+}
+
+fn shared_slots(ir: &Ir, function: Op, classes: &Classes) -> Vec<bool> {
+    let mut is_shared = vec![false; ir.signature(function).results.len()];
+    for exit in ir.regions(function).iter().flat_map(|&region| ir.exits(region)) {
+        let mut counts = FxHashMap::from_iter([(classes.leader(None), 1)]);
+        for &value in ir.operands(exit) {
+            *counts.entry(classes.leader(Some(value))).or_default() += 1;
+        }
+        for (is_shared, &value) in is_shared.iter_mut().zip(ir.operands(exit)) {
+            *is_shared |= counts.get(&classes.leader(Some(value))) > Some(&1);
+        }
+    }
+    is_shared
+}
+
+/// Whether `op` may write or free a memref that `matters`. A declared function is taken to only read.
+fn may_write(ir: &Ir, op: Op, matters: impl Fn(Value) -> bool) -> bool {
+    let any_matters =
+        |values: &[Value]| values.iter().any(|&value| ir.is_memref(ir.type_of(value)) && matters(value));
+    match ir.kind(op) {
+        OpKind::FuncCall => false,
+        OpKind::FuncCallIndirect => true,
+        _ if ir.has_trait(op, Traits::UNKNOWN_EFFECTS) => any_matters(ir.operands(op)),
+        _ => ir.operand_groups(op).any(|(group, range)| {
+            group.effects.intersects(Effects::WRITE | Effects::FREE) && any_matters(&ir.operands(op)[range])
+        }),
+    }
+}

@@ -10,6 +10,7 @@ mod eval;
 mod named;
 mod relayout;
 mod structured;
+mod syntax;
 mod verify;
 
 pub use body::{FUNCTIONS, Formula};
@@ -48,24 +49,25 @@ pub(super) fn records() -> Vec<OpDef> {
             .attr("indexing_maps", MAPS)
             .attr("iterator_types", ITERATORS)
             .optional_attr("doc", STRING)
-            .optional_attr("library_call", STRING),
+            .optional_attr("library_call", STRING)
+            .syntax(syntax::parse_generic, syntax::print_generic),
         segmented(LinalgContract).attr("indexing_maps", MAPS).optional_attr("cast", CAST),
         segmented(LinalgElementwise).attr("kind", FUNCTION).optional_attr("indexing_maps", MAPS),
-        structured(LinalgMap, "mapper")
+        terse(LinalgMap, "mapper", "mapped")
             .operands("inputs", RANKED_STORAGE)
             .operand("init", RANKED_STORAGE)
             .results("result", TENSOR)
             .effects("inputs", Effects::READ)
             .effects("init", UPDATED),
-        structured(LinalgReduce, "combiner")
+        terse(LinalgReduce, "combiner", "reduced")
             .operands("inputs", RANKED_STORAGE)
             .operands("inits", RANKED_STORAGE)
             .results("results", TENSOR)
             .attr("dimensions", I64_ARRAY)
             .effects("inputs", Effects::READ)
             .effects("inits", UPDATED),
-        rearranging(LinalgTranspose, "permutation"),
-        rearranging(LinalgBroadcast, "dimensions"),
+        rearranging(LinalgTranspose, "permutation", "transposed"),
+        rearranging(LinalgBroadcast, "dimensions", "broadcasted"),
         OpDef::new(LinalgYield)
             .traits(Traits::PURE | Traits::TERMINATOR)
             .operands("values", ANY)
@@ -108,6 +110,7 @@ fn segmented(kind: OpKind) -> OpDef {
         .results("result_tensors", RANKED_TENSOR)
         .effects("inputs", Effects::READ)
         .effects("outputs", UPDATED)
+        .syntax(syntax::parse_named, syntax::print_named)
 }
 
 fn named(kind: OpKind) -> OpDef {
@@ -122,8 +125,12 @@ fn named(kind: OpKind) -> OpDef {
     }
 }
 
-fn rearranging(kind: OpKind, dimensions: &'static str) -> OpDef {
-    structured(kind, "region")
+fn terse(kind: OpKind, region: &'static str, result_name: &'static str) -> OpDef {
+    structured(kind, region).syntax(syntax::parse_terse, syntax::print_terse).result_name(result_name)
+}
+
+fn rearranging(kind: OpKind, dimensions: &'static str, result_name: &'static str) -> OpDef {
+    terse(kind, "region", result_name)
         .operand("input", RANKED_STORAGE)
         .operand("init", RANKED_STORAGE)
         .results("result", TENSOR)
@@ -163,6 +170,7 @@ fn relayout(kind: OpKind) -> OpDef {
 
 fn pack() -> OpDef {
     relayout(OpKind::LinalgPack)
+        .result_name("pack")
         .evaluate(eval::pack)
         .traits(Traits::SEGMENTED)
         .optional_operand("padding_value", ANY)
@@ -176,9 +184,13 @@ fn pack() -> OpDef {
 }
 
 fn unpack() -> OpDef {
-    relayout(OpKind::LinalgUnpack).evaluate(eval::unpack).operands("inner_tiles", INDEX).format(
-        "$source (`outer_dims_perm` `=` $outer_dims_perm^)? `inner_dims_pos` `=` $inner_dims_pos \
+    relayout(OpKind::LinalgUnpack)
+        .result_name("unpack")
+        .evaluate(eval::unpack)
+        .operands("inner_tiles", INDEX)
+        .format(
+            "$source (`outer_dims_perm` `=` $outer_dims_perm^)? `inner_dims_pos` `=` $inner_dims_pos \
          `inner_tiles` `=` mixed($inner_tiles, $static_inner_tiles) \
          `into` $dest attr-dict `:` type($source) `->` type($dest)",
-    )
+        )
 }

@@ -1,6 +1,7 @@
 //! The `ml_program` dialect's globals, which hold values such as tensors rather than memory.
 
 mod eval;
+mod syntax;
 
 use crate::analysis::SymbolTables;
 use crate::ops::attr_rules::{ANY_ATTR, STRING, SYMBOL_REF};
@@ -18,6 +19,7 @@ pub(super) fn records() -> Vec<OpDef> {
             .optional_attr("is_mutable", AttrRule::Unit)
             .optional_attr("value", ANY_ATTR)
             .optional_attr("sym_visibility", STRING)
+            .syntax(syntax::parse_global, syntax::print_global)
             .verify(verify_global)
             .evaluate_effect(|_, _| Ok(())),
         access(OpKind::MlProgramGlobalLoad)

@@ -44,8 +44,7 @@ fn for_each_element(
     let ty = ty.ok_or_else(|| Stop::unsupported("a cast of this kind of quantized type"))?;
     let (input, expressed) = (machine.operand(op, "input")?.clone(), Number::of(ir, ty.expressed)?);
     let element = |machine: &mut Machine, index: &[i64]| {
-        let channel = ty.axis.map_or(Some(&0), |axis| index.get(axis as usize));
-        let parameters = channel.and_then(|&channel| ty.parameters.get(channel as usize));
+        let parameters = channel(ty, index).and_then(|channel| ty.parameters.get(channel as usize));
         let &(scale, zero_point) =
             parameters.ok_or_else(|| Trap::ShapeMismatch.because("an element has no scale"))?;
         let scale = Datum::from_bits(expressed.round(f64::from_bits(scale)));
@@ -56,4 +55,15 @@ fn for_each_element(
         Datum::Array(array) => Ok(machine.generate(array.shape(), element)?.into()),
         _ => element(machine, &[]),
     }
+}
+
+/// Which of the type's scales holds for the element at `index`.
+fn channel(ty: &QuantizedType, index: &[i64]) -> Option<i64> {
+    let Some(channels) = &ty.sub_channels else {
+        return ty.axis.map_or(Some(0), |axis| index.get(axis as usize).copied());
+    };
+    (0..).zip(index).zip(&channels.shape).try_fold(0, |channel, ((axis, at), &count)| {
+        let block = channels.blocks.iter().find(|block| block.0 == axis).map_or(0, |block| at / block.1);
+        (block < count).then_some(channel * count + block)
+    })
 }

@@ -3,8 +3,8 @@
 mod eval;
 
 use crate::ops::{OpDef, TypeRule};
-use crate::types::QuantizedType;
-use crate::{Context, DYNAMIC, Ir, Op, OpKind, Result, Traits, Type, TypeData, ensure};
+use crate::types::{QuantizedType, SubChannels, sizes_agree};
+use crate::{Context, DYNAMIC, Ir, Op, OpKind, Result, Shape, Traits, Type, TypeData, ensure};
 
 const REAL: TypeRule =
     TypeRule::new("a float or a tensor of floats", |cx, ty| cx.is_float(scalar_of(cx, ty)));
@@ -60,20 +60,48 @@ fn verify_cast(ir: &Ir, op: Op) -> Result<()> {
     let Some(quantized) = as_uniform(ir, quantized) else { return Ok(()) };
     let wanted = if ir.kind(op) == OpKind::QuantScast { quantized.storage } else { quantized.expressed };
     ensure!(ir, op, plain == wanted, "needs '{}' on its other side", ir.show_type(wanted));
-    let Some(axis) = quantized.axis else { return Ok(()) };
-    ensure!(ir, op, ir.is_tensor(input), "can quantize along an axis only in a tensor");
-    let Some(shape) = ir.shape(input) else { return Ok(()) };
-    let Some(&size) = usize::try_from(axis).ok().and_then(|axis| shape.get(axis)) else {
-        return Err(
-            ir.error(op, format_args!("quantizes along axis {axis} of a tensor of rank {}", shape.len()))
-        );
-    };
-    let scales = quantized.parameters.len();
+    if quantized.axis.is_some() || quantized.sub_channels.is_some() {
+        ensure!(ir, op, ir.is_tensor(input), "can have several scales only for a tensor");
+    }
+    match (quantized.axis, &quantized.sub_channels, ir.shape(input)) {
+        (Some(axis), _, Some(shape)) => {
+            let (size, scales) = (shape[checked_axis(ir, op, axis, shape)?], quantized.parameters.len());
+            ensure!(
+                ir,
+                op,
+                size == DYNAMIC || size == scales as i64,
+                "has {scales} scales for an axis of size {size}"
+            );
+            Ok(())
+        }
+        (_, Some(channels), Some(shape)) => verify_blocks(ir, op, channels, shape),
+        (_, Some(_), None) => Err(ir.error(op, "can quantize in blocks only a ranked tensor")),
+        _ => Ok(()),
+    }
+}
+
+/// The blocks must tile the tensor, and each must have one scale.
+fn verify_blocks(ir: &Ir, op: Op, channels: &SubChannels, shape: &[i64]) -> Result<()> {
+    ensure!(ir, op, !shape.contains(&0), "cannot quantize an empty tensor in blocks");
+    let mut counts: Shape = shape.iter().map(|_| 1).collect();
+    for &(axis, block) in &channels.blocks {
+        let axis = checked_axis(ir, op, axis, shape)?;
+        let size = shape[axis];
+        let divides = size == DYNAMIC || size.checked_rem(block) == Some(0);
+        ensure!(ir, op, divides, "has blocks of {block} for an axis of size {size}");
+        counts[axis] = if size == DYNAMIC { DYNAMIC } else { size / block };
+    }
+    ensure!(ir, op, sizes_agree(&counts, &channels.shape), "needs one scale for each block of the tensor");
+    Ok(())
+}
+
+fn checked_axis(ir: &Ir, op: Op, axis: i64, shape: &[i64]) -> Result<usize> {
+    let rank = shape.len();
     ensure!(
         ir,
         op,
-        size == DYNAMIC || size == scales as i64,
-        "has {scales} scales for an axis of size {size}"
+        (0..rank as i64).contains(&axis),
+        "quantizes along axis {axis} of a tensor of rank {rank}"
     );
-    Ok(())
+    Ok(axis as usize)
 }

@@ -21,6 +21,7 @@ pub(super) fn records() -> Vec<OpDef> {
         OpDef::new(OpKind::TosaConst)
             .traits(Traits::PURE)
             .attr("values", ELEMENTS)
+            .renamed_attr("value", "values")
             .result("output", NUMBERS)
             .verify(verify_const)
             .evaluate(|machine, op| {

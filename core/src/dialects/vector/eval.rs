@@ -53,7 +53,8 @@ pub(super) fn fma(machine: &mut Machine, op: Op) -> Run<Datum> {
 
 pub(super) fn reduction(machine: &mut Machine, op: Op) -> Run<Datum> {
     let (vector, ty) = (machine.operand(op, "vector")?.array()?, machine.result_type(op)?);
-    let (combine, neutral) = combiner(combining_kind(machine.ir, op), Number::of(machine.ir, ty)?)?;
+    let combine = combiner(combining_kind(machine.ir, op), machine.ir.is_float(ty))?;
+    let neutral = Number::of(machine.ir, ty)?.identity(combine);
     let mask = Mask::around(machine, op);
     let mut total = machine.ir.operand(op, "acc").map_or(neutral, |acc| machine.get(acc).clone());
     machine.for_each_index(vector.shape(), |machine, index| {
@@ -141,25 +142,25 @@ fn part_at_position(machine: &Machine, op: Op, vector: &Array) -> Run<Option<std
     Ok(vector.position(&first).ok().map(|start| start..start + length))
 }
 
-/// The scalar op of a combining kind, and the value that it leaves others unchanged with.
-fn combiner(kind: &str, number: Number) -> Run<(OpKind, Datum)> {
+/// The scalar op of a combining kind.
+fn combiner(kind: &str, is_float: bool) -> Run<OpKind> {
     use OpKind::*;
-    let by_type = |float, integer| if number.float.is_some() { float } else { integer };
-    let float = |value| Datum::from_bits(number.round(value));
     Ok(match kind {
-        "add" => (by_type(ArithAddf, ArithAddi), Datum::ZERO),
-        "mul" => (by_type(ArithMulf, ArithMuli), number.from_integer(1)),
-        "and" => (ArithAndi, number.from_integer(-1)),
-        "or" => (ArithOri, Datum::ZERO),
-        "xor" => (ArithXori, Datum::ZERO),
-        "minui" => (ArithMinui, number.from_integer(-1)),
-        "maxui" => (ArithMaxui, Datum::ZERO),
-        "minsi" => (ArithMinsi, Datum::from_bits(number.sign_bit() - 1)),
-        "maxsi" => (ArithMaxsi, Datum::from_bits(number.sign_bit())),
-        "minnumf" => (ArithMinnumf, float(f64::NAN)),
-        "maxnumf" => (ArithMaxnumf, float(f64::NAN)),
-        "minimumf" => (ArithMinimumf, float(f64::INFINITY)),
-        "maximumf" => (ArithMaximumf, float(f64::NEG_INFINITY)),
+        "add" if is_float => ArithAddf,
+        "mul" if is_float => ArithMulf,
+        "add" => ArithAddi,
+        "mul" => ArithMuli,
+        "and" => ArithAndi,
+        "or" => ArithOri,
+        "xor" => ArithXori,
+        "minui" => ArithMinui,
+        "maxui" => ArithMaxui,
+        "minsi" => ArithMinsi,
+        "maxsi" => ArithMaxsi,
+        "minnumf" => ArithMinnumf,
+        "maxnumf" => ArithMaxnumf,
+        "minimumf" => ArithMinimumf,
+        "maximumf" => ArithMaximumf,
         _ => return Err(Stop::malformed()),
     })
 }

@@ -3,7 +3,7 @@
 
 use super::eval::{Mask, lanes, result_shape};
 use super::transfer::{Transfer, mask_dims};
-use crate::interpret::{Array, Data, Datum, Machine, MemRef, Run, Stop, Trap};
+use crate::interpret::{Array, Data, Datum, Machine, MemRef, Number, Run, Stop, Trap};
 use crate::{Op, Shape};
 
 pub(super) fn transfer_read(machine: &mut Machine, op: Op) -> Run<Datum> {
@@ -68,7 +68,7 @@ pub(super) fn gather(machine: &mut Machine, op: Op) -> Run<Datum> {
     let ir = machine.ir;
     let (base, start) = (machine.operand(op, "base")?.clone(), machine.indices(op, "offsets")?);
     let (steps, mask) = (ir.operand(op, "indices").ok_or_else(Stop::malformed)?, Mask::around(machine, op));
-    let number = crate::interpret::Number::of(ir, ir.element_or_self(ir.type_of(steps)))?;
+    let number = Number::of(ir, ir.element_or_self(ir.type_of(steps)))?;
     let steps = machine.get(steps).array()?;
     let fallback = mask.passthru.as_ref().unwrap_or(machine.operand(op, "pass_thru")?).clone();
     let result = machine.generate(steps.shape(), |machine, lane| {

@@ -2,16 +2,18 @@
 
 mod eval;
 mod eval_memory;
+mod syntax;
 mod transfer;
 mod verify;
 
 pub use transfer::{Transfer, transfer_mask_type};
 
 use crate::ops::attr_rules::{BOOL, I64_ARRAY, MAP, STRING};
-use crate::ops::type_rules::{ANY, INDEX, RANKED_MEMREF, VECTOR};
+use crate::ops::type_rules::{ANY, INDEX, RANKED_MEMREF, RANKED_TENSOR, VECTOR};
 use crate::ops::{AttrRule, Effects, OpDef, RegionShape, TypeRule};
 use crate::{Context, OpKind, Traits, Type};
 
+use super::arith::with_fastmath;
 use super::linalg::RANKED_STORAGE;
 use super::memref::ALIGNMENT;
 
@@ -89,11 +91,11 @@ fn on_values() -> [OpDef; 6] {
             .result("result", FLOATS)
             .same_type(&["lhs", "rhs", "acc", "result"])
             .format("$lhs `,` $rhs `,` $acc attr-dict `:` type($lhs)").evaluate(eval::fma),
-        pure(OpKind::VectorReduction)
+        with_fastmath(pure(OpKind::VectorReduction))
             .attr("kind", KIND)
             .operand("vector", VECTOR)
             .optional_operand("acc", ANY)
-            .optional_attr("fastmath", crate::ops::attr_rules::ANY_ATTR)
+
             .result("dest", ANY)
             .element_of("dest", "vector")
             .same_type(&["dest", "acc"])
@@ -104,11 +106,9 @@ fn on_values() -> [OpDef; 6] {
             .verify(verify::reduction).evaluate(eval::reduction),
         OpDef::new(OpKind::VectorPrint)
             .optional_operand("source", PRINTABLE)
-            .optional_attr("punctuation", PUNCTUATION)
+            .default_attr("punctuation", PUNCTUATION, |cx| cx.dialect_attr("vector.punctuation", "newline"))
             .optional_attr("stringLiteral", STRING)
-            .format(
-                "($source^ `:` type($source))? oilist(`str` $stringLiteral | `punctuation` $punctuation) attr-dict",
-            )
+            .syntax(syntax::parse_print, syntax::print_print)
             .verify(verify::print).evaluate_effect(eval::print),
     ]
 }
@@ -119,6 +119,7 @@ fn on_storage() -> [OpDef; 5] {
             .traits(Traits::SEGMENTED)
             .attr("permutation_map", MAP)
             .attr("in_bounds", FLAGS)
+            .syntax(syntax::parse_transfer, syntax::print_transfer)
             .verify(transfer::verify)
     };
     let contiguous = |record: OpDef, effects| {
@@ -144,7 +145,7 @@ fn on_storage() -> [OpDef; 5] {
             .operand("base", RANKED_STORAGE)
             .operands("indices", INDEX)
             .optional_operand("mask", MASK)
-            .optional_result("result", crate::ops::type_rules::RANKED_TENSOR)
+            .optional_result("result", RANKED_TENSOR)
             .effects("base", Effects::WRITE),
         contiguous(OpDef::new(OpKind::VectorLoad), Effects::READ)
             .result("result", VECTOR)
@@ -188,6 +189,7 @@ fn masks() -> [OpDef; 4] {
             .optional_operand("passthru", ANY)
             .results("results", ANY)
             .region("maskRegion", RegionShape::OneBlock, Some(OpKind::VectorYield))
+            .syntax(syntax::parse_mask, syntax::print_mask)
             .verify(verify::mask)
             .evaluate_all(eval::mask),
         pure(OpKind::VectorYield)

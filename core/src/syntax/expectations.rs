@@ -18,16 +18,20 @@ static COMMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     .ok()
 });
 
-/// Compares what the `part` of `source` expects with the `error` that it gave, if any. Returns each difference.
-pub fn check(source: &Source, part: Range<usize>, error: Option<&Diagnostic>) -> Vec<Diagnostic> {
+/// Compares what the `part` of `source` expects with the `remarks` and the `error` that it gave. Returns each
+/// difference.
+pub fn check(
+    source: &Source,
+    part: Range<usize>,
+    remarks: &[Diagnostic],
+    error: Option<&Diagnostic>,
+) -> Vec<Diagnostic> {
     let mut expectations = match read_expectations(source, part) {
         Ok(expectations) => expectations,
         Err(malformed) => return vec![malformed],
     };
-    let messages = error.into_iter().flat_map(|error| {
-        let notes = error.notes.iter().map(|(loc, note)| ("note", *loc, note));
-        std::iter::once(("error", error.loc, &error.message)).chain(notes)
-    });
+    let remarks = remarks.iter().flat_map(|remark| remark.messages("remark"));
+    let messages = remarks.chain(error.into_iter().flat_map(|error| error.messages("error")));
     let mut differences = Vec::new();
     for (severity, loc, message) in messages {
         let (line, _) = source.line_and_column(loc);

@@ -32,6 +32,12 @@ impl Diagnostic {
     pub fn render(&self, file_name: &str, text: &str) -> String {
         Source::new(file_name, text).render(self)
     }
+
+    /// The message itself and then its notes, each with its severity and place.
+    pub(super) fn messages<'d>(&'d self, severity: &'d str) -> impl Iterator<Item = (&'d str, Loc, &'d str)> {
+        let notes = self.notes.iter().map(|(loc, note)| ("note", *loc, note.as_str()));
+        std::iter::once((severity, self.loc, self.message.as_str())).chain(notes)
+    }
 }
 
 impl<'a> Source<'a> {
@@ -52,8 +58,15 @@ impl<'a> Source<'a> {
 
     /// `file:line:column: error: message` with the source line and a caret, and then each note likewise.
     pub fn render(&self, error: &Diagnostic) -> String {
-        let notes = error.notes.iter().map(|(loc, note)| self.render_message(*loc, "note", note));
-        std::iter::once(self.render_message(error.loc, "error", &error.message)).chain(notes).collect()
+        self.render_as("error", error)
+    }
+
+    /// Like [`Source::render`], with another `severity`, such as `remark`.
+    pub fn render_as(&self, severity: &str, diagnostic: &Diagnostic) -> String {
+        diagnostic
+            .messages(severity)
+            .map(|(severity, loc, message)| self.render_message(loc, severity, message))
+            .collect()
     }
 
     /// One message of any `severity`, ending in a line break.

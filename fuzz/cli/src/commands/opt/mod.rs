@@ -70,16 +70,20 @@ impl Driver<'_> {
     }
 
     fn part(&mut self, part: Range<usize>) -> (String, bool) {
-        let outcome = self.transform(part.clone());
-        let errors = match outcome.as_ref().err() {
-            error if self.flags.verify_diagnostics => expectations::check(&self.source, part, error),
-            error => error.cloned().into_iter().collect(),
+        let mut remarks = Vec::new();
+        let outcome = self.transform(part.clone(), &mut remarks);
+        let error = outcome.as_ref().err();
+        let errors = if self.flags.verify_diagnostics {
+            expectations::check(&self.source, part, &remarks, error)
+        } else {
+            remarks.iter().for_each(|remark| files::report(&self.source.render_as("remark", remark)));
+            error.cloned().into_iter().collect()
         };
         errors.iter().for_each(|error| files::report(&self.source.render(error)));
         (outcome.unwrap_or_default(), errors.is_empty())
     }
 
-    fn transform(&mut self, part: Range<usize>) -> Result<String> {
+    fn transform(&mut self, part: Range<usize>, remarks: &mut Vec<Diagnostic>) -> Result<String> {
         let Self { flags, pipeline, source, timing } = self;
         let options = ParseOptions { allow_unregistered: flags.allow_unregistered_dialect };
         let mut ir = timing
@@ -87,7 +91,9 @@ impl Driver<'_> {
         timing.measure("Verifier", || verify(&ir))?;
         for pass in &pipeline.passes {
             let step = Pipeline { passes: vec![pass.clone()] };
-            timing.measure(pass.info.name, || step.run(&mut ir, flags.verify_each))?;
+            let outcome = timing.measure(pass.info.name, || step.run(&mut ir, flags.verify_each));
+            remarks.append(&mut ir.remarks);
+            outcome?;
         }
         // Custom syntax would hide what is wrong with a program that does not verify.
         let is_unchecked = !flags.verify_each && !pipeline.passes.is_empty();

@@ -13,6 +13,7 @@ use super::memory::Memory;
 use super::races::Races;
 use super::{Cause, Data, Datum, Evaluator, Event, Host, Run, Stop};
 use crate::analysis::SymbolTables;
+use crate::limits::with_stack;
 use crate::types::element_count;
 use crate::{Attr, Block, Ir, Op, Shape, Traits, Value};
 
@@ -49,7 +50,7 @@ pub struct Budget {
 impl Default for Budget {
     /// Enough for a test program, and spent within a fraction of a second.
     fn default() -> Self {
-        Self { fuel: 1 << 21, elements: 1 << 20, depth: 160 }
+        Self { fuel: 1 << 21, elements: 1 << 20, depth: 256 }
     }
 }
 
@@ -153,6 +154,9 @@ impl<'a> Machine<'a> {
     pub fn burn(&mut self, fuel: u64) -> Run<()> {
         let left = self.budget.fuel.checked_sub(fuel);
         self.budget.fuel = left.ok_or_else(|| Stop::new(Cause::Fuel, "the run is out of fuel"))?;
+        if self.output.len() > self.budget.elements {
+            return Err(Stop::new(Cause::Limit, "the run prints more than its memory holds"));
+        }
         Ok(())
     }
 
@@ -193,7 +197,7 @@ impl<'a> Machine<'a> {
         let depth = self.budget.depth.checked_sub(1);
         self.budget.depth =
             depth.ok_or_else(|| Stop::new(Cause::Limit, "calls and regions nest too deeply"))?;
-        let exit = self.run_blocks(entry);
+        let exit = with_stack(|| self.run_blocks(entry));
         self.budget.depth += 1;
         exit
     }

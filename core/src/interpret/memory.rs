@@ -32,6 +32,8 @@ pub struct BufferInfo {
     pub element: Type,
     pub is_read_only: bool,
     pub is_freed: bool,
+    /// Whether `bufferization.to_tensor` has been applied to it.
+    pub backs_a_tensor: bool,
     pub(super) cells: Vec<Datum>,
 }
 
@@ -66,8 +68,9 @@ impl Machine<'_> {
     /// A buffer of `length` undefined elements.
     pub fn new_buffer(&mut self, source: Op, origin: Origin, element: Type, length: i64) -> Run<Buffer> {
         let cells = vec![Datum::Undefined; self.reserve(&[length])?];
-        self.memory.live_cells += cells.len();
-        let info = BufferInfo { origin, source, element, is_read_only: false, is_freed: false, cells };
+        // The record of a buffer is kept for good, and counts as one cell.
+        self.memory.live_cells += cells.len() + 1;
+        let info = BufferInfo { origin, source, element, is_read_only: false, is_freed: false, backs_a_tensor: false, cells };
         let buffer = self.memory.buffers.push(info);
         if origin == Origin::Stack {
             self.memory.stack.push(buffer);

@@ -30,7 +30,7 @@ pub use memory::{Buffer, BufferInfo, Origin};
 pub use memref::MemRef;
 pub use number::Number;
 pub use operands::Saved;
-pub use output::{Event, show_datum};
+pub use output::{Event, show_datum, show_result};
 pub use races::Race;
 pub use scalar::{Fault, ScalarResult, Scalars};
 pub use stop::{Cause, Run, Stop, Trap};

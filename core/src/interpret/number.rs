@@ -16,7 +16,7 @@ impl Number {
         match *cx.type_data(ty) {
             TypeData::Index => Ok(Self { width: i64::BITS, float: None }),
             TypeData::Integer { width: width @ 1..=u128::BITS, .. } => Ok(Self { width, float: None }),
-            TypeData::Float(kind @ (FloatKind::F32 | FloatKind::F64)) => {
+            TypeData::Float(kind) => {
                 Ok(Self { width: kind.width(), float: Some(kind) })
             }
             TypeData::Quantized(ref quantized) => Self::of(cx, quantized.storage),
@@ -50,7 +50,8 @@ impl Number {
     pub fn to_f64(self, bits: u128) -> f64 {
         match self.float {
             Some(FloatKind::F32) => f32::from_bits(bits as u32).into(),
-            Some(_) => f64::from_bits(bits as u64),
+            Some(FloatKind::F64) => f64::from_bits(bits as u64),
+Some(kind) => kind.decode(bits),
             None => self.signed(bits) as f64,
         }
     }
@@ -59,7 +60,8 @@ impl Number {
     pub fn round(self, value: f64) -> u128 {
         match self.float {
             Some(FloatKind::F32) => (value as f32).to_bits().into(),
-            Some(_) => value.to_bits().into(),
+            Some(FloatKind::F64) => value.to_bits().into(),
+Some(kind) => kind.encode(value),
             None => self.wrap((value as i128).cast_unsigned()),
         }
     }

@@ -2,7 +2,6 @@
 //! becomes text, as `mlir-runner` writes it, only when asked.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 use std::rc::Rc;
 
 use super::{Array, Datum, Machine, MemRef, Number};
@@ -19,7 +18,7 @@ pub enum Event {
     Value(Type, Datum),
     /// A memref with its header, as `printMemrefF32` shows it. A tensor has no descriptor.
     Contents {
-        element: Type,
+        ty: Type,
         contents: Rc<Array>,
         descriptor: Option<Rc<MemRef>>,
     },
@@ -46,8 +45,8 @@ impl Event {
         match self {
             Self::Text(text) => text.to_string(),
             Self::Value(ty, datum) => show_datum(cx, *ty, datum),
-            Self::Contents { element, contents, descriptor } => {
-                super::runner::show_memref(cx, *element, contents, descriptor.as_deref())
+            Self::Contents { ty, contents, descriptor } => {
+                super::runner::show_memref(cx, *ty, contents, descriptor.as_deref())
             }
         }
     }
@@ -70,6 +69,17 @@ pub fn show_datum(cx: &Context, ty: Type, datum: &Datum) -> String {
         Datum::MemRef(memref) => format!("a memref of sizes {:?}", memref.sizes),
         Datum::Function(_) => "a function".into(),
         Datum::Token => "a token".into(),
+    }
+}
+
+/// Like [`show_datum`], but an `f32` is written as `mlir-runner` writes the result of its entry point.
+pub fn show_result(cx: &Context, ty: Type, datum: &Datum) -> String {
+    match datum.as_bits().map(|bits| f32::from_bits(bits as u32)) {
+        Some(value) if ty == Type::F32 && value.is_finite() => {
+            let (mantissa, exponent) = scientific(value.into(), DIGITS);
+            format!("{mantissa}e{exponent:+03}")
+        }
+        _ => show_datum(cx, ty, datum),
     }
 }
 
@@ -98,22 +108,20 @@ fn show_float(value: f64) -> String {
         let sign = if value.is_sign_negative() { "-" } else { "" };
         return format!("{sign}{}", if value.is_nan() { "nan" } else { "inf" });
     }
-    let scientific = format!("{value:.*e}", DIGITS - 1);
-    let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
-    let exponent: i32 = exponent.parse().unwrap_or(0);
-    let is_plain = (-4..DIGITS as i32).contains(&exponent);
-    let mut text = match is_plain {
-        true => format!("{value:.*}", (DIGITS as i32 - 1 - exponent) as usize),
-        false => mantissa.to_string(),
-    };
-    if text.contains('.') {
-        text.truncate(text.trim_end_matches('0').trim_end_matches('.').len());
+    let trim = |text: &str| if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }.to_owned();
+    match scientific(value, DIGITS - 1) {
+        (_, exponent) if (-4..DIGITS as i32).contains(&exponent) => {
+            trim(&format!("{value:.*}", (DIGITS as i32 - 1 - exponent) as usize))
+        }
+        (mantissa, exponent) => format!("{}e{exponent:+03}", trim(&mantissa)),
     }
-    if !is_plain {
-        // Writing to a string cannot fail.
-        let _ = write!(text, "e{exponent:+03}");
-    }
-    text
+}
+
+/// The mantissa, with this many decimals, and the power of ten.
+fn scientific(value: f64, decimals: usize) -> (String, i32) {
+    let text = format!("{value:.decimals$e}");
+    let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
+    (mantissa.into(), exponent.parse().unwrap_or(0))
 }
 
 #[cfg(test)]

@@ -46,6 +46,9 @@ impl Machine<'_> {
         self.races.scopes.push(Scope { op, start: self.races.clock, iteration_start: self.races.clock });
         let result = iterations(self);
         self.races.scopes.pop();
+        if self.races.scopes.is_empty() {
+self.races.accesses = FxHashMap::default();
+}
         result
     }
 

@@ -35,12 +35,12 @@ impl Machine<'_> {
                 };
                 self.print_value(shown, scalar.clone());
             }
-            (&[ty], [shaped]) if suffix.starts_with("Memref") && ir.is_shaped(ty) => {
+            (&[ty], [shaped]) if suffix.starts_with("Memref") && !suffix.contains("Shape") && ir.is_shaped(ty) => {
                 let (contents, descriptor) = match shaped {
                     Datum::MemRef(memref) => (Rc::new(self.load_all(memref)?), Some(Rc::clone(memref))),
                     tensor => (tensor.array()?, None),
                 };
-                self.output.push(Event::Contents { element: ir.element_or_self(ty), contents, descriptor });
+                self.output.push(Event::Contents { ty, contents, descriptor });
             }
             _ => return Ok(false),
         }
@@ -50,18 +50,19 @@ impl Machine<'_> {
 
 pub(super) fn show_memref(
     cx: &Context,
-    element: Type,
+    ty: Type,
     contents: &Array,
     descriptor: Option<&MemRef>,
 ) -> String {
-    let sizes = contents.shape();
+    let (sizes, element) = (contents.shape(), cx.element_or_self(ty));
+    let unranked = if cx.rank(ty).is_none() { "Unranked " } else { "" };
     let (offset, strides) = descriptor
         .map_or_else(|| (0, MemRef::row_major(sizes)), |memref| (memref.offset, memref.strides.clone()));
     let rank = sizes.len();
     let data = show_rows(cx, element, sizes, contents.elements(), 1);
     let data = if rank == 0 { format!("[{data}]") } else { data };
     format!(
-        "Unranked Memref base@ = {ADDRESS} rank = {rank} offset = {offset} sizes = {sizes:?} \
+        "{unranked}Memref base@ = {ADDRESS} rank = {rank} offset = {offset} sizes = {sizes:?} \
          strides = {strides:?} data = \n{data}\n"
     )
 }

@@ -25,7 +25,7 @@ pub(super) fn materialize_in_destination(machine: &mut Machine, op: Op) -> Run<D
 }
 
 pub(super) fn to_tensor(machine: &mut Machine, op: Op) -> Run<Datum> {
-    machine.memref_to_tensor(&*input(machine, op, 0)?.memref()?, machine.ir.has_attr(op, "writable"))
+    machine.memref_to_tensor(&*input(machine, op, 0)?.memref()?)
 }
 
 pub(super) fn to_buffer(machine: &mut Machine, op: Op) -> Run<Datum> {

@@ -1,5 +1,7 @@
 //! The `builtin` dialect.
 
+mod eval;
+
 use crate::ops::attr_rules::STRING;
 use crate::ops::type_rules::ANY;
 use crate::ops::{AttrRule, OpDef, RegionShape};
@@ -15,12 +17,12 @@ pub(super) fn records() -> Vec<OpDef> {
             .region("bodyRegion", RegionShape::OneBlock, None)
             .default_dialect("builtin")
             .format("($sym_name^)? attr-dict-with-keyword $bodyRegion")
-            .verify(verify_module),
+            .verify(verify_module).evaluate_effect(|_, _| Ok(())),
         OpDef::new(OpKind::UnrealizedConversionCast)
             .traits(Traits::PURE)
             .operands("inputs", ANY)
             .results("outputs", ANY)
-            .format("($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict")
+            .format("($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict").evaluate_all(eval::cast)
             .verify(|ir, op| {
                 ensure!(ir, op, !ir.results(op).is_empty(), "needs at least one result");
                 Ok(())

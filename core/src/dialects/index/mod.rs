@@ -11,6 +11,7 @@ pub(super) fn records() -> Vec<OpDef> {
             .attr("value", AttrRule::Integer(Type::INDEX))
             .result("result", INDEX)
             .format("attr-dict $value")
+            .result_names(|ir, op, _| Some(format!("idx{}", ir.integer(op, "value")?).into()))
             .evaluate(super::arith::evaluate_constant),
     ]
 }

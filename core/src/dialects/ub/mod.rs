@@ -4,14 +4,13 @@ use crate::ops::type_rules::ANY;
 use crate::ops::{AttrRule, OpDef};
 use crate::{OpKind, Traits};
 
-const POISON: AttrRule =
-    AttrRule::Where("#ub.poison", |cx, attr| cx.as_dialect_attr(attr, "ub.poison").is_some());
+const POISON: AttrRule = AttrRule::Where("#ub.poison", |cx, attr| cx.as_dialect_attr(attr, "ub.poison").is_some());
 
 pub(super) fn records() -> Vec<OpDef> {
     vec![
         OpDef::new(OpKind::UbPoison)
             .traits(Traits::PURE | Traits::CONSTANT)
-            .optional_attr("value", POISON)
+            .default_attr("value", POISON, |cx| cx.dialect_attr("ub.poison", ""))
             .result("result", ANY)
             .format("attr-dict (`<` $value^ `>`)? `:` type($result)")
             .evaluate(|machine, op| machine.undefined(machine.result_type(op)?)),

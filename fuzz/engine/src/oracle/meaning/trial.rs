@@ -255,8 +255,8 @@ fn check_event(
         (Some(Event::Value(ty, expected)), Some(Event::Value(_, actual))) => {
             check(before, *ty, expected, actual, what)
         }
-        (Some(Event::Contents { element, contents, .. }), Some(Event::Contents { contents: actual, .. })) => {
-            check(before, *element, &Datum::Array(contents.clone()), &Datum::Array(actual.clone()), what)
+        (Some(Event::Contents { ty, contents, .. }), Some(Event::Contents { contents: actual, .. })) => {
+            check(before, *ty, &Datum::Array(contents.clone()), &Datum::Array(actual.clone()), what)
         }
         (expected, actual) => {
             let show = |ir: &Ir, event: Option<&Event>| {

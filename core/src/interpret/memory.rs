@@ -70,7 +70,15 @@ impl Machine<'_> {
         let cells = vec![Datum::Undefined; self.reserve(&[length])?];
         // The record of a buffer is kept for good, and counts as one cell.
         self.memory.live_cells += cells.len() + 1;
-        let info = BufferInfo { origin, source, element, is_read_only: false, is_freed: false, backs_a_tensor: false, cells };
+        let info = BufferInfo {
+            origin,
+            source,
+            element,
+            is_read_only: false,
+            is_freed: false,
+            backs_a_tensor: false,
+            cells,
+        };
         let buffer = self.memory.buffers.push(info);
         if origin == Origin::Stack {
             self.memory.stack.push(buffer);

@@ -153,7 +153,7 @@ impl Machine<'_> {
 
     /// The meaning of `bufferization.to_tensor`: the contents as they are now.
     pub fn memref_to_tensor(&mut self, memref: &MemRef) -> Run<Datum> {
-self.memory.buffers[memref.buffer].backs_a_tensor = true;
+        self.memory.buffers[memref.buffer].backs_a_tensor = true;
         Ok(self.load_all(memref)?.into())
     }
 

@@ -16,9 +16,7 @@ impl Number {
         match *cx.type_data(ty) {
             TypeData::Index => Ok(Self { width: i64::BITS, float: None }),
             TypeData::Integer { width: width @ 1..=u128::BITS, .. } => Ok(Self { width, float: None }),
-            TypeData::Float(kind) => {
-                Ok(Self { width: kind.width(), float: Some(kind) })
-            }
+            TypeData::Float(kind) => Ok(Self { width: kind.width(), float: Some(kind) }),
             TypeData::Quantized(ref quantized) => Self::of(cx, quantized.storage),
             _ => Err(Stop::unsupported(format_args!("arithmetic on '{}'", cx.show_type(ty)))),
         }
@@ -51,7 +49,7 @@ impl Number {
         match self.float {
             Some(FloatKind::F32) => f32::from_bits(bits as u32).into(),
             Some(FloatKind::F64) => f64::from_bits(bits as u64),
-Some(kind) => kind.decode(bits),
+            Some(kind) => kind.decode(bits),
             None => self.signed(bits) as f64,
         }
     }
@@ -61,7 +59,7 @@ Some(kind) => kind.decode(bits),
         match self.float {
             Some(FloatKind::F32) => (value as f32).to_bits().into(),
             Some(FloatKind::F64) => value.to_bits().into(),
-Some(kind) => kind.encode(value),
+            Some(kind) => kind.encode(value),
             None => self.wrap((value as i128).cast_unsigned()),
         }
     }

@@ -108,7 +108,9 @@ fn show_float(value: f64) -> String {
         let sign = if value.is_sign_negative() { "-" } else { "" };
         return format!("{sign}{}", if value.is_nan() { "nan" } else { "inf" });
     }
-    let trim = |text: &str| if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }.to_owned();
+    let trim = |text: &str| {
+        if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }.to_owned()
+    };
     match scientific(value, DIGITS - 1) {
         (_, exponent) if (-4..DIGITS as i32).contains(&exponent) => {
             trim(&format!("{value:.*}", (DIGITS as i32 - 1 - exponent) as usize))

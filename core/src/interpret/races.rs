@@ -47,8 +47,8 @@ impl Machine<'_> {
         let result = iterations(self);
         self.races.scopes.pop();
         if self.races.scopes.is_empty() {
-self.races.accesses = FxHashMap::default();
-}
+            self.races.accesses = FxHashMap::default();
+        }
         result
     }
 

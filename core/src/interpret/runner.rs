@@ -35,7 +35,9 @@ impl Machine<'_> {
                 };
                 self.print_value(shown, scalar.clone());
             }
-            (&[ty], [shaped]) if suffix.starts_with("Memref") && !suffix.contains("Shape") && ir.is_shaped(ty) => {
+            (&[ty], [shaped])
+                if suffix.starts_with("Memref") && !suffix.contains("Shape") && ir.is_shaped(ty) =>
+            {
                 let (contents, descriptor) = match shaped {
                     Datum::MemRef(memref) => (Rc::new(self.load_all(memref)?), Some(Rc::clone(memref))),
                     tensor => (tensor.array()?, None),
@@ -48,12 +50,7 @@ impl Machine<'_> {
     }
 }
 
-pub(super) fn show_memref(
-    cx: &Context,
-    ty: Type,
-    contents: &Array,
-    descriptor: Option<&MemRef>,
-) -> String {
+pub(super) fn show_memref(cx: &Context, ty: Type, contents: &Array, descriptor: Option<&MemRef>) -> String {
     let (sizes, element) = (contents.shape(), cx.element_or_self(ty));
     let unranked = if cx.rank(ty).is_none() { "Unranked " } else { "" };
     let (offset, strides) = descriptor

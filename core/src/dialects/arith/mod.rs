@@ -7,9 +7,9 @@ mod verify;
 mod wide;
 
 use crate::interpret::{Datum, Machine, Run, ScalarResult, Scalars, Stop};
+use crate::ops::OpDef;
 use crate::ops::attr_rules::AttrRule;
 use crate::ops::type_rules::{ANY, TypeRule};
-use crate::ops::OpDef;
 use crate::{Context, Ir, Op, OpKind, Result, Traits, Type};
 
 pub(super) use verify::same_shapes;
@@ -18,7 +18,8 @@ pub(super) use verify::same_shapes;
 pub const INTEGER_PREDICATES: &[&str] = &["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
 /// The cases of the `predicate` of `arith.cmpf`, by number.
 pub const FLOAT_PREDICATES: &[&str] = &[
-    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true",
+    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une",
+    "uno", "true",
 ];
 pub const FASTMATH: AttrRule = AttrRule::Flags {
     name: "arith.fastmath",
@@ -32,17 +33,21 @@ pub(super) const INTEGER_LIKE: TypeRule =
     TypeRule::new("a signless integer or index, or a vector or tensor of them", |cx, ty| {
         is_integer_or_index(cx, scalar_of(cx, ty))
     });
-const BOOL_LIKE: TypeRule = TypeRule::new("i1, or a vector or tensor of it", |cx, ty| scalar_of(cx, ty) == Type::I1);
-const FIXED_WIDTH_LIKE: TypeRule = TypeRule::new("a signless integer, or a vector or tensor of them", |cx, ty| {
-    cx.is_signless_integer(scalar_of(cx, ty))
-});
-const INDEX_CASTABLE: TypeRule = TypeRule::new("a signless integer or index, or a shaped type of them", |cx, ty| {
-    is_integer_or_index(cx, cx.element_or_self(ty)) && !is_unranked_memref(cx, ty)
-});
-const BITCASTABLE: TypeRule = TypeRule::new("a signless integer or float, or a shaped type of them", |cx, ty| {
-    let element = cx.element_or_self(ty);
-    (cx.is_signless_integer(element) || cx.is_float(element)) && !is_unranked_memref(cx, ty)
-});
+const BOOL_LIKE: TypeRule =
+    TypeRule::new("i1, or a vector or tensor of it", |cx, ty| scalar_of(cx, ty) == Type::I1);
+const FIXED_WIDTH_LIKE: TypeRule =
+    TypeRule::new("a signless integer, or a vector or tensor of them", |cx, ty| {
+        cx.is_signless_integer(scalar_of(cx, ty))
+    });
+const INDEX_CASTABLE: TypeRule =
+    TypeRule::new("a signless integer or index, or a shaped type of them", |cx, ty| {
+        is_integer_or_index(cx, cx.element_or_self(ty)) && !is_unranked_memref(cx, ty)
+    });
+const BITCASTABLE: TypeRule =
+    TypeRule::new("a signless integer or float, or a shaped type of them", |cx, ty| {
+        let element = cx.element_or_self(ty);
+        (cx.is_signless_integer(element) || cx.is_float(element)) && !is_unranked_memref(cx, ty)
+    });
 const TYPED: AttrRule = AttrRule::Where("an attribute with a type", |cx, attr| cx.attr_type(attr).is_some());
 
 type Hook = fn(&Scalars) -> ScalarResult;
@@ -119,11 +124,15 @@ pub(super) fn elementwise(kind: OpKind, hook: Hook) -> OpDef {
 /// `names` are those of its operands and then of its result, which all have one type.
 pub(super) fn uniform(kind: OpKind, names: &'static [&'static str], rule: TypeRule, hook: Hook) -> OpDef {
     let operands = names.iter().filter(|&&name| name != "result");
-    operands.fold(elementwise(kind, hook), |def, name| def.operand(name, rule)).result("result", rule).same_type(names)
+    operands
+        .fold(elementwise(kind, hook), |def, name| def.operand(name, rule))
+        .result("result", rule)
+        .same_type(names)
 }
 
 pub(super) fn integer_binary(kind: OpKind, hook: Hook) -> OpDef {
-    uniform(kind, &["lhs", "rhs", "result"], INTEGER_LIKE, hook).format("$lhs `,` $rhs attr-dict `:` type($result)")
+    uniform(kind, &["lhs", "rhs", "result"], INTEGER_LIKE, hook)
+        .format("$lhs `,` $rhs attr-dict `:` type($result)")
 }
 
 pub(super) fn float_unary(kind: OpKind, hook: Hook) -> OpDef {

@@ -6,10 +6,12 @@ use crate::ops::AttrRule;
 use crate::syntax::{OpState, Parser, Printer};
 use crate::{AttrData, Ir, Op, Result, Type};
 
-pub(super) const ROUNDING_MODES: &[&str] = &["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"];
-pub(super) const ROUNDING_MODE: AttrRule = AttrRule::Where("the i32 number of a rounding mode", |cx, attr| {
-    matches!(cx.attr_data(attr), AttrData::Integer { value, ty: Type::I32 } if (0..ROUNDING_MODES.len() as i128).contains(value))
-});
+pub(super) const ROUNDING_MODES: &[&str] =
+    &["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"];
+pub(super) const ROUNDING_MODE: AttrRule = AttrRule::Where(
+    "the i32 number of a rounding mode",
+    |cx, attr| matches!(cx.attr_data(attr), AttrData::Integer { value, ty: Type::I32 } if (0..ROUNDING_MODES.len() as i128).contains(value)),
+);
 
 pub(super) fn parse_select(parser: &mut Parser, state: &mut OpState) -> Result<()> {
     for (number, name) in ["condition", "true_value", "false_value"].into_iter().enumerate() {
@@ -43,7 +45,9 @@ pub(super) fn parse_rounding_mode(parser: &mut Parser, state: &mut OpState) -> R
 }
 
 pub(super) fn print_rounding_mode(printer: &mut Printer, op: Op) {
-    if let Some(mode) = printer.ir.integer(op, "roundingmode").and_then(|mode| ROUNDING_MODES.get(mode as usize)) {
+    if let Some(mode) =
+        printer.ir.integer(op, "roundingmode").and_then(|mode| ROUNDING_MODES.get(mode as usize))
+    {
         printer.text(mode);
     }
 }

@@ -20,6 +20,9 @@ pub(super) fn cast(machine: &mut Machine, op: Op) -> Run<Data> {
         return Err(Stop::unsupported("a cast between unrelated types"));
     }
     let data = machine.get_all(operands);
-    results.iter().zip(&data).try_for_each(|(&result, datum)| machine.check_type(ir.type_of(result), datum))?;
+    results
+        .iter()
+        .zip(&data)
+        .try_for_each(|(&result, datum)| machine.check_type(ir.type_of(result), datum))?;
     Ok(data)
 }

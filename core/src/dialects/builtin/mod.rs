@@ -17,12 +17,14 @@ pub(super) fn records() -> Vec<OpDef> {
             .region("bodyRegion", RegionShape::OneBlock, None)
             .default_dialect("builtin")
             .format("($sym_name^)? attr-dict-with-keyword $bodyRegion")
-            .verify(verify_module).evaluate_effect(|_, _| Ok(())),
+            .verify(verify_module)
+            .evaluate_effect(|_, _| Ok(())),
         OpDef::new(OpKind::UnrealizedConversionCast)
             .traits(Traits::PURE)
             .operands("inputs", ANY)
             .results("outputs", ANY)
-            .format("($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict").evaluate_all(eval::cast)
+            .format("($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict")
+            .evaluate_all(eval::cast)
             .verify(|ir, op| {
                 ensure!(ir, op, !ir.results(op).is_empty(), "needs at least one result");
                 Ok(())

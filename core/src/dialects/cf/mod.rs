@@ -14,12 +14,17 @@ use crate::{Ir, Op, OpKind, Result, Traits, Type, ensure};
 
 pub(super) fn records() -> Vec<OpDef> {
     vec![
-        OpDef::new(OpKind::CfAssert).operand("arg", I1).attr("msg", STRING).format("$arg `,` $msg attr-dict").evaluate_effect(eval::assert),
+        OpDef::new(OpKind::CfAssert)
+            .operand("arg", I1)
+            .attr("msg", STRING)
+            .format("$arg `,` $msg attr-dict")
+            .evaluate_effect(eval::assert),
         branch(OpKind::CfBr)
             .operands("destOperands", ANY)
             .successor("dest", Arity::One)
             .format("$dest (`(` $destOperands^ `:` type($destOperands) `)`)? attr-dict")
-            .flows(|ir, op| edges(ir, op, smallvec![0..ir.operands(op).len()])).evaluate_branch(|_, _| Ok(0)),
+            .flows(|ir, op| edges(ir, op, smallvec![0..ir.operands(op).len()]))
+            .evaluate_branch(|_, _| Ok(0)),
         branch(OpKind::CfCondBr)
             .traits(Traits::SEGMENTED)
             .operand("condition", I1)
@@ -33,7 +38,8 @@ pub(super) fn records() -> Vec<OpDef> {
                  $trueDest (`(` $trueDestOperands^ `:` type($trueDestOperands) `)`)? `,`
                  $falseDest (`(` $falseDestOperands^ `:` type($falseDestOperands) `)`)? attr-dict",
             )
-            .verify(verify_weights).evaluate_branch(eval::cond_br)
+            .verify(verify_weights)
+            .evaluate_branch(eval::cond_br)
             .flows(|ir, op| edges(ir, op, ir.operand_groups(op).skip(1).map(|(_, range)| range).collect())),
         switch::record().evaluate_branch(eval::switch),
     ]

@@ -25,7 +25,8 @@ pub(super) fn records() -> Vec<OpDef> {
             .optional_attr("no_inline", AttrRule::Unit)
             .region("body", RegionShape::Any, None)
             .default_dialect("func")
-            .syntax(syntax::parse_function, syntax::print_function).evaluate_effect(|_, _| Ok(())),
+            .syntax(syntax::parse_function, syntax::print_function)
+            .evaluate_effect(|_, _| Ok(())),
         OpDef::new(OpKind::FuncReturn)
             .traits(Traits::TERMINATOR | Traits::PURE)
             .operands("operands", ANY)
@@ -39,7 +40,8 @@ pub(super) fn records() -> Vec<OpDef> {
             .operands("operands", ANY)
             .results("results", ANY)
             .format("$callee `(` $operands `)` attr-dict `:` functional-type($operands, results)")
-            .verify_symbols(verify::call).evaluate_all(eval::call),
+            .verify_symbols(verify::call)
+            .evaluate_all(eval::call),
         with_signature_attrs(OpKind::FuncCallIndirect)
             .traits(Traits::UNKNOWN_EFFECTS)
             .operand("callee", FUNCTION)
@@ -47,14 +49,16 @@ pub(super) fn records() -> Vec<OpDef> {
             .results("results", ANY)
             .format("$callee `(` $callee_operands `)` attr-dict `:` custom<Callee>(type($callee))")
             .directive("Callee", syntax::parse_callee_type, |p, op| _ = p.types_of(p.ir.group(op, "callee")))
-            .verify(verify::indirect_call).evaluate_all(eval::call_indirect),
+            .verify(verify::indirect_call)
+            .evaluate_all(eval::call_indirect),
         OpDef::new(OpKind::FuncConstant)
             .traits(Traits::CONSTANT | Traits::PURE)
             .attr("value", FLAT_SYMBOL_REF)
             .result("result", ANY)
             .result_name("f")
             .format("attr-dict $value `:` type($result)")
-            .verify_symbols(verify::constant).evaluate(eval::constant),
+            .verify_symbols(verify::constant)
+            .evaluate(eval::constant),
     ]
 }
 

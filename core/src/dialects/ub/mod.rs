@@ -4,7 +4,8 @@ use crate::ops::type_rules::ANY;
 use crate::ops::{AttrRule, OpDef};
 use crate::{OpKind, Traits};
 
-const POISON: AttrRule = AttrRule::Where("#ub.poison", |cx, attr| cx.as_dialect_attr(attr, "ub.poison").is_some());
+const POISON: AttrRule =
+    AttrRule::Where("#ub.poison", |cx, attr| cx.as_dialect_attr(attr, "ub.poison").is_some());
 
 pub(super) fn records() -> Vec<OpDef> {
     vec![

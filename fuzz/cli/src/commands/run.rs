@@ -40,7 +40,9 @@ pub fn run(arguments: &Arguments) -> ExitCode {
         code
     };
     match files::read_program(&arguments.file) {
-        Ok(text) => interpret(&text, arguments).map_or_else(|failure| report(&text, failure), |()| ExitCode::SUCCESS),
+        Ok(text) => {
+            interpret(&text, arguments).map_or_else(|failure| report(&text, failure), |()| ExitCode::SUCCESS)
+        }
         Err(error) => report("", (error, ExitCode::FAILURE)),
     }
 }
@@ -48,14 +50,16 @@ pub fn run(arguments: &Arguments) -> ExitCode {
 /// What was printed before a stop is still shown.
 fn interpret(text: &str, arguments: &Arguments) -> Result<(), (Diagnostic, ExitCode)> {
     let (ir, entry) = load(text, arguments).map_err(|error| (error, ExitCode::FAILURE))?;
-    let budget = Budget { fuel: arguments.fuel, elements: arguments.max_elements, depth: arguments.max_depth };
+    let budget =
+        Budget { fuel: arguments.fuel, elements: arguments.max_elements, depth: arguments.max_depth };
     let mut machine = Machine::new(&ir, budget);
     let results = machine.call(entry, Data::new()).and_then(|results| {
         let typed = ir.signature(entry).results.iter().zip(results);
         typed.map(|(&ty, result)| result_line(&mut machine, ty, result)).collect::<Run<String>>()
     });
-    files::print(&(machine.printed_text() + results.as_deref().unwrap_or_default()))
-        .map_err(|error| (Diagnostic::unplaced(format!("cannot write the output: {error}")), ExitCode::FAILURE))?;
+    files::print(&(machine.printed_text() + results.as_deref().unwrap_or_default())).map_err(|error| {
+        (Diagnostic::unplaced(format!("cannot write the output: {error}")), ExitCode::FAILURE)
+    })?;
     results.map(drop).map_err(|stop| {
         let code = if stop.trap().is_some() { ExitCode::FAILURE } else { CANNOT_EVALUATE.into() };
         (stop.diagnostic(&ir).or_at(ir.loc(entry)), code)
@@ -68,10 +72,17 @@ fn load(text: &str, arguments: &Arguments) -> Result<(Ir, Op)> {
     verify(&ir)?;
     let name = arguments.entry.trim_start_matches('@');
     let wanted = Some(ir.string_attr(name));
-    let entry = ir.children(ir.root()).find(|&op| ir.kind(op) == OpKind::FuncFunc && ir.symbol_name(op) == wanted);
     let entry =
-        entry.ok_or_else(|| Diagnostic::unplaced(format!("there is no function @{name}; name one with --entry")))?;
-    ensure!(ir, entry, ir.signature(entry).inputs.is_empty(), "takes arguments, so it cannot be the entry point");
+        ir.children(ir.root()).find(|&op| ir.kind(op) == OpKind::FuncFunc && ir.symbol_name(op) == wanted);
+    let entry = entry.ok_or_else(|| {
+        Diagnostic::unplaced(format!("there is no function @{name}; name one with --entry"))
+    })?;
+    ensure!(
+        ir,
+        entry,
+        ir.signature(entry).inputs.is_empty(),
+        "takes arguments, so it cannot be the entry point"
+    );
     Ok((ir, entry))
 }
 

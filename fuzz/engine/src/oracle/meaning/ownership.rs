@@ -44,8 +44,10 @@ impl Ledger {
         let unowned_result =
             owned.iter().find(|&&(_, buffer)| !is_on_heap(buffer)).map(|&(position, _)| position);
         // A tensor that is returned takes the memory behind it along.
-let returns_array = results.iter().any(|result| matches!(result, Datum::Array(_)));
-let outer = (machine.buffers()).filter(|(_, info)| info.origin != Origin::Heap || returns_array && info.backs_a_tensor).map(|(buffer, _)| buffer);
+        let returns_array = results.iter().any(|result| matches!(result, Datum::Array(_)));
+        let outer = (machine.buffers())
+            .filter(|(_, info)| info.origin != Origin::Heap || returns_array && info.backs_a_tensor)
+            .map(|(buffer, _)| buffer);
         let kept = reachable(machine, outer.chain(owned.iter().map(|&(_, buffer)| buffer)).collect());
         let leak = machine.buffers().find(|(buffer, info)| {
             !info.is_freed && !kept.contains(buffer) && is_managed(machine.ir, info.source)

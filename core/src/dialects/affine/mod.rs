@@ -2,6 +2,7 @@
 
 mod eval;
 mod parallel;
+mod syntax;
 mod validity;
 mod verify;
 
@@ -46,6 +47,7 @@ fn index_arithmetic() -> [OpDef; 5] {
             .operands(group, INDEX)
             .result("result", INDEX)
             .evaluate(eval::extremum)
+            .syntax(syntax::parse_mapping, syntax::print_mapping)
     };
     [
         mapping(OpKind::AffineApply, "mapOperands").verify(verify::apply),
@@ -81,6 +83,7 @@ fn accesses() -> [OpDef; 2] {
             .operands("indices", INDEX)
             .attr("map", MAP)
             .verify(verify::access)
+            .syntax(syntax::parse_access, syntax::print_access)
     };
     [
         access(OpDef::new(OpKind::AffineLoad).result("result", ANY), Effects::READ)
@@ -105,6 +108,7 @@ fn control_flow() -> [OpDef; 4] {
             .results("results", ANY)
             .region("region", RegionShape::OneBlock, YIELD)
             .verify(verify::for_loop)
+            .syntax(syntax::parse_for, syntax::print_for)
             .evaluate_all(eval::for_loop)
             .flows(|ir, op| flows::counted_loop(ir, op, "inits")),
         OpDef::new(OpKind::AffineIf)
@@ -115,6 +119,7 @@ fn control_flow() -> [OpDef; 4] {
             .region("thenRegion", RegionShape::OneBlock, YIELD)
             .region("elseRegion", RegionShape::AtMostOneBlock, YIELD)
             .verify(scf::verify::has_else_for_results)
+            .syntax(syntax::parse_if, syntax::print_if)
             .evaluate_all(eval::if_else)
             .flows(flows::alternatives),
         OpDef::new(OpKind::AffineParallel)
@@ -129,6 +134,7 @@ fn control_flow() -> [OpDef; 4] {
             .results("results", ANY)
             .region("region", RegionShape::OneBlock, YIELD)
             .verify(verify::parallel)
+            .syntax(syntax::parse_parallel, syntax::print_parallel)
             .evaluate_all(eval::parallel)
             .flows(parallel::flows),
         OpDef::new(OpKind::AffineYield)

@@ -4,6 +4,7 @@ mod eval;
 mod grid;
 mod launch;
 mod printf;
+mod syntax;
 mod verify;
 
 pub use launch::{
@@ -59,12 +60,17 @@ fn index_query(kind: OpKind) -> OpDef {
         .optional_attr("upper_bound", AttrRule::Integer(Type::INDEX))
         .result("result", INDEX)
         .evaluate(grid::index_query)
+        .result_names(syntax::index_name)
         .format("keyword($dimension) (`upper_bound` $upper_bound^)? attr-dict")
 }
 
 /// An op that may wait for tokens, and may give one in place of waiting until it is done.
 fn asynchronous(def: OpDef) -> OpDef {
-    def.operands("asyncDependencies", TOKEN).optional_result("asyncToken", TOKEN)
+    def.operands("asyncDependencies", TOKEN).optional_result("asyncToken", TOKEN).directive(
+        "Async",
+        syntax::parse_async,
+        syntax::print_async,
+    )
 }
 
 fn with_grid(kind: OpKind, size: TypeRule) -> OpDef {
@@ -82,6 +88,7 @@ fn launches() -> [OpDef; 3] {
             .optional_attr("function", FLAT_SYMBOL_REF)
             .region("body", RegionShape::Any, None)
             .verify(verify::launch)
+            .syntax(syntax::parse_launch, syntax::print_launch)
             .evaluate_effect(grid::launch),
         OpDef::new(OpKind::GpuTerminator)
             .traits(Traits::TERMINATOR | Traits::PURE)
@@ -95,6 +102,7 @@ fn launches() -> [OpDef; 3] {
             .same_type(&["gridSizeX", "gridSizeY", "gridSizeZ", "blockSizeX", "blockSizeY", "blockSizeZ"])
             .same_type(&CLUSTER_SIZES)
             .verify(verify::launch_func)
+            .syntax(syntax::parse_launch_func, syntax::print_launch_func)
             .evaluate_effect(grid::launch_func)
             .verify_symbols(verify::launched_kernel),
     ]
@@ -138,6 +146,7 @@ fn kernels() -> [OpDef; 5] {
             .optional_attr("known_cluster_size", SIZE_HINT)
             .region("body", RegionShape::Any, None)
             .verify(verify::function)
+            .syntax(syntax::parse_function, syntax::print_function)
             .evaluate_effect(|_, _| Ok(())),
         OpDef::new(OpKind::GpuReturn)
             .traits(Traits::TERMINATOR | Traits::PURE)
@@ -159,7 +168,10 @@ fn kernels() -> [OpDef; 5] {
 
 fn host_ops() -> [OpDef; 4] {
     [
-        asynchronous(OpDef::new(OpKind::GpuWait)).evaluate_effect(eval::wait).traits(Traits::UNKNOWN_EFFECTS),
+        asynchronous(OpDef::new(OpKind::GpuWait))
+            .evaluate_effect(eval::wait)
+            .format("custom<Async>(type($asyncToken), $asyncDependencies) attr-dict")
+            .traits(Traits::UNKNOWN_EFFECTS),
         asynchronous(OpDef::new(OpKind::GpuAlloc).result("memref", RANKED_MEMREF))
             .traits(Traits::SEGMENTED)
             .effects("memref", Effects::ALLOCATE)
@@ -167,18 +179,30 @@ fn host_ops() -> [OpDef; 4] {
             .operands("symbolOperands", INDEX)
             .optional_attr("hostShared", AttrRule::Unit)
             .verify(verify::alloc)
-            .evaluate_effect(eval::alloc),
+            .evaluate_effect(eval::alloc)
+            .result_names(|_, _, position| Some(if position == 0 { "memref" } else { "asyncToken" }.into()))
+            .format(
+                "custom<Async>(type($asyncToken), $asyncDependencies) (`host_shared` $hostShared^)? ` ` \
+                 `(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? attr-dict `:` type($memref)",
+            ),
         asynchronous(OpDef::new(OpKind::GpuDealloc))
             .operand("memref", RANKED_MEMREF)
             .effects("memref", Effects::FREE)
-            .evaluate_effect(eval::dealloc),
+            .evaluate_effect(eval::dealloc)
+            .format(
+                "custom<Async>(type($asyncToken), $asyncDependencies) $memref attr-dict `:` type($memref)",
+            ),
         asynchronous(OpDef::new(OpKind::GpuMemcpy))
             .operand("dst", RANKED_MEMREF)
             .effects("dst", Effects::WRITE)
             .operand("src", RANKED_MEMREF)
             .effects("src", Effects::READ)
             .verify(verify::memcpy)
-            .evaluate_effect(eval::memcpy),
+            .evaluate_effect(eval::memcpy)
+            .format(
+                "custom<Async>(type($asyncToken), $asyncDependencies) \
+                 $dst `,` $src `:` type($dst) `,` type($src) attr-dict",
+            ),
     ]
 }
 

@@ -3,6 +3,7 @@
 pub(super) mod eval;
 pub(super) mod flows;
 mod shared_outputs;
+pub(super) mod syntax;
 pub(super) mod verify;
 
 use crate::ir::MixedList;
@@ -39,6 +40,7 @@ fn conditionals() -> [OpDef; 3] {
             .results("results", ANY)
             .region("region", RegionShape::Any, None)
             .verify(verify::execute_region)
+            .syntax(syntax::parse_execute_region, syntax::print_execute_region)
             .evaluate_all(|machine, op| machine.run_region(op, 0, []))
             .flows(flows::alternatives),
         OpDef::new(OpKind::ScfIf)
@@ -48,6 +50,7 @@ fn conditionals() -> [OpDef; 3] {
             .region("thenRegion", RegionShape::OneBlock, YIELD)
             .region("elseRegion", RegionShape::AtMostOneBlock, YIELD)
             .verify(verify::has_else_for_results)
+            .syntax(syntax::parse_if, syntax::print_if)
             .evaluate_all(eval::if_else)
             .flows(flows::alternatives),
         OpDef::new(OpKind::ScfIndexSwitch)
@@ -58,6 +61,7 @@ fn conditionals() -> [OpDef; 3] {
             .region("defaultRegion", RegionShape::OneBlock, YIELD)
             .regions("caseRegions", RegionShape::OneBlock, YIELD)
             .verify(verify::index_switch)
+            .syntax(syntax::parse_index_switch, syntax::print_index_switch)
             .evaluate_all(eval::index_switch)
             .flows(flows::alternatives),
     ]
@@ -76,6 +80,7 @@ fn loops() -> [OpDef; 4] {
             .same_type(&["lowerBound", "upperBound", "step"])
             .region("region", RegionShape::OneBlock, YIELD)
             .verify(verify::for_loop)
+            .syntax(syntax::parse_for, syntax::print_for)
             .evaluate_all(eval::for_loop)
             .flows(|ir, op| flows::counted_loop(ir, op, "initArgs")),
         OpDef::new(OpKind::ScfWhile)
@@ -85,6 +90,7 @@ fn loops() -> [OpDef; 4] {
             .region("before", RegionShape::OneBlock, None)
             .region("after", RegionShape::OneBlock, None)
             .verify(verify::while_loop)
+            .syntax(syntax::parse_while, syntax::print_while)
             .evaluate_all(eval::while_loop)
             .flows(flows::while_loop),
         OpDef::new(OpKind::ScfForall)
@@ -100,6 +106,7 @@ fn loops() -> [OpDef; 4] {
             .results("results", ANY)
             .region("region", RegionShape::OneBlock, Some(OpKind::ScfForallInParallel))
             .verify(verify::forall)
+            .syntax(syntax::parse_forall, syntax::print_forall)
             .evaluate_all(eval::forall)
             .flows(flows::forall),
         OpDef::new(OpKind::ScfParallel)
@@ -111,6 +118,7 @@ fn loops() -> [OpDef; 4] {
             .results("results", ANY)
             .region("region", RegionShape::OneBlock, Some(OpKind::ScfReduce))
             .verify(verify::parallel)
+            .syntax(syntax::parse_parallel, syntax::print_parallel)
             .evaluate_all(eval::parallel)
             .flows(flows::parallel),
     ]

@@ -7,7 +7,8 @@
 use rustc_hash::FxHashMap;
 
 use shakedown_core::analysis::Dominance;
-use shakedown_core::types::{TensorType, add_sizes, multiply_sizes};
+use shakedown_core::dialects::memref::contents_type;
+use shakedown_core::types::{add_sizes, multiply_sizes};
 use shakedown_core::{Attr, Builder, Ir, Mixed, NewOp, Op, OpKind, Traits, Type, Use, Value};
 
 use super::trace::{Start, Tracer};
@@ -127,14 +128,10 @@ impl Insertion {
     /// The type of the part of the destination that is overwritten, as a tensor.
     fn place_type(&self, ir: &Ir) -> Type {
         let (source, destination) = (ir.type_of(self.source), ir.type_of(self.destination));
-        match ir.as_memref(destination) {
+        match ir.is_memref(destination) {
             _ if self.is_slice(ir) => source,
-            Some(memref) => {
-                let tensor =
-                    TensorType { shape: memref.shape.clone(), element: memref.element, encoding: None };
-                ir.tensor_from(tensor).unwrap_or(source)
-            }
-            None => destination,
+            true => contents_type(ir, destination).unwrap_or(source),
+            false => destination,
         }
     }
 

@@ -1,6 +1,7 @@
 //! The `bufferization` dialect: the ops between tensors and buffers.
 
 mod eval;
+mod syntax;
 mod verify;
 
 use crate::ops::attr_rules::ANY_ATTR;
@@ -54,16 +55,16 @@ fn conversions() -> Vec<OpDef> {
             .optional_attr("writable", AttrRule::Unit)
             .format(
                 "$buffer (`restrict` $restrict^)? (`writable` $writable^)? attr-dict \
-                 `:` type($buffer) `to` type($result)",
+                 `:` custom<Types>(type($buffer), type($result))",
             )
-            .verify(verify::conversion),
+            .directive("Types", syntax::parse_conversion_types, syntax::print_conversion_types).verify(verify::conversion),
         (OpDef::new(OpKind::BufferizationToBuffer).traits(Traits::PURE))
             .operand("tensor", TENSOR)
             .result("buffer", MEMREF)
             .optional_attr("read_only", AttrRule::Unit)
-            .format("$tensor (`read_only` $read_only^)? attr-dict `:` type($tensor) `to` type($buffer)")
+            .format("$tensor (`read_only` $read_only^)? attr-dict `:` custom<Types>(type($tensor), type($buffer))")
             .evaluate(eval::to_buffer)
-            .verify(verify::conversion),
+            .directive("Types", syntax::parse_conversion_types, syntax::print_conversion_types).verify(verify::conversion),
     ]
 }
 
@@ -80,6 +81,7 @@ fn buffers() -> Vec<OpDef> {
             .operands("retained", MEMREF)
             .results("updatedConditions", I1)
             .effects("memrefs", Effects::FREE)
+            .syntax(syntax::parse_dealloc, syntax::print_dealloc)
             .verify(verify::dealloc)
             .evaluate_all(eval::dealloc),
     ]

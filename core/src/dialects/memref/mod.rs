@@ -1,6 +1,7 @@
 //! The `memref` dialect.
 
 mod eval;
+mod syntax;
 mod verify;
 mod view_types;
 
@@ -9,7 +10,7 @@ use smallvec::smallvec;
 pub use super::shaped::slices::dropped_dims;
 pub use verify::layout_symbol_count;
 pub use view_types::{
-    collapsed_type, expanded_type, has_identity_layout, is_surely_collapsible, subview_type,
+    collapsed_type, contents_type, expanded_type, has_identity_layout, is_surely_collapsible, subview_type,
 };
 
 use super::shaped::reassociation::{collapse, expand};
@@ -67,8 +68,10 @@ fn lifetimes() -> Vec<OpDef> {
             .evaluate(eval::allocate)
     };
     vec![
-        allocation(OpKind::MemRefAlloc, Effects::ALLOCATE).verify(verify::alloc),
-        allocation(OpKind::MemRefAlloca, Effects::ALLOCATE_STACK).verify(verify::alloca),
+        allocation(OpKind::MemRefAlloc, Effects::ALLOCATE).verify(verify::alloc).result_name("alloc"),
+        allocation(OpKind::MemRefAlloca, Effects::ALLOCATE_STACK)
+            .verify(verify::alloca)
+            .result_name("alloca"),
         (OpDef::new(OpKind::MemRefRealloc).operand("source", LINEAR_MEMREF))
             .optional_operand("dynamicResultSize", INDEX)
             .optional_attr("alignment", ALIGNMENT)
@@ -116,6 +119,8 @@ fn globals() -> Vec<OpDef> {
             .optional_attr("initial_value", ANY_ATTR)
             .optional_attr("constant", AttrRule::Unit)
             .optional_attr("alignment", ALIGNMENT)
+.format("($sym_visibility^)? (`constant` $constant^)? $sym_name `:` custom<Contents>($type, $initial_value) attr-dict")
+.directive("Contents", syntax::parse_global_contents, syntax::print_global_contents)
             .verify(verify::global)
             .evaluate_effect(|_, _| Ok(())),
         (pure(OpKind::MemRefGetGlobal).attr("name", FLAT_SYMBOL_REF).result("result", STATIC_MEMREF))
@@ -174,17 +179,20 @@ fn queries() -> Vec<OpDef> {
         shaped::dim(OpKind::MemRefDim, MEMREF),
         (pure(OpKind::MemRefRank).operand("memref", MEMREF).result("result", INDEX))
             .evaluate(shaped::eval::rank)
+            .result_name("rank")
             .format("$memref attr-dict `:` type($memref)"),
         extraction(OpKind::MemRefExtractAlignedPointerAsIndex, MEMREF)
             .result("aligned_pointer", INDEX)
-            .evaluate(eval::aligned_pointer),
+            .evaluate(eval::aligned_pointer)
+            .result_name("intptr"),
         (extraction(OpKind::MemRefExtractStridedMetadata, STRIDED_MEMREF).effects("source", Effects::VIEWED))
             .result("base_buffer", STRIDED_MEMREF)
             .result("offset", INDEX)
             .results("sizes", INDEX)
             .results("strides", INDEX)
             .verify(verify::extract_strided_metadata)
-            .evaluate_all(eval::strided_metadata),
+            .evaluate_all(eval::strided_metadata)
+            .result_names(syntax::group_name),
     ]
 }
 
@@ -192,8 +200,8 @@ fn queries() -> Vec<OpDef> {
 fn casts() -> Vec<OpDef> {
     let cast = |kind| conversion(kind, MEMREF).effects("source", Effects::VIEWED);
     vec![
-        cast(OpKind::MemRefCast).verify(verify::cast),
-        cast(OpKind::MemRefMemorySpaceCast).verify(verify::memory_space_cast),
+        cast(OpKind::MemRefCast).verify(verify::cast).result_name("cast"),
+        cast(OpKind::MemRefMemorySpaceCast).verify(verify::memory_space_cast).result_name("memspacecast"),
         (pure(OpKind::MemRefAssumeAlignment)
             .operand("memref", RANKED_MEMREF)
             .result("result", RANKED_MEMREF))
@@ -202,6 +210,7 @@ fn casts() -> Vec<OpDef> {
         .effects("memref", Effects::VIEWED)
         .format("$memref `,` $alignment attr-dict `:` type($memref)")
         .verify(verify::assume_alignment)
+        .result_name("assume_align")
         .evaluate(shaped::eval::cast),
     ]
 }
@@ -212,28 +221,29 @@ fn views() -> Vec<OpDef> {
     };
     vec![
         (with_slice(view(OpKind::MemRefSubview, STRIDED_MEMREF, STRIDED_MEMREF)).format(EXTRACTION_FORMAT))
-            .verify(verify::subview).evaluate(eval::subview),
+            .verify(verify::subview).evaluate(eval::subview).result_name("subview"),
         with_slice(view(OpKind::MemRefReinterpretCast, MEMREF, STRIDED_MEMREF))
             .format(
                 "$source `to` `offset` `` `:` mixed($offsets, $static_offsets) `` `,` `sizes` `` `:` \
                  mixed($sizes, $static_sizes) `` `,` `strides` `` `:` mixed($strides, $static_strides) \
                  attr-dict `:` type($source) `to` type($result)",
             )
-            .verify(verify::reinterpret_cast).evaluate(eval::reinterpret_cast),
+            .verify(verify::reinterpret_cast).evaluate(eval::reinterpret_cast).result_name("reinterpret_cast"),
         (view(OpKind::MemRefView, LINEAR_MEMREF, RANKED_MEMREF).operand("byte_shift", INDEX))
             .operands("sizes", INDEX)
             .format("$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)")
-            .verify(verify::view).evaluate(eval::view),
+            .verify(verify::view).evaluate(eval::view).result_name("view"),
         (pure(OpKind::MemRefTranspose).operand("in", STRIDED_MEMREF).result("result", STRIDED_MEMREF))
             .attr("permutation", MAP)
-            .effects("in", Effects::VIEWED)
-            .verify(verify::transpose).evaluate(eval::transpose),
+            .effects("in", Effects::VIEWED).format("$in custom<Permutation>($permutation) attr-dict `:` type($in) `to` type($result)")
+.directive("Permutation", syntax::parse_permutation, syntax::print_permutation)
+            .verify(verify::transpose).evaluate(eval::transpose).result_name("transpose"),
         (shaped::reshape(OpKind::MemRefReshape, MEMREF).effects("source", Effects::VIEWED))
             .effects("shape", Effects::READ)
             .verify(verify::reshape).evaluate(eval::reshape),
         (collapse(OpKind::MemRefCollapseShape, STRIDED_MEMREF).effects("src", Effects::VIEWED))
-            .verify(verify::collapse_shape).evaluate(eval::collapse_shape),
+            .verify(verify::collapse_shape).evaluate(eval::collapse_shape).result_name("collapse_shape"),
         (expand(OpKind::MemRefExpandShape, STRIDED_MEMREF).effects("src", Effects::VIEWED))
-            .verify(verify::expand_shape).evaluate(eval::expand_shape),
+            .verify(verify::expand_shape).evaluate(eval::expand_shape).result_name("expand_shape"),
     ]
 }

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use crate::dialects::shaped::show_sizes;
 use crate::dialects::tensor::{collapsed_shape, dropped_dims};
 use crate::ir::Slice;
-use crate::types::{MemRefType, Strided, add_sizes, multiply_sizes};
+use crate::types::{MemRefType, Strided, TensorType, add_sizes, multiply_sizes};
 use crate::{Context, DYNAMIC, Diagnostic, Mixed, Result, Shape, Type};
 
 /// The result of `memref.subview`. `result_shape` is the sizes of `slice`, perhaps with ones left out.
@@ -65,6 +65,12 @@ pub fn is_surely_collapsible(cx: &Context, source: Type, groups: &[Vec<usize>]) 
     collapsed_shape(shape, groups).is_ok()
         && (has_identity_layout(cx, source)
             || groups.iter().all(|group| is_run(shape, &layout.strides, group, are_equal)))
+}
+
+/// The tensor type with the shape and elements of `memref`.
+pub fn contents_type(cx: &Context, memref: Type) -> Result<Type> {
+    let (shape, element) = (cx.shape(memref).map(Shape::from), cx.element_or_self(memref));
+    cx.tensor_from(TensorType { shape, element, encoding: None })
 }
 
 pub fn has_identity_layout(cx: &Context, ty: Type) -> bool {

@@ -22,6 +22,7 @@ pub(super) fn dim(kind: OpKind, source: TypeRule) -> OpDef {
         .result("result", INDEX)
         .format("attr-dict $source `,` $index `:` type($source)")
         .evaluate(eval::dim)
+        .result_name("dim")
         .verify(|ir, op| {
             ensure!(ir, op, ir.rank(operand_type(ir, op, 0)) != Some(0), "needs a source with a dimension");
             Ok(())
@@ -33,6 +34,7 @@ pub(super) fn reshape(kind: OpKind, container: TypeRule) -> OpDef {
     (OpDef::new(kind).traits(Traits::PURE).operand("source", container).operand("shape", container))
         .result("result", container)
         .format("$source `(` $shape `)` attr-dict `:` functional-type(operands, results)")
+        .result_name("reshape")
 }
 
 pub(super) fn operand_type(ir: &Ir, op: Op, index: usize) -> Type {

@@ -43,18 +43,21 @@ fn sources() -> Vec<OpDef> {
             .element_of("elements", "result")
             .format("$elements attr-dict `:` type($result)")
             .verify(verify::from_elements)
-            .evaluate(eval::from_elements),
+            .evaluate(eval::from_elements)
+            .result_name("from_elements"),
         (pure(OpKind::TensorSplat).operand("input", ANY).operands("dynamicSizes", INDEX))
             .result("aggregate", RANKED_TENSOR)
             .element_of("input", "aggregate")
             .format("$input (`[` $dynamicSizes^ `]`)? attr-dict `:` type($aggregate)")
             .evaluate(eval::splat)
+            .result_name("splat")
             .verify(|ir, op| require_dynamic_sizes(ir, op, "dynamicSizes")),
         (pure(OpKind::TensorConcat).operands("inputs", RANKED_TENSOR).result("result", RANKED_TENSOR))
             .attr("dim", I64)
             .format("`dim` `(` $dim `)` $inputs attr-dict `:` functional-type(operands, results)")
             .verify(verify::concat)
-            .evaluate(eval::concat),
+            .evaluate(eval::concat)
+            .result_name("concat"),
     ]
 }
 
@@ -68,7 +71,8 @@ fn bodies() -> Vec<OpDef> {
         (with_body(OpKind::TensorGenerate, "body").operands("dynamicExtents", INDEX))
             .format("$dynamicExtents $body attr-dict `:` type($result)")
             .verify(verify::generate)
-            .evaluate(eval::generate),
+            .evaluate(eval::generate)
+            .result_name("generated"),
         (with_body(OpKind::TensorPad, "region").traits(Traits::SEGMENTED))
             .operand("source", RANKED_TENSOR)
             .operands("low", INDEX)
@@ -81,7 +85,8 @@ fn bodies() -> Vec<OpDef> {
                  mixed($high, $static_high) $region attr-dict `:` type($source) `to` type($result)",
             )
             .verify(verify::pad)
-            .evaluate(eval::pad),
+            .evaluate(eval::pad)
+            .result_name("padded"),
         (pure(OpKind::TensorYield).traits(Traits::TERMINATOR).operand("value", ANY))
             .inside(&[OpKind::TensorGenerate, OpKind::TensorPad])
             .format("$value attr-dict `:` type($value)"),
@@ -91,15 +96,17 @@ fn bodies() -> Vec<OpDef> {
 /// Ops that keep the elements and change the type.
 fn reshapes() -> Vec<OpDef> {
     vec![
-        conversion(OpKind::TensorCast, TENSOR).verify(verify::cast),
+        conversion(OpKind::TensorCast, TENSOR).verify(verify::cast).result_name("cast"),
         conversion(OpKind::TensorBitcast, NUMBERS).verify(verify::bitcast),
         shaped::reshape(OpKind::TensorReshape, TENSOR).verify(verify::reshape).evaluate(eval::reshape),
         collapse(OpKind::TensorCollapseShape, RANKED_TENSOR)
             .verify(verify::collapse_shape)
-            .evaluate(eval::collapse_shape),
+            .evaluate(eval::collapse_shape)
+            .result_name("collapsed"),
         expand(OpKind::TensorExpandShape, RANKED_TENSOR)
             .verify(verify::expand_shape)
-            .evaluate(eval::expand_shape),
+            .evaluate(eval::expand_shape)
+            .result_name("expanded"),
     ]
 }
 
@@ -113,13 +120,15 @@ fn accesses() -> Vec<OpDef> {
         shaped::dim(OpKind::TensorDim, TENSOR),
         (pure(OpKind::TensorRank).operand("tensor", TENSOR).result("result", INDEX))
             .format("$tensor attr-dict `:` type($tensor)")
-            .evaluate(shaped::eval::rank),
+            .evaluate(shaped::eval::rank)
+            .result_name("rank"),
         (pure(OpKind::TensorExtract).operand("tensor", RANKED_TENSOR).operands("indices", INDEX))
             .result("result", ANY)
             .element_of("result", "tensor")
             .format("$tensor `[` $indices `]` attr-dict `:` type($tensor)")
             .verify(|ir, op| require_indices(ir, op, 0))
-            .evaluate(eval::extract),
+            .evaluate(eval::extract)
+            .result_name("extracted"),
         (pure(OpKind::TensorInsert).operand("scalar", ANY).operand("dest", RANKED_TENSOR))
             .operands("indices", INDEX)
             .result("result", RANKED_TENSOR)
@@ -127,21 +136,24 @@ fn accesses() -> Vec<OpDef> {
             .element_of("scalar", "dest")
             .format("$scalar `into` $dest `[` $indices `]` attr-dict `:` type($dest)")
             .verify(|ir, op| require_indices(ir, op, 1))
-            .evaluate(eval::insert),
+            .evaluate(eval::insert)
+            .result_name("inserted"),
         coordinates(from_source(OpKind::TensorGather), "gather_dims")
             .format(
                 "$source `[` $indices `]` `gather_dims` `(` $gather_dims `)` (`unique` $unique^)? \
                  attr-dict `:` functional-type(operands, results)",
             )
             .verify(verify::gather)
-            .evaluate(eval::gather),
+            .evaluate(eval::gather)
+            .result_name("gather"),
         coordinates(from_source(OpKind::TensorScatter).operand("dest", RANKED_TENSOR), "scatter_dims")
             .format(
                 "$source `into` $dest `[` $indices `]` `scatter_dims` `(` $scatter_dims `)` \
                  (`unique` $unique^)? attr-dict `:` functional-type(operands, results)",
             )
             .verify(verify::scatter)
-            .evaluate(eval::scatter),
+            .evaluate(eval::scatter)
+            .result_name("scatter"),
     ]
 }
 
@@ -159,9 +171,11 @@ fn slices() -> Vec<OpDef> {
             .result("result", RANKED_TENSOR)
             .format(shaped::slices::EXTRACTION_FORMAT)
             .verify(|ir, op| require_slice(ir, op, operand_type(ir, op, 0), result_type(ir, op)))
-            .evaluate(eval::extract_slice),
+            .evaluate(eval::extract_slice)
+            .result_name("extracted_slice"),
         (insertion(pure(OpKind::TensorInsertSlice)).result("result", RANKED_TENSOR))
             .evaluate(eval::insert_slice)
+            .result_name("inserted_slice")
             .same_type(&["dest", "result"]),
         insertion(OpDef::new(OpKind::TensorParallelInsertSlice)).inside(&[OpKind::ScfForallInParallel]),
     ]

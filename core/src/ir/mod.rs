@@ -9,6 +9,7 @@ mod edit;
 mod function;
 mod groups;
 mod mixed;
+mod opaque;
 mod order;
 mod uses;
 mod walk;

@@ -1,3 +1,5 @@
 //! Generators, oracles and a reducer for MLIR programs. Nothing here starts a process or touches a file.
 
 pub mod oracle;
+pub mod reduce;
+pub mod regression;

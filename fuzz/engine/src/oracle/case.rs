@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use shakedown_core::syntax::split_cases;
+
 use super::Flags;
 
 /// The line between two cases of one file.
@@ -105,17 +107,16 @@ pub fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
 }
 
 /// The texts between separators, each with the number of its first line.
-fn parts(file: &str) -> Vec<(usize, &str)> {
-    let (mut parts, mut first_line, mut start, mut end) = (Vec::new(), 1, 0, 0);
-    for (line, number) in file.split_inclusive('\n').zip(1..) {
-        if line.trim() == CASE_SEPARATOR {
-            parts.push((first_line, &file[start..end]));
-            (first_line, start) = (number + 1, end + line.len());
+fn parts(file: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut next_line = 1;
+    split_cases(file).into_iter().map(move |range| {
+        let (part, line) = (&file[range], next_line);
+        next_line += part.matches('\n').count();
+        match part.strip_prefix(CASE_SEPARATOR) {
+            Some(rest) => (line + 1, rest.split_once('\n').unwrap_or_default().1),
+            None => (line, part),
         }
-        end += line.len();
-    }
-    parts.push((first_line, &file[start..]));
-    parts
+    })
 }
 
 /// The commands of the `RUN` lines; one that ends in a backslash goes on in the next.

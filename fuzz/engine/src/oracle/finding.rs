@@ -64,6 +64,18 @@ impl Verdict {
     }
 }
 
+impl Skipped {
+    pub const MEANING: &str = "meaning and memory";
+
+    /// Adds to `list`, unless it says so already.
+    pub(super) fn note(list: &mut Vec<Self>, oracle: &'static str, reason: String) {
+        let entry = Self { oracle, reason };
+        if !list.contains(&entry) {
+            list.push(entry);
+        }
+    }
+}
+
 impl From<Ending> for Verdict {
     fn from(ending: Ending) -> Self {
         Self { ending, skipped: Vec::new() }

@@ -7,13 +7,63 @@ mod case;
 mod finding;
 mod flags;
 pub mod meaning;
+mod outside;
 mod own;
 mod panics;
 mod signature;
+mod text;
+
+use shakedown_core::{Ir, Result};
 
 pub use case::{CASE_SEPARATOR, Case, Promise, directive};
 pub use finding::{Ending, Finding, Kind, Skipped, Verdict};
 pub use flags::{ALLOW_UNREGISTERED, Flags, PRINT_GENERIC, PassFlag, quote};
-pub use own::judge_ir;
+use meaning::Effort;
+pub use outside::{Run, Tool, first_error, reread, screen};
+pub use own::{judge_ir, judge_quickly};
 pub use panics::catch_panic;
 pub use signature::normalize;
+pub use text::{diff, read_program};
+
+/// Whose passes are judged.
+#[derive(Clone, Copy)]
+pub enum Compiler<'a> {
+    /// Ours, in this process. A hang or a stack overflow in them is not caught.
+    Own,
+    Outside(&'a dyn Tool),
+}
+
+/// Applies every oracle to `case`. An error means that it could not be judged, as with an unknown pass.
+pub fn judge(case: &Case, compiler: Compiler) -> Result<Verdict> {
+    match compiler {
+        Compiler::Own => own::judge(case, Effort::Thorough),
+        Compiler::Outside(tool) => outside::judge(case, tool),
+    }
+}
+
+/// The output of the passes of `case`, if they get through.
+pub fn compile(case: &Case, compiler: Compiler) -> Result<Option<String>> {
+    match compiler {
+        Compiler::Own => own::compile(case),
+        Compiler::Outside(tool) => match tool.run(&case.program, &case.flags)? {
+            Run::Output(output) => Ok(Some(output)),
+            Run::Error(_) | Run::Failed(_) => Ok(None),
+        },
+    }
+}
+
+/// Compares a program before and after `passes`.
+fn check_meaning(
+    before: &Ir,
+    after: &Ir,
+    passes: &[&str],
+    effort: Effort,
+    skipped: &mut Vec<Skipped>,
+) -> Result<(), Finding> {
+    let comparison = catch_panic(|| meaning::compare(before, after, passes, effort))?;
+    for reason in comparison.skipped {
+        Skipped::note(skipped, Skipped::MEANING, reason);
+    }
+    let Some(difference) = comparison.difference else { return Ok(()) };
+    Err(Finding::new(Kind::WrongCode, difference.signature, difference.detail))
+}

@@ -1,18 +1,63 @@
 //! Judges our own passes, in this process.
 //!
-//! After each pass the program is verified and its meaning compared. It is printed and read back only once,
-//! at the end, unless that fails and the pass at fault has to be named.
+//! The program is verified after each pass. Its meaning is compared, and it is printed and read back, only
+//! after the last; when that fails, shorter pipelines are tried to name the pass at fault.
 
 use shakedown_core::{Diagnostic, Ir, Result, verify};
 use shakedown_passes::{Pass, Pipeline};
 
-use super::{Ending, Finding, Kind, Promise, Verdict, catch_panic};
+use super::meaning::Effort;
+use super::text::check_round_trip;
+use super::{
+    ALLOW_UNREGISTERED, Case, Ending, Finding, Kind, Promise, Skipped, Verdict, catch_panic, check_meaning,
+    read_program,
+};
 
-/// Applies every oracle to `pipeline` on `input`, which need not verify.
+/// Applies every oracle to `pipeline` on `input`, which need not verify, with the effort that suits fuzzing.
 pub fn judge_ir(input: Ir, pipeline: &Pipeline, promise: Promise) -> Verdict {
-    let ending = admit(|| verify(&input).map(|()| input), promise)
-        .and_then(|input| run_passes(input, pipeline, promise));
-    ending.err().unwrap_or(Ending::Compiled).into()
+    judge_input(|| verify(&input).map(|()| input), pipeline, promise, Effort::Quick)
+}
+
+/// Like [`judge_ir`], for text. An error means that the flags are not ours.
+pub fn judge_quickly(case: &Case) -> Result<Verdict> {
+    judge(case, Effort::Quick)
+}
+
+pub(super) fn judge(case: &Case, effort: Effort) -> Result<Verdict> {
+    Ok(judge_input(|| read(case), &case.flags.pipeline()?, case.promise, effort))
+}
+
+/// The output of the passes, if they get through.
+pub(super) fn compile(case: &Case) -> Result<Option<String>> {
+    let pipeline = case.flags.pipeline()?;
+    let run = || read(case).and_then(|mut ir| pipeline.run(&mut ir, true).map(|()| ir.to_string()));
+    Ok(catch_panic(run).ok().and_then(Result::ok))
+}
+
+fn read(case: &Case) -> Result<Ir> {
+    read_program(&case.program, case.flags.has_driver_flag(ALLOW_UNREGISTERED))
+}
+
+fn judge_input(
+    read: impl FnOnce() -> Result<Ir>,
+    pipeline: &Pipeline,
+    promise: Promise,
+    effort: Effort,
+) -> Verdict {
+    let input = match admit(read, promise) {
+        Ok(input) => input,
+        Err(ending) => return ending.into(),
+    };
+    let mut skipped = Vec::new();
+    let (mut ending, mut passes) = (Ending::Compiled, Some(pipeline.passes.as_slice()));
+    while let Some(tried) = passes {
+        // A later pass can hide the fault of an earlier one, which only a thorough look is to find.
+        let (outcome, through) = run_passes(&input, tried, promise, effort, &mut skipped);
+        let may_stop = outcome.is_ok() && matches!(effort, Effort::Quick);
+        passes = tried.get(..through).filter(|shorter| shorter.len() < tried.len() && !may_stop);
+        ending = outcome.err().unwrap_or(ending);
+    }
+    Verdict { ending, skipped }
 }
 
 /// Reads the input, and holds the outcome against the promise.
@@ -30,22 +75,55 @@ fn admit(read: impl FnOnce() -> Result<Ir>, promise: Promise) -> Result<Ir, Endi
     }
 }
 
-fn run_passes(mut ir: Ir, pipeline: &Pipeline, promise: Promise) -> Result<(), Ending> {
-    for pass in &pipeline.passes {
-        let blame = |finding: Finding| finding.in_pass(pass.info.name);
-        if let Err(error) = catch_panic(|| pass.run(&mut ir)).map_err(blame)? {
-            return Err(judge_refusal(error, pass, promise));
-        }
-        if let Err(error) = catch_panic(|| verify(&ir)).map_err(blame)? {
-            return Err(blame(Finding::from_message(Kind::InvalidOutput, &error.message)).into());
-        }
+/// Judges the output of all `passes`. Also returns how many came before the last one that was started.
+fn run_passes(
+    input: &Ir,
+    passes: &[Pass],
+    promise: Promise,
+    effort: Effort,
+    skipped: &mut Vec<Skipped>,
+) -> (Result<(), Ending>, usize) {
+    let Some(last) = passes.last() else { return (check_round_trip(input).map_err(Ending::from), 0) };
+    let mut output = input.clone();
+    for (before, pass) in passes.iter().enumerate() {
+        let outcome = match run_pass(&mut output, pass) {
+            Ok(Ok(())) => continue,
+            Ok(Err(error)) => judge_refusal(error, input, pass, promise),
+            Err(finding) => finding.in_pass(pass.info.name).into(),
+        };
+        return (Err(outcome), before);
     }
-    Ok(())
+    let names: Vec<&str> = passes.iter().map(|pass| pass.info.name).collect();
+    let outcome =
+        check_round_trip(&output).and_then(|()| check_meaning(input, &output, &names, effort, skipped));
+    (outcome.map_err(|finding| finding.in_pass(last.info.name).into()), passes.len() - 1)
 }
 
-fn judge_refusal(error: Diagnostic, pass: &Pass, promise: Promise) -> Ending {
-    if promise != Promise::MustSucceed {
-        return Ending::Refused(error);
+/// The inner error is the pass's own diagnostic.
+fn run_pass(ir: &mut Ir, pass: &Pass) -> Result<Result<()>, Finding> {
+    if let Err(error) = catch_panic(|| pass.run(ir))? {
+        return Ok(Err(error));
     }
-    Finding::from_message(Kind::WronglyRefused, &error.message).in_pass(pass.info.name).into()
+    catch_panic(|| verify(ir))?
+        .map(Ok)
+        .map_err(|error| Finding::from_message(Kind::InvalidOutput, &error.message))
+}
+
+fn judge_refusal(error: Diagnostic, input: &Ir, pass: &Pass, promise: Promise) -> Ending {
+    let message = if promise == Promise::MustSucceed {
+        error.message.clone()
+    } else if has_lost_its_place(&error, input, pass) {
+        format!("no location for: {error}")
+    } else {
+        return Ending::Refused(error);
+    };
+    Finding::from_message(Kind::WronglyRefused, &message).in_pass(pass.info.name).into()
+}
+
+/// An error may lack a place if the input has none, or if it is about the options and so comes on any input.
+fn has_lost_its_place(error: &Diagnostic, input: &Ir, pass: &Pass) -> bool {
+    let is_placed = |&op: &_| op == input.root() || input.loc(op).offset().is_some();
+    error.loc.offset().is_none()
+        && input.walk(input.root()).iter().all(is_placed)
+        && catch_panic(|| pass.run(&mut Ir::default())).is_ok_and(|outcome| outcome.is_ok())
 }

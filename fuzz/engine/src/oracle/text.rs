@@ -1,0 +1,40 @@
+//! Programs as text: reading them, and the oracle for printing and parsing.
+
+use std::rc::Rc;
+
+use shakedown_core::syntax::{ParseOptions, PrintOptions, parse, print};
+use shakedown_core::{Ir, Result, verify};
+use similar::TextDiff;
+
+use super::{Finding, Kind, catch_panic, normalize};
+
+/// How the signature of output that cannot be read begins.
+pub(super) const UNREADABLE: &str = "does not read back: ";
+
+/// Parses and verifies `text`.
+pub fn read_program(text: &str, allow_unregistered: bool) -> Result<Ir> {
+    let ir = parse(text, Rc::default(), &ParseOptions { allow_unregistered })?;
+    verify(&ir).map(|()| ir)
+}
+
+/// A unified diff, for a person.
+pub fn diff(expected: &str, actual: &str) -> String {
+    TextDiff::from_lines(expected, actual).unified_diff().header("expected", "actual").to_string()
+}
+
+/// Checks that `ir` prints as text that parses, verifies and prints the same again.
+pub(super) fn check_round_trip(ir: &Ir) -> Result<(), Finding> {
+    catch_panic(|| {
+        let text = print(ir, &PrintOptions::default());
+        let reread = parse(&text, ir.context(), &ParseOptions { allow_unregistered: true })
+            .and_then(|reread| verify(&reread).map(|()| reread));
+        let again = reread.map(|reread| print(&reread, &PrintOptions::default())).map_err(|error| {
+            let signature = format!("{UNREADABLE}{}", normalize(&error.message));
+            Finding::new(Kind::InvalidOutput, signature, error.render("<output>", &text))
+        })?;
+        if again == text {
+            return Ok(());
+        }
+        Err(Finding::new(Kind::InvalidOutput, "changes when it is read back", diff(&text, &again)))
+    })?
+}

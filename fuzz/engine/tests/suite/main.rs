@@ -1,0 +1,6 @@
+//! The tests of the engine, one module for each topic.
+
+mod cases;
+mod outside_tools;
+mod own_passes;
+mod regression_files;

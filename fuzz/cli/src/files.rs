@@ -70,6 +70,11 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     draft.persist(&target).map(drop).map_err(|error| error.error)
 }
 
+/// An error that names the file.
+pub fn error_in(path: &Path, error: &dyn std::fmt::Display) -> Diagnostic {
+    Diagnostic::unplaced(format!("{}: {error}", path.display()))
+}
+
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }

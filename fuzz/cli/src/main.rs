@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod tool;
 
 use std::process::ExitCode;
 

@@ -1,9 +1,19 @@
 //! One module for each command.
 
+mod check;
 mod opt;
 mod run;
+mod reduce;
 
 use std::process::ExitCode;
+
+use shakedown_core::Result;
+
+use crate::files;
+use crate::tool::{interrupt, warden};
+
+/// The exit code of a command that could not do its job.
+const TROUBLE: u8 = 2;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -12,6 +22,12 @@ pub enum Command {
     Opt(opt::Arguments),
     /// Interpret a function, and print what mlir-runner would
     Run(run::Arguments),
+    /// Apply every oracle to files or folders; exits 0 with no finding, 1 with one, 2 if it could not judge
+    Check(check::Arguments),
+    /// Shrink a failing file or libFuzzer artifact; exits 0 with a result, 1 if it does not fail, 2 on an error
+    Reduce(reduce::Arguments),
+    #[command(name = warden::SUBCOMMAND, hide = true)]
+    Warden,
 }
 
 impl Command {
@@ -19,6 +35,16 @@ impl Command {
         match self {
             Self::Opt(arguments) => opt::run(&arguments),
             Self::Run(arguments) => run::run(&arguments),
+            Self::Check(arguments) => exit_code(check::run(&arguments)),
+            Self::Reduce(arguments) => exit_code(reduce::run(&arguments)),
+            Self::Warden => warden::serve(),
         }
     }
+}
+
+fn exit_code(outcome: Result<ExitCode>) -> ExitCode {
+    outcome.unwrap_or_else(|error| {
+        files::report(&format!("error: {error}\n"));
+        if interrupt::is_requested() { interrupt::EXIT_CODE } else { TROUBLE }.into()
+    })
 }

@@ -1,0 +1,158 @@
+//! What a reduction keeps: a finding, a message, or the approval of a script.
+
+use std::process::Command;
+use std::{fs, io};
+
+use shakedown_core::{Diagnostic, Result};
+use shakedown_engine::oracle::{self, Case, Finding, Kind, Run};
+use shakedown_engine::reduce::{Predicate, Settings};
+
+use crate::tool::process::{self, End, Finished, Limits};
+use crate::tool::{Target, split_command};
+
+pub enum Goal {
+    /// The same kind, pass and signature.
+    Finding(Finding),
+    /// Text in what the compiler prints.
+    Message(String),
+    Script(Script),
+}
+
+/// A test as C-Reduce has it: exit 0 means that the candidate still fails.
+pub struct Script {
+    command: Vec<String>,
+    file_name: String,
+    limits: Limits,
+}
+
+/// A goal, asked of one compiler.
+pub struct Quest<'a> {
+    pub goal: &'a Goal,
+    pub target: &'a Target,
+    /// Whether candidates must be valid in the eyes of an outside tool, as the input was.
+    keeps_validity: bool,
+    on_improvement: &'a (dyn Fn(&Case) + Sync),
+}
+
+/// Candidates for one run of an outside tool. More would mostly be made stale by the first that succeeds.
+const BATCH_SIZE: usize = 16;
+/// Runs of the input that it takes to notice a crash that comes only now and then.
+const TRIALS_OF_A_CRASH: usize = 6;
+
+impl Goal {
+    /// What it means that an input does not meet this goal.
+    pub fn absence(&self) -> String {
+        match self {
+            Self::Finding(finding) => format!("it showed this once, but not again: {}", finding.title()),
+            Self::Message(text) => format!("the compiler does not print \"{text}\""),
+            Self::Script(_) => "the script does not exit 0 on it".into(),
+        }
+    }
+}
+
+impl<'a> Quest<'a> {
+    pub fn new(
+        goal: &'a Goal,
+        target: &'a Target,
+        input: &Case,
+        on_improvement: &'a (dyn Fn(&Case) + Sync),
+    ) -> Result<Self> {
+        // A finding in a pass implies valid input.
+        let keeps_validity = !target.is_own && !matches!(goal, Goal::Finding(_)) && is_valid(target, input)?;
+        Ok(Self { goal, target, keeps_validity, on_improvement })
+    }
+
+    pub fn settings(&self, jobs: usize) -> Settings {
+        let trials = match self.goal {
+            Goal::Finding(finding) if finding.kind != Kind::Crash => 1,
+            _ => TRIALS_OF_A_CRASH,
+        };
+        Settings { jobs, trials, shrinks_flags: !matches!(self.goal, Goal::Script(_)) }
+    }
+}
+
+impl Predicate for Quest<'_> {
+    fn holds(&self, case: &Case) -> Result<bool> {
+        let holds = match self.goal {
+            Goal::Finding(wanted) => {
+                self.target.judge(case)?.finding().is_some_and(|found| found.is_same_as(wanted))
+            }
+            Goal::Message(text) => {
+                says(&self.target.tool.execute(&case.flags.arguments(), &case.program)?, text)
+            }
+            Goal::Script(script) => script.approves(case)?,
+        };
+        Ok(holds && (!self.keeps_validity || is_valid(self.target, case)?))
+    }
+
+    fn screen(&self, cases: &[Case]) -> Result<Vec<Option<bool>>> {
+        let programs: Vec<&str> = cases.iter().map(|case| case.program.as_str()).collect();
+        match (self.goal, cases.first().map(|case| &case.flags)) {
+            (Goal::Finding(wanted), Some(flags))
+                if !self.target.is_own && flags.pass_names() == [&wanted.pass] =>
+            {
+                oracle::screen(&programs, flags, &self.target.tool, wanted)
+            }
+            (Goal::Message(text), Some(flags)) if !self.target.is_own => {
+                let runs = self.target.tool.execute_many(&flags.arguments(), &programs)?;
+                Ok(runs.iter().map(|run| Some(says(run.as_ref()?, text))).collect())
+            }
+            _ => cases.iter().map(|case| self.holds(case).map(Some)).collect(),
+        }
+    }
+
+    fn batch_size(&self) -> usize {
+        match self.goal {
+            // The time limit is for one program.
+            Goal::Finding(Finding { kind: Kind::Hang, .. }) | Goal::Script(_) => 1,
+            _ if self.target.is_own => 1,
+            _ => BATCH_SIZE,
+        }
+    }
+
+    fn compile(&self, case: &Case) -> Result<Option<String>> {
+        oracle::compile(case, oracle::Compiler::Outside(&self.target.tool))
+    }
+
+    fn improved(&self, best: &Case) {
+        (self.on_improvement)(best);
+    }
+}
+
+impl Script {
+    /// `line` is the path of a script, or a command. Candidates will be in a file named `file_name`.
+    pub fn new(line: &str, file_name: &str, limits: Limits) -> Result<Self> {
+        let is_file = |word: &str| std::path::Path::new(word).is_file();
+        let mut command = if is_file(line) { vec![line.into()] } else { split_command(line)? };
+        // It runs in another folder.
+        for word in command.iter_mut().filter(|word| is_file(word)) {
+            *word = std::path::absolute(&word).map_or(word.clone(), |path| path.to_string_lossy().into());
+        }
+        Ok(Self { command, file_name: file_name.into(), limits })
+    }
+
+    fn approves(&self, case: &Case) -> Result<bool> {
+        let cannot_run =
+            |error| Diagnostic::unplaced(format!("cannot run the script {}: {error}", self.command[0]));
+        Ok(
+            matches!(self.run(&case.to_string()).map_err(cannot_run)?.end, End::Exited(status) if status.success()),
+        )
+    }
+
+    /// The candidate is in the script's folder, in its last argument and on its standard input.
+    fn run(&self, text: &str) -> io::Result<Finished> {
+        let folder = tempfile::tempdir()?;
+        let file = folder.path().join(&self.file_name);
+        fs::write(&file, text)?;
+        let mut command = Command::new(&self.command[0]);
+        process::run(command.args(&self.command[1..]).arg(&file).current_dir(&folder), text, self.limits)
+    }
+}
+
+fn says(run: &Finished, text: &str) -> bool {
+    run.stderr.contains(text) || run.stdout.contains(text)
+}
+
+fn is_valid(target: &Target, case: &Case) -> Result<bool> {
+    Ok(matches!(oracle::reread(&case.program, &case.flags, &target.tool)?, Run::Output(_)))
+}

@@ -1,0 +1,66 @@
+//! Many programs in one process, through `--split-input-file`, since starting a tool costs ten small programs.
+//!
+//! After each program comes a marker that does not parse. Standard error is unbuffered, so the markers' errors
+//! divide it among the programs, and show how far the tool got if it dies.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use shakedown_core::Result;
+use shakedown_engine::oracle::CASE_SEPARATOR;
+
+use super::OutsideTool;
+use super::process::{End, Finished};
+
+const MARKER: &str = "#shakedown_marker";
+
+impl OutsideTool {
+    /// How each of `programs` would have ended alone, for one at least. If the tool dies, that is `None` for
+    /// the later programs, and for the earlier ones whose output died with it.
+    pub fn execute_many(&self, arguments: &[String], programs: &[&str]) -> Result<Vec<Option<Finished>>> {
+        let mut runs = Vec::new();
+        if programs.len() > 1 && !programs.iter().any(|program| program.contains(CASE_SEPARATOR)) {
+            let chunks = programs.iter().flat_map(|&program| [program, MARKER]);
+            let input = chunks.collect::<Vec<_>>().join(&format!("\n{CASE_SEPARATOR}\n"));
+            let arguments = [arguments, &["--split-input-file".into()]].concat();
+            runs = divide(self.execute(&arguments, &input)?, programs.len()).unwrap_or_default();
+        }
+        if let ([], Some(first)) = (runs.as_slice(), programs.first()) {
+            runs.push(Some(self.execute(arguments, first)?));
+        }
+        runs.resize_with(programs.len(), || None);
+        Ok(runs)
+    }
+}
+
+/// `None` if the tool did not treat the input as `count` programs.
+fn divide(batch: Finished, count: usize) -> Option<Vec<Option<Finished>>> {
+    let mut errors = split_at_markers(&batch.stderr);
+    let last_words = errors.pop()?;
+    let exited = |code: i32| End::Exited(ExitStatus::from_raw(code << 8));
+    let finished = |stdout: &str, stderr: String| {
+        let end = exited(stdout.trim().is_empty().into());
+        Finished { end, stdout: stdout.trim_start_matches('\n').into(), stderr }
+    };
+    if errors.len() < count && batch.end != exited(1) {
+        let refusal = |stderr: String| stderr.contains("error: ").then(|| finished("", stderr));
+        let fatal = Finished { end: batch.end, stdout: String::new(), stderr: last_words };
+        return Some(errors.into_iter().map(refusal).chain([Some(fatal)]).collect());
+    }
+    let outputs: Vec<&str> = batch.stdout.split(CASE_SEPARATOR).step_by(2).collect();
+    let is_whole = errors.len() == count && outputs.len() == count && batch.end == exited(1);
+    is_whole.then(|| {
+        outputs.into_iter().zip(errors).map(|(stdout, stderr)| Some(finished(stdout, stderr))).collect()
+    })
+}
+
+/// A marker's error takes three lines: the message, the marker itself, and a caret.
+fn split_at_markers(errors: &str) -> Vec<String> {
+    let lines: Vec<&str> = errors.split_inclusive('\n').collect();
+    let pieces: Vec<&[&str]> = lines.split(|line| line.trim() == MARKER).collect();
+    let inner = |(number, piece): (usize, &&[&str])| {
+        let end = piece.len().saturating_sub((number + 1 < pieces.len()).into());
+        piece.get((number > 0).into()..end).unwrap_or_default().concat()
+    };
+    pieces.iter().enumerate().map(inner).collect()
+}

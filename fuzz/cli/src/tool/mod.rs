@@ -1,0 +1,195 @@
+//! Outside tools: any program that takes `mlir-opt`'s flags, run once for each question.
+
+mod batch;
+mod crash;
+pub mod interrupt;
+pub mod process;
+mod target;
+pub mod warden;
+
+use std::collections::BTreeSet;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use shakedown_core::{Diagnostic, Result};
+use shakedown_engine::oracle::{Finding, Flags, Kind, Run, Tool, first_error, quote};
+use shakedown_passes::PassInfo;
+
+use process::{End, Finished, Limits};
+pub use target::{Target, TargetArgs};
+
+pub struct OutsideTool {
+    /// The program and the arguments that every run starts with.
+    command: Vec<String>,
+    limits: Limits,
+    runs: AtomicUsize,
+    help: OnceLock<Result<Help>>,
+}
+
+/// The flags that a tool's `--help` lists.
+#[derive(Default)]
+pub struct Help {
+    pub passes: BTreeSet<String>,
+    pub other_flags: BTreeSet<String>,
+}
+
+/// What the tool runs with, unless the user has set it. Symbolizing one crash costs as much as fifty runs, and
+/// glibc's filling of freed memory exposes use after free in builds without assertions.
+const ENVIRONMENT: [(&str, &str); 2] = [("LLVM_DISABLE_SYMBOLIZATION", "1"), ("MALLOC_PERTURB_", "165")];
+/// What a tool says when it is the flags, not the program, that it cannot use.
+const FLAG_ERRORS: [&str; 6] = [
+    "Unknown command line argument",
+    "does not refer to a registered pass",
+    "<Pass-Options-Parser>",
+    "positional arguments",
+    " option: ",
+    "Can't add pass",
+];
+const MAX_DETAIL_LINES: usize = 24;
+const MAX_DETAIL_LINE_CHARS: usize = 240;
+
+impl OutsideTool {
+    pub fn new(command: Vec<String>, limits: Limits) -> Self {
+        Self { command, limits, runs: AtomicUsize::new(0), help: OnceLock::new() }
+    }
+
+    /// Splits `line` into words as a shell would, and checks that the tool can read an empty program.
+    pub fn start(line: &str, limits: Limits) -> Result<Self> {
+        let tool = Self::new(split_command(line)?, limits);
+        let reason = match tool.run("", &Flags::default())? {
+            Run::Output(output) if output.contains("module") => return Ok(tool),
+            Run::Output(_) => "it prints no module".into(),
+            Run::Error(errors) => first_error(&errors).into(),
+            Run::Failed(finding) => finding.signature,
+        };
+        Err(Diagnostic::unplaced(format!(
+            "`{tool}` does not work like mlir-opt on an empty program: {reason}"
+        )))
+    }
+
+    /// Runs the tool with these arguments and returns all that it wrote.
+    pub fn execute(&self, arguments: &[String], input: &str) -> Result<Finished> {
+        self.runs.fetch_add(1, Ordering::Relaxed);
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]).args(arguments);
+        command.envs(ENVIRONMENT.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
+        process::run(&mut command, input, self.limits)
+            .map_err(|error| Diagnostic::unplaced(format!("cannot run `{self}`: {error}")))
+    }
+
+    pub fn command(&self) -> &[String] {
+        &self.command
+    }
+
+    /// How many times the tool has been started.
+    pub fn runs(&self) -> usize {
+        self.runs.load(Ordering::Relaxed)
+    }
+
+    pub fn help(&self) -> Result<&Help> {
+        let ask = || Ok(Help::parse(&self.execute(&["--help".into()], "")?.stdout));
+        self.help.get_or_init(ask).as_ref().map_err(Clone::clone)
+    }
+
+    /// Keeps those flags from a `RUN` line that the tool itself calls passes, since another flag could name a
+    /// file or a plugin. One that it does not list at all is an error.
+    pub fn vet(&self, flags: &Flags) -> Result<Flags> {
+        let mut passes = Vec::new();
+        for pass in &flags.passes {
+            if PassInfo::named(&pass.name).is_some() || self.help()?.passes.contains(&pass.name) {
+                passes.push(pass.clone());
+            } else if !self.help()?.other_flags.contains(&pass.name) {
+                return Err(Diagnostic::unplaced(format!("`{self}` lists no pass '{}'", pass.name)));
+            }
+        }
+        Ok(flags.with_passes(&passes))
+    }
+
+    /// What the end of a run means.
+    pub fn classify(&self, Finished { end, stdout, stderr }: Finished) -> Result<Run> {
+        let hang = |signature, detail: String| Ok(Run::Failed(Finding::new(Kind::Hang, signature, detail)));
+        let status = match end {
+            End::Exited(status) => status,
+            End::OverTime => {
+                return hang("does not end", format!("still running after {:?}", self.limits.time));
+            }
+            End::OverMemory => {
+                return hang("runaway memory", format!("over {} MiB", self.limits.memory >> 20));
+            }
+            End::OverOutput => {
+                return hang("runaway output", format!("over {} MiB", self.limits.output >> 20));
+            }
+        };
+        let ending = match (status.code(), status.signal()) {
+            (Some(0), _) => return Ok(Run::Output(stdout)),
+            (Some(1), _) if crash::last_words(&stderr).is_none() => return self.refusal(stderr),
+            (Some(code), _) => format!("exit code {code}"),
+            (None, signal) => {
+                signal.and_then(signal_hook::low_level::signal_name).unwrap_or("a signal").into()
+            }
+        };
+        Ok(Run::Failed(Finding::new(Kind::Crash, crash::signature(&ending, &stderr), abridge(&stderr))))
+    }
+
+    fn refusal(&self, errors: String) -> Result<Run> {
+        let first_line = errors.lines().next().unwrap_or_default();
+        if !first_line.starts_with("<stdin>") && FLAG_ERRORS.iter().any(|words| first_line.contains(words)) {
+            return Err(Diagnostic::unplaced(format!("`{self}` does not take these flags: {first_line}")));
+        }
+        Ok(Run::Error(errors))
+    }
+}
+
+impl Tool for OutsideTool {
+    fn run(&self, program: &str, flags: &Flags) -> Result<Run> {
+        self.classify(self.execute(&flags.arguments(), program)?)
+    }
+
+    fn run_many(&self, programs: &[&str], flags: &Flags) -> Result<Vec<Option<Run>>> {
+        let runs = self.execute_many(&flags.arguments(), programs)?.into_iter();
+        runs.map(|run| run.map(|finished| self.classify(finished)).transpose()).collect()
+    }
+}
+
+/// The command, quoted for a shell.
+impl std::fmt::Display for OutsideTool {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.command.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "))
+    }
+}
+
+impl Help {
+    /// Passes are indented by six spaces, under `Passes:` and `Pass Pipelines:`; other flags by two.
+    fn parse(text: &str) -> Self {
+        let (mut help, mut is_in_passes) = (Self::default(), false);
+        for line in text.lines() {
+            let entry = line.trim_start();
+            let name = entry.trim_start_matches('-').split([' ', '=']).next().unwrap_or_default().to_string();
+            match line.len() - entry.len() {
+                _ if entry == "Passes:" || entry == "Pass Pipelines:" => is_in_passes = true,
+                6 if is_in_passes && entry.starts_with('-') => drop(help.passes.insert(name)),
+                2 if entry.starts_with('-') => {
+                    is_in_passes = false;
+                    help.other_flags.insert(name);
+                }
+                _ => {}
+            }
+        }
+        help
+    }
+}
+
+/// The words of a command line, of which there is at least one.
+pub fn split_command(line: &str) -> Result<Vec<String>> {
+    let words = shlex::split(line).filter(|words| !words.is_empty());
+    words.ok_or_else(|| Diagnostic::unplaced(format!("'{line}' is not a command")))
+}
+
+/// The start of a crash report, without LLVM's standing advice.
+fn abridge(errors: &str) -> String {
+    let is_advice = |line: &&str| line.starts_with("PLEASE submit") || line.starts_with("Stack dump without");
+    let lines = errors.lines().filter(|line| !is_advice(line)).take(MAX_DETAIL_LINES);
+    lines.flat_map(|line| line.chars().take(MAX_DETAIL_LINE_CHARS).chain(['\n'])).collect()
+}

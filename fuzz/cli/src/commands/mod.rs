@@ -2,8 +2,8 @@
 
 mod check;
 mod opt;
-mod run;
 mod reduce;
+mod run;
 
 use std::process::ExitCode;
 

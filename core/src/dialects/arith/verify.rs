@@ -61,6 +61,7 @@ pub(super) fn cast(ir: &Ir, op: Op) -> Result<()> {
     same_shapes(ir, op)?;
     let (from, to) = cast_types(ir, op);
     if let (Some(from), Some(to)) = (ir.as_tensor(from), ir.as_tensor(to)) {
+        ensure!(ir, op, from.shape.is_some(), "cannot cast an unranked tensor");
         ensure!(ir, op, from.shape == to.shape, "cannot change which sizes of a tensor are static");
         ensure!(ir, op, from.encoding == to.encoding, "cannot change the encoding of a tensor");
     }

@@ -1,6 +1,7 @@
 //! The tests of the engine, one module for each topic.
 
 mod cases;
+mod meaning;
 mod outside_tools;
 mod own_passes;
 mod regression_files;

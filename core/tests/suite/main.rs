@@ -1,0 +1,3 @@
+//! The tests of the core, one module for each topic.
+
+mod interpret;

@@ -1,0 +1,225 @@
+//! Each oracle of meaning and memory trips on output that is broken on purpose, and not on right output.
+
+use shakedown_core::syntax::{ParseOptions, parse};
+use shakedown_core::{Ir, verify};
+use shakedown_engine::oracle::meaning::{Comparison, Effort, compare};
+
+const BUFFERIZE: &str = "one-shot-bufferize";
+const DEALLOCATE: &str = "ownership-based-buffer-deallocation";
+
+/// In the fixtures, `T` is a tensor type, `M` its memref type and `S` that with any layout. `START` defines
+/// `%c0`, `%c1`, `%c2` and the element `%k`.
+fn read(text: &str) -> Ir {
+    let expand = |word| match word {
+        "T" => "tensor<2xi32>",
+        "M" => "memref<2xi32>",
+        "S" => "memref<2xi32, strided<[?], offset: ?>>",
+        "START" => {
+            "%c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index  %c2 = arith.constant 2 : index
+             %k = arith.constant 99 : i32"
+        }
+        _ => word,
+    };
+    let is_end = |letter: char| !letter.is_ascii_alphanumeric();
+    let pieces =
+        text.split_inclusive(is_end).map(|piece| piece.split_at(piece.trim_end_matches(is_end).len()));
+    let text: String = pieces.flat_map(|(word, end)| [expand(word), end]).collect();
+    let options = ParseOptions { allow_unregistered: true };
+    let ir = parse(&text, Default::default(), &options).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    verify(&ir).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    ir
+}
+
+fn judge(pass: &str, before: &str, after: &str) -> Comparison {
+    compare(&read(before), &read(after), &[pass], Effort::Thorough)
+}
+
+/// `after` is right as it stands, and has the difference `signature` once `right` is replaced by `wrong`.
+#[track_caller]
+fn check(pass: &str, before: &str, after: &str, (right, wrong): (&str, &str), signature: &str) -> String {
+    let good = judge(pass, before, after);
+    assert!(good.difference.is_none() && good.skipped.is_empty() && good.runs > 0, "{good:?}");
+    assert!(after.contains(right));
+    let difference = judge(pass, before, &after.replace(right, wrong)).difference.expect("no difference");
+    assert_eq!(difference.signature, signature, "{}", difference.detail);
+    difference.detail
+}
+
+const INSERT: &str = "func.func private @f(%t: T {bufferization.writable = false}) -> T {
+      START  %u = tensor.insert %k into %t[%c0] : T  return %u : T }";
+const INSERT_INTO_COPY: &str = "func.func private @f(%t: S) -> M {
+      START  %m = memref.alloc() : M  memref.copy %t, %m : S to M  memref.store %k, %m[%c0] : M  return %m : M }";
+
+#[test]
+fn a_changed_result_is_reported_with_both_values() {
+    let detail = check(BUFFERIZE, INSERT, INSERT_INTO_COPY, ("%m[%c0]", "%m[%c1]"), "changed-value");
+    let expected = "@f: result 0 differs at [0]: 99 became 2\nexpected: ( 99, 3 )\nactual:   ( 2, 99 )";
+    assert!(detail.starts_with(expected), "{detail}");
+}
+
+#[test]
+fn memory_faults_in_the_output() {
+    let copy = "memref.copy %t, %m : S to M";
+    let false_cast = "%d = memref.cast %t : S to M  memref.copy %d, %m : M to M";
+    let free = "memref.dealloc %m : M";
+    let cases = [
+        (copy, "", "undefined-value"),
+        (copy, false_cast, "false-cast"),
+        ("%m[%c0]", "%m[%c2]", "out-of-bounds"),
+        ("return", "memref.store %k, %t[%c0] : S  return", "read-only-write"),
+        ("return", &format!("{free} return"), "use-after-free"),
+        ("memref.alloc", "memref.alloca", "use-after-free"),
+        ("return", &format!("{free} {free} return"), "double-free"),
+        ("return", "memref.dealloc %t : S  return", "invalid-free"),
+    ];
+    for (right, wrong, signature) in cases {
+        check(BUFFERIZE, INSERT, INSERT_INTO_COPY, (right, wrong), signature);
+    }
+}
+
+#[test]
+fn what_was_undefined_may_become_anything() {
+    let before = "func.func @f() -> T { START %e = tensor.empty() : T  %u = tensor.insert %k into %e[%c0] : T  return %u : T }";
+    let after = "func.func @f() -> M { START %m = memref.alloc() : M  linalg.fill ins(%k : i32) outs(%m : M)  return %m : M }";
+    check(
+        BUFFERIZE,
+        before,
+        after,
+        ("linalg.fill ins(%k", "%j = arith.constant 1 : i32  linalg.fill ins(%j"),
+        "changed-value",
+    );
+}
+
+#[test]
+fn a_constant_must_not_be_written() {
+    let before = "func.func @f() { START %t = arith.constant dense<1> : T  %u = tensor.insert %k into %t[%c0] : T  return }";
+    let after = "memref.global constant @c : M = dense<1>  func.func @f() { START %m = memref.get_global @c : M  return }";
+    check(BUFFERIZE, before, after, ("return", "memref.store %k, %m[%c0] : M  return"), "read-only-write");
+}
+
+#[test]
+fn prints_calls_arguments_and_globals_are_compared() {
+    let program = "memref.global @g : M = dense<1>  func.func private @ask(i32) -> i32  func.func private @other(i32) -> i32
+        func.func @f(%m: M) { START
+          %g = memref.get_global @g : M
+          %r = func.call @ask(%k) : (i32) -> i32
+          vector.print %r : i32
+          memref.store %k, %m[%c0] : M  memref.store %k, %g[%c0] : M  return }";
+    let cases = [
+        ("print %r", "print %k", "changed-value"),
+        ("vector.print %r : i32", "", "changed-effects"),
+        ("call @ask", "call @other", "changed-effects"),
+        ("%r = func.call @ask(%k)", "%j = arith.constant 5 : i32  %r = func.call @ask(%j)", "changed-value"),
+        ("%m[%c0]", "%m[%c1]", "changed-value"),
+        ("%g[%c0]", "%g[%c1]", "changed-value"),
+        ("@f(", "@renamed(", "changed-signature"),
+    ];
+    for (right, wrong, signature) in cases {
+        check("cse", program, program, (right, wrong), signature);
+    }
+}
+
+#[test]
+fn a_declared_function_may_write_a_tensor_unless_it_says_otherwise() {
+    let before = "func.func private @use(T)  func.func private @look(T {bufferization.access = \"read\"})
+        func.func @f(%t: T) -> T { call @use(%t) : (T) -> ()  call @look(%t) : (T) -> ()  return %t : T }";
+    let after = "func.func private @use(M)  func.func private @look(M)
+        func.func @f(%t: M) -> M { %m = memref.alloc() : M  memref.copy %t, %m : M to M
+          call @use(%m) : (M) -> ()  call @look(%t) : (M) -> ()  return %t : M }";
+    check(BUFFERIZE, before, after, ("@use(%m)", "@use(%t)"), "undefined-value");
+}
+
+#[test]
+fn results_are_followed_into_arguments() {
+    let before = "func.func @f(%t: T) -> (T, T) { START
+        %s = tensor.splat %k : T  %u = tensor.insert %k into %t[%c0] : T  return %u, %s : T, T }";
+    let dropped = "func.func @f(%t: M) -> M { START
+        %s = memref.alloc() : M  linalg.fill ins(%k : i32) outs(%s : M)  memref.store %k, %t[%c0] : M  return %s : M }";
+    check(BUFFERIZE, before, dropped, ("%t[%c0]", "%t[%c1]"), "changed-value");
+    let out_param = "func.func @f(%t: M, %s: M) { START
+        linalg.fill ins(%k : i32) outs(%s : M)  memref.store %k, %t[%c0] : M  return }";
+    let fill = "linalg.fill ins(%k : i32) outs(%s : M)";
+    check("buffer-results-to-out-params", before, out_param, (fill, ""), "undefined-value");
+}
+
+#[test]
+fn dynamic_sizes_are_tried() {
+    let program = "func.func @f(%m: memref<?xi32>) -> index { START %n = memref.dim %m, %c0 : memref<?xi32>
+        %four = arith.constant 4 : index  return %n : index }";
+    check("cse", program, program, ("return %n", "return %four"), "changed-value");
+}
+
+#[test]
+fn deallocation_must_free_all_and_return_only_its_own() {
+    let before = "func.func @f(%a: M) -> M { %m = memref.alloc() : M  return %a : M }";
+    let after = "func.func @f(%a: M) -> M { %m = memref.alloc() : M  memref.dealloc %m : M
+        %r = bufferization.clone %a : M to M  return %r : M }";
+    let leak = ("memref.dealloc %m : M", "");
+    check(DEALLOCATE, before, after, leak, "leak");
+    check("buffer-deallocation-simplification", after, after, leak, "leak");
+    check(DEALLOCATE, before, after, ("return %r", "memref.dealloc %r : M  return %a"), "unowned-result");
+    assert_eq!(judge("buffer-hoisting", before, before).difference, None);
+}
+
+#[test]
+fn ownership_flags_say_who_frees() {
+    let before = "func.func private @f(%a: M) -> (M, M) { %m = memref.alloc() : M  return %a, %m : M, M }";
+    let after = "func.func private @f(%a: M) -> (M, M, i1, i1) { %m = memref.alloc() : M
+        %no = arith.constant false  %yes = arith.constant true  return %a, %m, %no, %yes : M, M, i1, i1 }";
+    check(DEALLOCATE, before, after, ("%no, %yes", "%no, %no"), "leak");
+    check(DEALLOCATE, before, after, ("%no, %yes", "%yes, %yes"), "unowned-result");
+}
+
+#[test]
+fn a_buffer_hoisted_out_of_a_parallel_loop_is_a_race() {
+    let loops = [
+        "scf.forall (%i) in (2) { BODY }",
+        "scf.parallel (%i) = (%c0) to (%c2) step (%c1) { BODY }",
+        "affine.parallel (%i) = (0) to (2) { BODY }",
+        "gpu.launch blocks(%x, %y, %z) in (%p = %c1, %q = %c1, %r = %c1)
+           threads(%i, %j, %l) in (%u = %c2, %v = %c1, %w = %c1) { BODY  gpu.terminator }",
+    ];
+    for parallel in loops {
+        let body = "%own = memref.alloc() : M  memref.store %k, %own[%c0] : M";
+        let program = format!(
+            "func.func @f() {{ START %shared = memref.alloc() : M  {} return }}",
+            parallel.replace("BODY", body)
+        );
+        check("buffer-loop-hoisting", &program, &program, ("%own[", "%shared["), "race");
+    }
+}
+
+#[test]
+fn memory_behind_a_writable_tensor_may_be_overwritten() {
+    let before =
+        "func.func @f(%m: M) -> i32 { START %t = bufferization.to_tensor %m restrict writable : M to T
+        %u = tensor.insert %k into %t[%c0] : T  %x = tensor.extract %u[%c0] : T  return %x : i32 }";
+    let after = "func.func @f(%m: M) -> i32 { START memref.store %k, %m[%c0] : M  %x = memref.load %m[%c0] : M  return %x : i32 }";
+    check(BUFFERIZE, before, after, ("load %m[%c0]", "load %m[%c1]"), "changed-value");
+    assert!(judge(BUFFERIZE, &before.replace("writable", ""), after).difference.is_some());
+}
+
+#[test]
+fn input_with_no_defined_meaning_is_skipped() {
+    let output = "func.func @f(%m: M) -> i32 { START return %k : i32 }";
+    let cases = [
+        ("%x = memref.load %m[%c2] : M", "@f: the input traps (out-of-bounds"),
+        ("%x = \"other.op\"() : () -> i32", "@f: cannot evaluate the op 'other.op'"),
+        (
+            "%t = bufferization.to_tensor %m restrict : M to T  %j = arith.constant -1 : i32
+             memref.store %j, %m[%c0] : M  %x = tensor.extract %t[%c0] : T",
+            "@f: cannot evaluate a tensor that is used after",
+        ),
+    ];
+    for (body, reason) in cases {
+        let comparison = judge(
+            BUFFERIZE,
+            &format!("func.func @f(%m: M) -> i32 {{ START {body} return %x : i32 }}"),
+            output,
+        );
+        assert!(
+            comparison.difference.is_none() && comparison.skipped[0].starts_with(reason),
+            "{comparison:?}"
+        );
+    }
+}

@@ -1,26 +1,26 @@
-//! Numbers the ops of a function so that what an op holds, and what a block dominates, are each one range.
+//! The ops of a function in the order of its [`Numbering`], and how often each block may run.
 //!
-//! Blocks come in a preorder of the dominator tree, so outside loops an op that runs later has a higher number.
-//! Built in linear time; it does not follow edits.
+//! Dead blocks and isolated ops are left out. It does not follow edits.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use shakedown_core::analysis::Cfg;
-use shakedown_core::{Block, Ir, Op, Owner, Region, Traits, Value};
+use shakedown_core::{Block, Ir, Op, Traits};
 
-#[derive(Default)]
+use super::Numbering;
+
 pub struct Timeline {
-    /// The ops inside the function by number. What is isolated from it is left out.
+    pub numbering: Numbering,
+    /// The ops inside the function, in rising order of their numbers.
     pub ops: Vec<Op>,
-    spans: FxHashMap<Op, Range<usize>>,
     blocks: FxHashMap<Block, BlockFacts>,
 }
 
 #[derive(Clone, Default)]
 pub struct BlockFacts {
-    /// The ops of this block and of those that it dominates.
+    /// The numbers of this block and of all that it dominates.
     pub dominated: Range<usize>,
     /// The immediate dominator, if that runs anew before each run of this block; so not for the head of a loop.
     pub forerunner: Option<Block>,
@@ -30,81 +30,61 @@ pub struct BlockFacts {
 
 impl Timeline {
     pub fn new(ir: &Ir, function: Op) -> Self {
-        let mut timeline = Self::default();
-        for &region in ir.regions(function) {
-            timeline.add_region(ir, region, true);
+        let numbering = Numbering::new(ir, function);
+        let mut ops: Vec<Op> = numbering.blocks.iter().flat_map(|&block| ir.ops(block)).collect();
+        ops.sort_by_cached_key(|&op| numbering.op(op).start);
+        let mut blocks = FxHashMap::<Block, BlockFacts>::default();
+        for &op in std::iter::once(&function).chain(&ops).filter(|&&op| !ir.regions(op).is_empty()) {
+            let may_repeat = ir.def(op).traits.intersects(Traits::REPEATS | Traits::UNKNOWN_EFFECTS);
+            let outer = ir.parent_block(op).and_then(|block| blocks.get(&block));
+            let runs_once = op == function || !may_repeat && outer.is_some_and(|outer| outer.runs_once);
+            for &region in ir.regions(op) {
+                let Some(&entry) = ir.blocks(region).first() else { continue };
+                blocks.insert(
+                    entry,
+                    BlockFacts { dominated: numbering.block(entry), forerunner: None, runs_once },
+                );
+                if let Some(graph) = numbering.graph(region) {
+                    add_graph(&mut blocks, &numbering, graph);
+                }
+            }
         }
-        timeline
+        Self { numbering, ops, blocks }
     }
 
     pub fn number(&self, op: Op) -> usize {
-        self.spans.get(&op).map_or(0, |span| span.start)
+        self.numbering.op(op).start
     }
 
-    /// The numbers of the ops inside `op`; all, for the function itself.
+    pub fn op_at(&self, number: usize) -> Option<Op> {
+        self.ops.binary_search_by_key(&number, |&op| self.number(op)).ok().map(|index| self.ops[index])
+    }
+
+    /// The numbers of what is inside `op`.
     pub fn inside(&self, op: Op) -> Range<usize> {
-        self.spans.get(&op).map_or(0..self.ops.len(), |span| span.start + 1..span.end)
+        let span = self.numbering.op(op);
+        span.start + 1..span.end
     }
 
     pub fn block(&self, block: Block) -> BlockFacts {
         self.blocks.get(&block).cloned().unwrap_or_default()
     }
+}
 
-    /// The number of the op that defines `value`, or of the first op that can use it as an argument.
-    pub fn definition(&self, ir: &Ir, value: Value) -> usize {
-        match ir.owner(value) {
-            Owner::Op(op) => self.number(op),
-            Owner::Block(block) => self.block(block).dominated.start,
-        }
+/// Adds the blocks of `graph` after its entry, which is already there.
+fn add_graph(blocks: &mut FxHashMap<Block, BlockFacts>, numbering: &Numbering, graph: &Cfg) {
+    let back_edges = |to: usize| graph.predecessors[to].iter().filter(move |&&from| from >= to);
+    let is_reducible = (0..graph.order.len())
+        .all(|to| back_edges(to).all(|&from| graph.dominates(graph.order[to], graph.order[from])));
+    let dominator = |number: usize| graph.order[graph.immediate_dominator[number]];
+    for (number, &block) in graph.order.iter().enumerate().skip(1) {
+        let forerunner = (is_reducible && back_edges(number).next().is_none()).then(|| dominator(number));
+        let runs_once = forerunner.and_then(|block| blocks.get(&block)).is_some_and(|facts| facts.runs_once);
+        blocks.insert(block, BlockFacts { dominated: numbering.block(block), forerunner, runs_once });
     }
-
-    fn add_region(&mut self, ir: &Ir, region: Region, runs_once: bool) {
-        match *ir.blocks(region) {
-            [] => {}
-            [only] => self.add_block(ir, only, None, runs_once),
-            _ => self.add_graph(ir, region, runs_once),
-        }
-    }
-
-    fn add_graph(&mut self, ir: &Ir, region: Region, region_runs_once: bool) {
-        let cfg = Cfg::new(ir, region);
-        let back_edges = |to: usize| cfg.predecessors[to].iter().filter(move |&&from| from >= to);
-        let is_reducible = (0..cfg.order.len())
-            .all(|to| back_edges(to).all(|&from| cfg.dominates(cfg.order[to], cfg.order[from])));
-        let mut children = vec![Vec::new(); cfg.order.len()];
-        for number in (1..cfg.order.len()).rev() {
-            children[cfg.immediate_dominator[number]].push(number);
-        }
-        let mut pending = vec![0];
-        while let Some(number) = pending.pop() {
-            let follows = number > 0 && is_reducible && back_edges(number).next().is_none();
-            let forerunner = follows.then(|| cfg.order[cfg.immediate_dominator[number]]);
-            let runs_once =
-                forerunner.map_or(number == 0 && region_runs_once, |block| self.block(block).runs_once);
-            self.add_block(ir, cfg.order[number], forerunner, runs_once);
-            pending.append(&mut children[number]);
-        }
-        for (&block, &dominator) in cfg.order.iter().zip(&cfg.immediate_dominator).rev() {
-            let end = self.block(block).dominated.end;
-            let dominator = self.blocks.entry(cfg.order[dominator]).or_default();
-            dominator.dominated.end = dominator.dominated.end.max(end);
-        }
-        for &block in ir.blocks(region).iter().filter(|&&block| cfg.number(block).is_none()) {
-            self.add_block(ir, block, None, false);
-        }
-    }
-
-    fn add_block(&mut self, ir: &Ir, block: Block, forerunner: Option<Block>, runs_once: bool) {
-        let start = self.ops.len();
-        for op in ir.ops(block) {
-            let number = self.ops.len();
-            self.ops.push(op);
-            let may_repeat = ir.def(op).traits.intersects(Traits::REPEATS | Traits::UNKNOWN_EFFECTS);
-            for &region in ir.regions(op).iter().filter(|_| !ir.has_trait(op, Traits::ISOLATED)) {
-                self.add_region(ir, region, runs_once && !may_repeat);
-            }
-            self.spans.insert(op, number..self.ops.len());
-        }
-        self.blocks.insert(block, BlockFacts { dominated: start..self.ops.len(), forerunner, runs_once });
+    for (number, &block) in graph.order.iter().enumerate().rev() {
+        let end = blocks.get(&block).map_or(0, |facts| facts.dominated.end);
+        let dominated = &mut blocks.entry(dominator(number)).or_default().dominated;
+        dominated.end = dominated.end.max(end);
     }
 }

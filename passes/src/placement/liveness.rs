@@ -33,8 +33,7 @@ fn earlier_end(ir: &Ir, lifetimes: &Lifetimes, allocation: Op) -> Option<(Op, Op
     let reach = lifetimes.reach(buffer).filter(|reach| !reach.is_captured)?;
     let mut deallocations = ir.uses(buffer).map(|user| user.op).filter(|&op| is_plain_deallocation(ir, op));
     let deallocation = deallocations.next().filter(|_| deallocations.next().is_none())?;
-    let last_user =
-        ir.ancestor_in(*lifetimes.timeline.ops.get(reach.last)?, ir.parent_region(allocation)?)?;
+    let last_user = ir.ancestor_in(lifetimes.timeline.op_at(reach.last)?, ir.parent_region(allocation)?)?;
     let block = ir.parent_block(allocation);
     let stays_in_block = reach.first == lifetimes.timeline.number(allocation)
         && [deallocation, last_user].iter().all(|&op| ir.parent_block(op) == block)

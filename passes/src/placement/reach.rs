@@ -95,7 +95,10 @@ impl Lifetimes {
 
     fn new(ir: &Ir, function: Op, only_borrows: impl Fn(Op, usize) -> bool) -> Self {
         let (timeline, flow) = (Timeline::new(ir, function), ViewFlow::new(ir, function));
-        let reaches = flow.values().map(|value| (value, Reach::at(timeline.definition(ir, value)))).collect();
+        let births = flow.values().map(|value| (value, timeline.numbering.birth(ir, value)));
+        // What is born in a dead block has no number.
+        let reaches =
+            births.filter(|&(_, birth)| birth > 0).map(|(value, birth)| (value, Reach::at(birth))).collect();
         let mut lifetimes = Self { timeline, reaches };
         lifetimes.add_uses(ir, only_borrows);
         lifetimes.add_views(&flow);
@@ -105,7 +108,8 @@ impl Lifetimes {
     fn add_uses(&mut self, ir: &Ir, only_borrows: impl Fn(Op, usize) -> bool) {
         // The end of the last op that gives a token or pointer: its body may run, or its operands be used, later.
         let mut deferred_until = 0;
-        for (number, &op) in self.timeline.ops.iter().enumerate() {
+        for &op in &self.timeline.ops {
+            let number = self.timeline.number(op);
             if gives_handle(ir, op) {
                 deferred_until = deferred_until.max(self.timeline.inside(op).end);
             }

@@ -61,7 +61,7 @@ impl SharedResults {
         let writes = |&op: &Op| {
             defined_callee(op).is_some() || may_write(ir, op, |value| classes.leader(Some(value)) == outside)
         };
-        let last_write = timeline.ops.iter().rposition(writes);
+        let last_write = timeline.ops.iter().copied().rfind(writes).map(|op| timeline.number(op));
         for &(call, callee, _) in &shared {
             let runs_once = ir.parent_block(call).is_some_and(|block| timeline.block(block).runs_once);
             if !runs_once || last_write > Some(timeline.number(call)) {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use shakedown_core::{Builder, DYNAMIC, Ir, NewOp, Op, OpKind, Traits};
 
+use super::is_pure;
 use crate::pipeline::{Anchor, PassInfo};
 
 pub static EMPTY_TENSOR_TO_ALLOC_TENSOR: PassInfo = PassInfo {
@@ -37,14 +38,6 @@ pub fn empty_tensor_to_alloc_tensor(ir: &mut Ir, root: Op) {
             ir.replace_op(op, &[tensor]);
         }
     }
-}
-
-/// Apart from the ops inside it.
-fn is_pure(ir: &Ir, op: Op) -> bool {
-    let is_on_tensors = ir.dialect(op) == "linalg"
-        && ir.opaque(op).is_none()
-        && !ir.operands(op).iter().any(|&operand| ir.is_memref(ir.type_of(operand)));
-    ir.has_trait(op, Traits::PURE) || is_on_tensors
 }
 
 /// A `tensor.dim` whose answer is in the type does not need its tensor.

@@ -11,6 +11,7 @@ use shakedown_core::dialects::memref::contents_type;
 use shakedown_core::types::{add_sizes, multiply_sizes};
 use shakedown_core::{Attr, Builder, Ir, Mixed, NewOp, Op, OpKind, Traits, Type, Use, Value};
 
+use super::advance::Advance;
 use super::trace::{Start, Tracer};
 use crate::pipeline::{Anchor, PassInfo};
 
@@ -30,28 +31,32 @@ pub static ELIMINATE_EMPTY_TENSORS: PassInfo = PassInfo {
 pub fn eliminate_empty_tensors(ir: &mut Ir, root: Op) {
     use OpKind::*;
     let ops = ir.walk(root);
-    let facts = Facts { dominance: Dominance::default(), epochs: memory_epochs(ir, &ops) };
-    let mut tracer = Tracer::default();
+    let (dominance, mut epochs, mut tracer) =
+        (Dominance::default(), memory_epochs(ir, &ops), Tracer::default());
     for &op in &ops {
-        if let TensorInsertSlice | TensorParallelInsertSlice | BufferizationMaterializeInDestination =
-            ir.kind(op)
-            && let [source, destination, ..] = *ir.operands(op)
-        {
-            let insertion = Insertion { op, source, destination };
-            for start in tracer.starts(ir, Use { op, index: 0 }) {
-                if insertion.can_replace(ir, &facts, &start) {
-                    insertion.replace(ir, start.operand);
-                }
+        let (
+            TensorInsertSlice | TensorParallelInsertSlice | BufferizationMaterializeInDestination,
+            &[source, destination, ..],
+        ) = (ir.kind(op), ir.operands(op))
+        else {
+            continue;
+        };
+        let insertion = Insertion { op, source, destination };
+        for start in tracer.starts(ir, Use { op, index: 0 }) {
+            let user = standing_op(ir, start.operand.op);
+            if insertion.can_replace(ir, &start, user)
+                && insertion.may_write_early(ir, &epochs, &start, user)
+                && let Some(advance) = Advance::plan(ir, &dominance, &ir.operands(op)[1..], user)
+            {
+                advance.apply(ir, |moved| _ = epochs.remove(&moved));
+                insertion.replace(ir, start.operand);
             }
         }
     }
 }
 
-struct Facts {
-    dominance: Dominance,
-    /// Two ops of one block with the same number have nothing between them that could touch a memref.
-    epochs: FxHashMap<Op, usize>,
-}
+/// Two ops of one block with the same number have nothing between them that could touch a memref.
+type Epochs = FxHashMap<Op, usize>;
 
 struct Insertion {
     op: Op,
@@ -60,34 +65,27 @@ struct Insertion {
 }
 
 impl Insertion {
-    fn can_replace(&self, ir: &Ir, facts: &Facts, start: &Start) -> bool {
-        let Some(empty) = ir.defined_by(ir.used_value(start.operand), OpKind::TensorEmpty) else {
-            return false;
-        };
-        let (user, insertion) = (standing_op(ir, start.operand.op), standing_op(ir, self.op));
+    /// Whether the place, taken just before `user`, exists and has the sizes of the `tensor.empty`.
+    fn can_replace(&self, ir: &Ir, start: &Start, user: Op) -> bool {
+        let tensor = ir.used_value(start.operand);
+        let Some(empty) = ir.defined_by(tensor, OpKind::TensorEmpty) else { return false };
+        let insertion = standing_op(ir, self.op);
         let has_order = ir.parent_region(user).is_some_and(|region| !ir.is_graph_region(region));
-        let are_available =
-            ir.operands(self.op)[1..].iter().all(|&needed| facts.dominance.is_available(ir, needed, user));
-        if !has_order
-            || !are_available
-            || !ir.shapes_agree(self.place_type(ir), ir.type_of(ir.results(empty)[0]))
-        {
-            return false;
-        }
-        let is_followed = ir
-            .parent_region(insertion)
-            .and_then(|region| ir.ancestor_in(user, region))
+        // If the insertion runs whenever the user does, it vouches for the bounds and the sizes.
+        let is_followed = (ir.parent_region(insertion).and_then(|region| ir.ancestor_in(user, region)))
             .is_some_and(|outer| ir.parent_block(outer) == ir.parent_block(insertion));
-        if ir.is_memref(ir.type_of(self.destination)) {
-            // Once bufferized, the whole chain writes the memref, and so it changes earlier than it did.
-            let is_unseen = ir.parent_block(user) == ir.parent_block(insertion)
-                && facts.epochs.get(&user) == facts.epochs.get(&insertion);
-            if !(ir.has_attr(self.op, "restrict") && start.is_private && is_unseen) {
-                return false;
-            }
-        }
-        let has_sizes = is_followed && start.keeps_sizes || self.has_sizes_of(ir, empty);
-        has_sizes && (is_followed || self.is_surely_in_bounds(ir))
+        has_order
+            && ir.shapes_agree(self.place_type(ir), ir.type_of(tensor))
+            && (is_followed && start.keeps_sizes || self.has_sizes_of(ir, empty))
+            && (is_followed || self.is_surely_in_bounds(ir))
+    }
+
+    /// Once bufferized, the whole chain writes a memref destination, which nothing else may notice.
+    fn may_write_early(&self, ir: &Ir, epochs: &Epochs, start: &Start, user: Op) -> bool {
+        let is_unseen =
+            ir.parent_block(user) == ir.parent_block(self.op) && epochs.get(&user) == epochs.get(&self.op);
+        ir.is_tensor(ir.type_of(self.destination))
+            || ir.has_attr(self.op, "restrict") && start.is_private && is_unseen
     }
 
     fn replace(&self, ir: &mut Ir, operand: Use) {
@@ -170,7 +168,7 @@ fn standing_op(ir: &Ir, op: Op) -> Op {
 }
 
 /// For each op, how many ops before it may touch a memref that another op has a `restrict` claim on.
-fn memory_epochs(ir: &Ir, ops: &[Op]) -> FxHashMap<Op, usize> {
+fn memory_epochs(ir: &Ir, ops: &[Op]) -> Epochs {
     let mut epoch = 0;
     let numbered = |&op: &Op| {
         let has_memref = ir.operands(op).iter().any(|&operand| ir.is_memref(ir.type_of(operand)));

@@ -58,9 +58,11 @@ pub(super) fn global(ir: &Ir, op: Op) -> Result<()> {
         return Ok(());
     };
     let ty = global_type(ir, op).unwrap_or(Type::NONE);
-    let fits = ir.attr_type(value).is_some_and(|given| {
-        ir.shape(given) == ir.shape(ty) && ir.element_type(given) == ir.element_type(ty)
-    });
+    let is_string = matches!(ir.attr_data(value), AttrData::Verbatim { text, .. } if text.starts_with('"'));
+    let fits = !is_string
+        && ir.attr_type(value).is_some_and(|given| {
+            ir.shape(given) == ir.shape(ty) && ir.element_type(given) == ir.element_type(ty)
+        });
     ensure!(
         ir,
         op,

@@ -3,7 +3,8 @@
 
 use crate::{Diagnostic, Result};
 
-pub const FILE_SIZE: Limit = Limit::new("file size in bytes", 1 << 30);
+pub const FILE_SIZE: Limit = Limit::new("file size in bytes", 1_000_000_000);
+/// Inside the outermost module.
 pub const REGION_NESTING: Limit = Limit::new("nesting of regions", 2048);
 /// Counted through aliases; locations are attributes.
 pub const ATTRIBUTE_NESTING: Limit = Limit::new("nesting of types and attributes", 1024);
@@ -13,7 +14,7 @@ pub const RANK: Limit = Limit::new("rank", 256);
 /// The text that all uses of aliases stand for together. Affine maps, sets and locations stay aliases, and are free.
 pub const ALIAS_EXPANSION: Limit = Limit::new("expansion of aliases in bytes", 1 << 28);
 /// What all constants that are written as numbers take in memory, where a wide element can dwarf its text.
-pub const CONSTANT_SIZE: Limit = Limit::new("size of decimal constants in bytes", 1 << 29);
+pub const CONSTANT_SIZE: Limit = Limit::new("size of decimal constants in bytes", 1 << 28);
 pub const INTEGER_DIGITS: Limit = Limit::new("digits of an integer", 4096);
 /// MLIR's own limit.
 pub const INTEGER_WIDTH: Limit = Limit::new("width of an integer type", (1 << 24) - 1);

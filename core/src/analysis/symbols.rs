@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
+use crate::syntax::is_upstream_dialect;
 use crate::{Attr, AttrData, Ir, Op, Traits};
 
 /// Finds symbols by name. It learns of a later symbol only through [`SymbolTables::add_unique`].
@@ -25,9 +26,14 @@ impl SymbolTables {
         self.with_table(ir, table, |table| table.symbols.get(&name).copied())
     }
 
-    /// What `reference` names, seen from the symbol table around `user`.
+    /// What `reference` names, seen from the symbol table around `user`. As in MLIR, nothing is seen from inside an
+    /// unregistered op with one region, which may be a table of its own.
     pub fn resolve(&self, ir: &Ir, user: Op, reference: Attr) -> Option<Op> {
-        let nearest = ir.enclosing(user, Traits::SYMBOL_TABLE)?;
+        let may_be_table = |op: Op| {
+            ir.opaque(op).is_some() && ir.regions(op).len() == 1 && !is_upstream_dialect(ir.dialect(op))
+        };
+        let nearest =
+            ir.ancestors(user).find(|&op| ir.has_trait(op, Traits::SYMBOL_TABLE) || may_be_table(op))?;
         let step = |table: Op, &name: &Attr| {
             ir.has_trait(table, Traits::SYMBOL_TABLE).then(|| self.find(ir, table, name))?
         };

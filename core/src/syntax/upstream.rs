@@ -1,6 +1,13 @@
 //! What `mlir-opt` 22 has beyond our records, so that we accept and refuse the same names.
 
 use crate::OpKind;
+use crate::ops::AttrRule;
+
+/// Enum attributes that stand inside types and arrays, and so in no record.
+pub const NESTED_ENUMS: [AttrRule; 2] = [
+    AttrRule::Enum { name: "gpu.address_space", cases: &["global", "workgroup", "private"] },
+    AttrRule::Enum { name: "linalg.iterator_type", cases: &["parallel", "reduction"] },
+];
 
 /// Sorted.
 #[rustfmt::skip]

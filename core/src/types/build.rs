@@ -4,8 +4,9 @@
 use super::{FloatKind, FunctionType, MemRefType, Signedness, TensorType, VectorType};
 use crate::{Attr, AttrData, Context, DYNAMIC, Diagnostic, Result, Type, TypeData};
 
-/// Dialect types that upstream lets a memref hold.
-const MEMREF_ELEMENTS: [&str; 3] = ["llvm.ptr", "ptr.ptr", "amx.tile"];
+/// The dialect types that upstream lets a memref hold, and those that it lets a vector hold.
+const MEMREF_ELEMENTS: [&str; 1] = ["ptr.ptr"];
+const VECTOR_ELEMENTS: [&str; 2] = ["llvm.ptr", "ptr.ptr"];
 
 impl Context {
     pub fn integer_type(&self, width: u32, signedness: Signedness) -> Type {
@@ -43,7 +44,7 @@ impl Context {
     }
 
     pub fn vector_from(&self, vector: VectorType) -> Result<Type> {
-        let is_pointer = matches!(self.type_data(vector.element), TypeData::Dialect { name, .. } if name.ends_with(".ptr"));
+        let is_pointer = matches!(self.type_data(vector.element), TypeData::Dialect { name, .. } if VECTOR_ELEMENTS.contains(&&**name));
         self.require_element(self.is_scalar(vector.element) || is_pointer, "vector", vector.element)?;
         if vector.shape.iter().any(|&size| size <= 0) {
             return Err(Diagnostic::unplaced("the sizes of a vector must be static and positive"));

@@ -27,11 +27,10 @@ impl<'a> Parser<'a> {
                 .as_type(attr)
                 .ok_or_else(|| Diagnostic::new(loc, format!("'{alias}' is not a type")));
         }
-        if self.eat("!quant.uniform") {
-            return self.nested(|p| p.enclosed("<", ">", Self::uniform_quantized_body));
-        }
-        if self.eat("!quant") {
-            return self.nested(|p| p.enclosed("<", ">", Self::quantized_in_brackets));
+        let is_bracketed = self.eat("!quant<uniform");
+        if is_bracketed || self.eat("!quant.uniform") {
+            let ty = self.nested(|p| p.enclosed("<", ">", Self::uniform_quantized_body))?;
+            return if is_bracketed { self.expect(">").map(|()| ty) } else { Ok(ty) };
         }
         let (name, body) = self.dialect_symbol(b'!', "types", upstream::lacks_types)?;
         Ok(self.dialect_type(&name, &body))
@@ -99,12 +98,6 @@ impl<'a> Parser<'a> {
             }
         }
         Ok(text)
-    }
-
-    /// The inside of `!quant<uniform<...>>`.
-    fn quantized_in_brackets(&mut self) -> Result<Type> {
-        self.expect("uniform")?;
-        self.enclosed("<", ">", Self::uniform_quantized_body)
     }
 
     fn dialect_symbol(&mut self, sigil: u8, plural: &str, has_none: fn(&str) -> bool) -> Result<Symbol<'a>> {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::Parser;
 use super::numbers::Integer;
-use crate::limits::CONSTANT_SIZE;
+use crate::limits::{CONSTANT_SIZE, with_stack};
 use crate::syntax::characters::{line_length, string_length};
 use crate::types::element_count;
 use crate::{Attr, AttrData, Diagnostic, Loc, Result, Shape, Type, TypeData};
@@ -62,7 +62,7 @@ impl Parser<'_> {
     /// The low 64 bits of an element of a dense array, sign-extended if it is an integer.
     pub(super) fn array_element(&mut self, element: Type) -> Result<i64> {
         if self.bit_width(element) == Some(1) {
-            return self.case(&["false", "true"]).map(|value| value as i64);
+            return self.boolean().map(i64::from);
         }
         let number = self.number("a number")?;
         if let Some(kind) = self.as_float_kind(element) {
@@ -149,7 +149,7 @@ impl Parser<'_> {
     fn lists(&mut self, shape: &[i64], element: &mut impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         let Some((&size, inner)) = shape.split_first() else { return element(self) };
         let loc = self.loc();
-        let count = self.delimited("[", "]", |p| p.lists(inner, element))?.len();
+        let count = with_stack(|| self.delimited("[", "]", |p| p.lists(inner, element)))?.len();
         match count as i64 {
             0 if !inner.is_empty() => {
                 Err(Diagnostic::new(loc, "this list is empty, but its type has more dimensions"))
@@ -166,7 +166,7 @@ impl Parser<'_> {
         self.within(CONSTANT_SIZE, self.constant_size)?;
         let width = self.bit_width(ty).unwrap_or(0);
         if width == 1 && !self.at_integer() {
-            bytes.push(self.case(&["false", "true"])? as u8);
+            bytes.push(self.boolean()?.into());
             return Ok(());
         }
         let (number, end) = (self.number("a number")?, bytes.len() + size);

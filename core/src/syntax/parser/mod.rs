@@ -48,6 +48,8 @@ pub struct Parser<'a> {
     values: values::ValueNames<'a>,
     /// The block names of each open region.
     blocks: Vec<regions::BlockNames<'a>>,
+    /// Whether the current top-level op is a module, whose region does not count as nesting.
+    has_written_root: bool,
     late_locations: Vec<locations::LateLocation>,
     /// Shaped types by their text, which programs repeat on nearly every line.
     known_types: FxHashMap<&'a [u8], Type>,
@@ -78,6 +80,7 @@ impl<'a> Parser<'a> {
             aliases: Default::default(),
             values: Default::default(),
             blocks: vec![Default::default()],
+            has_written_root: false,
             late_locations: Vec::new(),
             known_types: FxHashMap::default(),
             distinct: FxHashMap::default(),
@@ -95,7 +98,11 @@ impl<'a> Parser<'a> {
                 b'#' => self.attribute_alias_definition()?,
                 b'!' => self.type_alias_definition()?,
                 b'{' if self.at("{-#") => self.file_metadata()?,
-                _ => self.operation(body)?,
+                _ => {
+                    self.has_written_root =
+                        ["module", "builtin.module", "\"builtin.module\""].iter().any(|name| self.at(name));
+                    self.operation(body)?;
+                }
             }
         }
         self.close_block_scope()?;

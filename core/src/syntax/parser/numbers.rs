@@ -49,6 +49,14 @@ impl<'a> Parser<'a> {
         value.ok_or_else(|| number.error("expected an integer of at most 128 bits"))
     }
 
+    pub(super) fn boolean(&mut self) -> Result<bool> {
+        if self.eat("true") {
+            Ok(true)
+        } else {
+            self.expect("false").map(|()| false).map_err(|_| self.expected("'true' or 'false'"))
+        }
+    }
+
     /// A number as an attribute. Its type is `ty`, or else the one that follows it, or else `i64` or `f64`.
     pub(super) fn number_attr(&mut self, ty: Option<Type>) -> Result<Attr> {
         let number = self.number("a number")?;

@@ -51,7 +51,7 @@ impl<'a> Parser<'a> {
 
     /// `{...}`, whose entry block has these `arguments`; with none, it may declare its own.
     pub fn region(&mut self, arguments: &[Argument]) -> Result<Region> {
-        self.within(REGION_NESTING, self.blocks.len())?;
+        self.within(REGION_NESTING, self.blocks.len() - usize::from(self.has_written_root))?;
         let region = self.ir.new_region();
         self.blocks.push(BlockNames::default());
         with_stack(|| self.in_value_scope(|p| p.enclosed("{", "}", |p| p.region_body(region, arguments))))?;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Parser;
 use crate::ops::AttrRule;
+use crate::syntax::upstream;
 use crate::{Attr, AttrData, Diagnostic, Loc, OpKind, Result, Type};
 
 /// The rule of each enum attribute that some record names in full, such as `arith.fastmath`.
@@ -17,7 +18,7 @@ static ENUMS: LazyLock<FxHashMap<&str, AttrRule>> = LazyLock::new(|| {
         }
         _ => None,
     };
-    rules.filter_map(named).collect()
+    rules.chain(upstream::NESTED_ENUMS).filter_map(named).collect()
 });
 
 impl Parser<'_> {

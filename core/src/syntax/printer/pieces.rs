@@ -7,8 +7,15 @@ use crate::ir::SEGMENT_SIZES;
 use crate::ops::AttrRule;
 use crate::{Attr, Block, Mixed, Name, Op, Traits, Type, Value};
 
+/// A line break and the deepest indentation. Deeper ops get no more, which keeps the output linear in the program.
+const LINE_START: &str = concat!(
+    "\n",
+    "                                                                ",
+    "                                                                ",
+);
+
 /// Attributes sorted by name.
-pub(super) type Entries = SmallVec<[(Name, Attr); 8]>;
+type Entries = SmallVec<[(Name, Attr); 8]>;
 
 impl Printer<'_> {
     #[inline]
@@ -24,12 +31,7 @@ impl Printer<'_> {
 
     /// Starts a line at the indentation of the current op.
     pub fn newline(&mut self) -> &mut Self {
-        const SPACES: &str = "                                ";
-        self.text("\n");
-        for _ in 0..self.indent / SPACES.len() {
-            self.text(SPACES);
-        }
-        self.text(&SPACES[..self.indent % SPACES.len()])
+        self.text(&LINE_START[..LINE_START.len().min(1 + self.indent)])
     }
 
     /// Says that the custom form would lose part of the op, which is then printed in generic form.

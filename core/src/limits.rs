@@ -18,6 +18,8 @@ pub const CONSTANT_SIZE: Limit = Limit::new("size of decimal constants in bytes"
 pub const INTEGER_DIGITS: Limit = Limit::new("digits of an integer", 4096);
 /// MLIR's own limit.
 pub const INTEGER_WIDTH: Limit = Limit::new("width of an integer type", (1 << 24) - 1);
+/// Each kernel module gets its own copies, so a small program can ask for a quadratic number.
+pub const KERNEL_COPIES: Limit = Limit::new("ops copied into kernel modules", 1 << 24);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limit {

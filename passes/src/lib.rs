@@ -13,6 +13,7 @@ pub mod analysis;
 pub mod bufferize;
 pub mod deallocate;
 pub mod empty_tensors;
+pub mod gpu;
 pub mod pipeline;
 pub mod placement;
 pub mod signatures;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::syntax::is_upstream_dialect;
 use crate::{Attr, AttrData, Ir, Op, Traits};
 
-/// Finds symbols by name. It learns of a later symbol only through [`SymbolTables::add_unique`].
+/// Finds symbols by name. It learns of a later symbol only through `insert` and `add_unique`.
 #[derive(Default)]
 pub struct SymbolTables {
     tables: RefCell<FxHashMap<Op, Table>>,
@@ -43,6 +43,11 @@ impl SymbolTables {
     /// What the attribute `name` of `user` names.
     pub fn resolve_attr(&self, ir: &Ir, user: Op, name: &str) -> Option<Op> {
         self.resolve(ir, user, ir.attr(user, name)?)
+    }
+
+    /// Records that `symbol` has the name `name` in `table`, where it is free. The caller places the op.
+    pub fn insert(&self, ir: &Ir, table: Op, name: Attr, symbol: Op) {
+        self.with_table(ir, table, |table| table.symbols.insert(name, symbol));
     }
 
     /// Names `symbol` `wanted`, with a number after it if `table` has that name already, and returns the name.

@@ -12,6 +12,7 @@
 //! ```
 
 mod characters;
+mod data_layout;
 pub mod expectations;
 mod format;
 mod parser;
@@ -22,6 +23,7 @@ mod upstream;
 use std::ops::Range;
 use std::rc::Rc;
 
+pub use data_layout::parse_data_layout;
 pub use format::Format;
 pub use parser::{AffineOperands, Argument, OpState, Operand, Parser};
 pub use printer::Printer;

@@ -19,4 +19,6 @@ pub static PASSES: &[&PassInfo] = &[
     &crate::deallocate::LOWER_DEALLOCATIONS,
     &crate::deallocate::DEALLOCATION_PIPELINE,
     &crate::deallocate::BUFFERIZATION_TO_MEMREF,
+    &crate::gpu::SINK_INDEX_COMPUTATIONS,
+    &crate::gpu::KERNEL_OUTLINING,
 ];

@@ -4,6 +4,7 @@ mod build;
 mod float;
 mod float_bits;
 mod layout;
+mod quantized;
 
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;

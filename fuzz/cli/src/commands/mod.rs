@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod check;
+mod generate;
 mod opt;
 mod reduce;
 mod run;
@@ -28,6 +29,8 @@ pub enum Command {
     Reduce(reduce::Arguments),
     #[command(name = warden::SUBCOMMAND, hide = true)]
     Warden,
+    /// Write generated programs, or measure how well they test our passes
+    Gen(generate::Arguments),
 }
 
 impl Command {
@@ -38,6 +41,7 @@ impl Command {
             Self::Check(arguments) => exit_code(check::run(&arguments)),
             Self::Reduce(arguments) => exit_code(reduce::run(&arguments)),
             Self::Warden => warden::serve(),
+            Self::Gen(arguments) => generate::run(&arguments),
         }
     }
 }

@@ -1,0 +1,235 @@
+//! The families of programs, and the named features that they are composed of.
+
+use super::generator::{Generator, Step};
+
+/// A kind of program. All but the hostile ones have defined behaviour, end, and print their results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Family {
+    /// For bufferization.
+    Tensor,
+    /// For deallocation and buffer placement.
+    MemRef,
+    /// For kernel outlining.
+    Gpu,
+    /// Valid, with odd types, blocks and symbols, and any op of the table.
+    Hostile,
+}
+
+/// A set of features.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features(u128);
+
+/// The part that a feature has in the programs of one family.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// A statement that every program may have.
+    Staple,
+    /// A statement; a few of these are drawn for each program.
+    Statement,
+    /// Likewise, from the short list of what the family is about.
+    Speciality,
+    /// A way in which other statements may vary; half of these are drawn.
+    Variation,
+}
+
+/// Each line has a feature's roles in the four families: `!` staple, `+` statement, `*` speciality,
+/// `~` variation, `.` none. Then come the class of faults that it aims at and, for a statement, its step.
+macro_rules! features {
+    ($($feature:ident $name:literal $roles:literal $class:literal $($step:ident)?,)*) => {
+        /// One thing that a generated program may contain.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Feature { $($feature,)* }
+
+        impl Feature {
+            pub const ALL: &[Self] = &[$(Self::$feature,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$feature => $name,)* }
+            }
+
+            /// The class of faults that the feature helps to reach.
+            pub fn class(self) -> &'static str {
+                match self { $(Self::$feature => $class,)* }
+            }
+
+            pub(super) fn step(self, generator: &mut Generator) -> Step {
+                match self { $(Self::$feature => None $(.or(generator.$step()))?,)* }
+            }
+
+            fn roles(self) -> &'static [u8; 4] {
+                match self { $(Self::$feature => $roles,)* }
+            }
+        }
+    };
+}
+
+features! {
+    NewValues          "new-values"           b"++++" "conflicts"   new_value,
+    Reads              "reads"                b"!!!+" "conflicts"   read,
+    Writes             "writes"               b"!!+!" "conflicts"   write,
+    Prints             "prints"               b"++++" "conflicts"   observe_some,
+    Arithmetic         "arithmetic"           b"++*+" "conflicts"   arithmetic,
+    Slices             "slices"               b"**++" "shapes"      slice,
+    SliceWrites        "slice-writes"         b"*+++" "conflicts"   overwrite_slice,
+    SlicePairs         "slice-pairs"          b"*+++" "conflicts"   slice_pair,
+    Tiles              "tiles"                b"+..+" "conflicts"   tile,
+    SharedEmpties      "shared-empties"       b"+..+" "repeats"     shared_empty,
+    Copies             "copies"               b"++++" "lifetimes"   explicit_copy,
+    RankedCasts        "casts"                b"++++" "shapes"      ranked_cast,
+    UnrankedCasts      "unranked-casts"       b"+++*" "unranked"    unranked_cast,
+    Collapses          "collapses"            b"++++" "shapes"      collapse,
+    Expansions         "expansions"           b"++++" "shapes"      expand,
+    Reshapes           "reshapes"             b"++++" "shapes"      reshape,
+    Concats            "concats"              b"+..+" "repeats"     concat,
+    Pads               "pads"                 b"+..+" "conflicts"   pad,
+    Generates          "generates"            b"+..+" "conflicts"   generate,
+    Selects            "selects"              b"+*++" "conflicts"   select,
+    Fills              "fills"                b"++++" "conflicts"   fill,
+    LinalgGeneric      "linalg-generic"       b"*+++" "conflicts"   generic,
+    LinalgRearranging  "linalg-rearranging"   b"++.+" "conflicts"   rearrange,
+    LinalgCommon       "linalg-common"        b"++++" "repeats"     common_named,
+    LinalgNamed        "linalg-named"         b"++.*" "repeats"     any_named,
+    LinalgContract     "linalg-contract"      b"+..+" "repeats"     contract,
+    LinalgPack         "linalg-pack"          b"...+" "shapes"      pack,
+    LinalgSoftmax      "linalg-softmax"       b"...+" "conflicts"   softmax,
+    Transfers          "transfers"            b"++++" "conflicts"   transfer,
+    VectorRows         "vector-rows"          b".+++" "shapes"      load_and_store,
+    VectorGathers      "vector-gathers"       b"...+" "conflicts"   gather_lanes,
+    ForLoops           "for"                  b"**++" "conflicts"   for_loop,
+    WhileLoops         "while"                b"**++" "regions"     while_loop,
+    Conditionals       "if"                   b"**++" "conflicts"   conditional,
+    IndexSwitches      "index-switch"         b"++++" "conflicts"   index_switch,
+    ExecuteRegions     "execute-region"       b"++++" "regions"     execute_region,
+    Foralls            "forall"               b"*+++" "lifetimes"   forall,
+    ParallelLoops      "parallel"             b"++++" "lifetimes"   parallel_loop,
+    AffineLoops        "affine-for"           b"++++" "conflicts"   affine_for,
+    AffineConditionals "affine-if"            b"++++" "conflicts"   affine_if,
+    AffineParallel     "affine-parallel"      b".+.+" "lifetimes"   affine_parallel,
+    AffineAccesses     "affine-accesses"      b".+++" "lifetimes"   affine_access,
+    AffineIndices      "affine-indices"       b"++++" "shapes"      affine_arithmetic,
+    Forks              "forks"                b"+*++" "blocks"      fork,
+    Switches           "switches"             b"++++" "blocks"      switch,
+    BlockLoops         "block-loops"          b"++++" "blocks"      block_loop,
+    EarlyExits         "early-exits"          b"++++" "blocks"      early_exit,
+    Assertions         "assertions"           b".+.+" "blocks"      assertion,
+    Calls              "calls"                b"***+" "symbols"     call,
+    Recursion          "recursion"            b"++++" "symbols"     recursive_call,
+    UncalledFunctions  "uncalled-functions"   b"++++" "repeats"     uncalled_function,
+    Globals            "globals"              b"++*+" "conflicts"   global,
+    ToTensor           "to-tensor"            b"+..+" "lifetimes"   read_as_tensor,
+    ToBuffer           "to-buffer"            b"+..+" "lifetimes"   read_as_buffer,
+    Materializations   "materializations"     b"+..+" "conflicts"   materialize,
+    StackBuffers       "stack-buffers"        b".+++" "lifetimes"   stack_buffer,
+    AllocaScopes       "alloca-scopes"        b".+.+" "lifetimes"   alloca_scope,
+    Frees              "frees"                b".+.+" "lifetimes"   freed_buffer,
+    ConditionalFrees   "conditional-frees"    b".+.+" "lifetimes"   conditional_free,
+    Reallocations      "reallocations"        b".+.+" "lifetimes"   reallocate,
+    BufferCopies       "buffer-copies"        b".+++" "lifetimes"   copy_buffer,
+    Reinterpretations  "reinterpretations"    b".+++" "shapes"      reinterpret,
+    ByteViews          "byte-views"           b".+.+" "shapes"      byte_view,
+    Atomics            "atomics"              b".+++" "lifetimes"   atomic_update,
+    Launches           "launches"             b"..!*" "symbols"     launch,
+    Kernels            "kernels"              b"..++" "symbols"     launch_kernel,
+    DeviceCopies       "device-copies"        b"..++" "lifetimes"   device_copy,
+    DeviceOps          "device-ops"           b"..*+" "regions"     device_op,
+    TableOps           "table-ops"            b"...!" "elements"    table_op,
+    Inputs             "inputs"               b"...+" "repeats"     input_value,
+    OddElements        "odd-elements"         b"...*" "elements"    odd_element_value,
+    Quantized          "quantized"            b"...*" "elements"    quantized_value,
+    UnrankedValues     "unranked-values"      b"...*" "unranked"    unranked_value,
+    Encodings          "encodings"            b"...*" "attributes"  placed_value,
+    MemorySpaces       "memory-spaces"        b"...*" "attributes"  change_space,
+    OddLayouts         "odd-layouts"          b"...*" "shapes"      odd_layout_value,
+    ExtremeSizes       "extreme-sizes"        b"...*" "shapes"      extreme_value,
+    DeadBlocks         "dead-blocks"          b"...*" "blocks"      dead_block,
+    EndlessLoops       "endless-loops"        b"...*" "blocks"      endless_loop,
+    ModuleCycles       "module-cycles"        b"...+" "blocks"      module_cycle,
+    NoReturns          "no-returns"           b"...*" "regions"     function_without_return,
+    EmptyMasks         "empty-masks"          b"...+" "regions"     empty_mask,
+    NestedModules      "nested-modules"       b"...*" "symbols"     nested_module,
+    Declarations       "declarations"         b"...*" "symbols"     declared_call,
+    StrayReferences    "stray-references"     b"...*" "symbols"     stray_reference,
+    UnknownOps         "unknown-ops"          b"...*" "regions"     unknown_op,
+    StaleAnalyses      "stale-analyses"       b"...+" "attributes"  stale_analysis,
+    Scatters           "scatters"             b"...+" "conflicts"   gather_and_scatter,
+    DynamicShapes      "dynamic-shapes"       b"~~~~" "shapes",
+    Dimensions         "dimensions"           b"~~~~" "shapes",
+    Strides            "strides"              b"~~~~" "shapes",
+    RankReduction      "rank-reduction"       b"~~~~" "shapes",
+    MixedElements      "mixed-elements"       b"...~" "elements",
+    MixedCarriers      "mixed-carriers"       b"...~" "attributes",
+    Constants          "constants"            b"~..~" "conflicts",
+    Splats             "splats"               b"~..~" "conflicts",
+    Masks              "masks"                b"~~~~" "regions",
+    SwappedYields      "swapped-yields"       b"~~~~" "lifetimes",
+    UnevenWhile        "uneven-while"         b"~~~~" "regions",
+    IndirectCalls      "indirect-calls"       b"...~" "symbols",
+    ArgumentAttributes "argument-attributes"  b"~..~" "attributes",
+    PrintVectors       "print-vectors"        b"~~~~" "conflicts",
+    PrintCalls         "print-calls"          b"~~.." "unranked",
+    LaunchOnDevice     "launch-on-device"     b"..~~" "symbols",
+    ThreadQueries      "thread-queries"       b"..~~" "regions",
+    Attributions       "attributions"         b"..~~" "attributes",
+    Clusters           "clusters"             b"..~~" "attributes",
+    AsyncTokens        "async-tokens"         b"..~~" "attributes",
+    KernelNames        "kernel-names"         b"..~~" "symbols",
+}
+
+const _: () = assert!(Feature::ALL.len() <= u128::BITS as usize);
+
+impl Family {
+    pub const ALL: [Self; 4] = [Self::Tensor, Self::MemRef, Self::Gpu, Self::Hostile];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tensor => "tensor",
+            Self::MemRef => "memref",
+            Self::Gpu => "gpu",
+            Self::Hostile => "hostile",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|family| family.name() == name)
+    }
+}
+
+impl Feature {
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|feature| feature.name() == name)
+    }
+
+    pub(super) fn role(self, family: Family) -> Option<Role> {
+        match self.roles()[family as usize] {
+            b'!' => Some(Role::Staple),
+            b'+' => Some(Role::Statement),
+            b'*' => Some(Role::Speciality),
+            b'~' => Some(Role::Variation),
+            _ => None,
+        }
+    }
+}
+
+impl Features {
+    pub fn contains(self, feature: Feature) -> bool {
+        self.0 >> feature as u32 & 1 == 1
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Feature> {
+        Feature::ALL.iter().copied().filter(move |&feature| self.contains(feature))
+    }
+}
+
+impl Extend<Feature> for Features {
+    fn extend<I: IntoIterator<Item = Feature>>(&mut self, features: I) {
+        self.0 = features.into_iter().fold(self.0, |set, feature| set | 1 << feature as u32);
+    }
+}
+
+impl FromIterator<Feature> for Features {
+    fn from_iter<I: IntoIterator<Item = Feature>>(features: I) -> Self {
+        let mut set = Self::default();
+        set.extend(features);
+        set
+    }
+}

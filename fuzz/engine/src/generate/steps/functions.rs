@@ -1,0 +1,252 @@
+//! Functions and calls: arguments and results that alias, repeated calls, recursion, indirect calls.
+//!
+//! A function is built when it is first called, from the forms of the values at hand.
+
+use shakedown_core::{Attr, NewOp, Op, OpKind, Point, Region, Type, Value};
+
+use super::scalars::NOT_EQUAL;
+use super::structured::MAX_CARRIED;
+use crate::generate::feature::Feature;
+use crate::generate::form::{Form, Lifetime, types};
+use crate::generate::generator::{Emit, Frame, Generator, Scope, Step, op, require};
+use crate::generate::pipeline::Risks;
+use crate::generate::pool::Item;
+
+/// How deep a recursive function calls itself.
+const RECURSION_DEPTH: i64 = 2;
+
+#[derive(Clone)]
+pub(in crate::generate) struct Callee {
+    pub name: Attr,
+    arguments: Vec<Form>,
+    results: Vec<Form>,
+    /// It takes one more argument, which counts down to 0.
+    is_recursive: bool,
+    /// It neither prints nor writes to a global.
+    is_quiet: bool,
+    /// It may run in a kernel: it launches none.
+    is_for_device: bool,
+    /// The runs of its first call, which its loops were sized for.
+    runs: i64,
+    /// Every buffer that it returns is a new one.
+    returns_new_buffers: bool,
+}
+
+impl Generator<'_> {
+    /// Builds the function that the program starts in: `@main`, or for a hostile program one with
+    /// whatever arguments it turns out to need.
+    pub fn entry_function(&mut self, scope: Scope, fill: fn(&mut Self)) {
+        let results = if self.is_hostile() { self.entry_results() } else { Vec::new() };
+        let body = self.function_body(scope, OpKind::FuncReturn, &[], &results, |this| {
+            this.frame.is_open = this.is_hostile();
+            fill(this);
+            this.observe_from(0);
+            op(OpKind::FuncReturn).operands(this.results(&results))
+        });
+        let name = self.cx.string_attr(if self.is_hostile() { "entry" } else { "main" });
+        self.define(name, body, &results, true);
+    }
+
+    pub fn call(&mut self) -> Step {
+        self.require_room(1)?;
+        let callee = match self.known_callee() {
+            Some(callee) if self.draw.flip() => callee,
+            _ => self.new_callee(false),
+        };
+        let depth = callee.is_recursive.then(|| self.index(RECURSION_DEPTH));
+        self.emit_call(&callee, depth);
+        Some(())
+    }
+
+    pub fn recursive_call(&mut self) -> Step {
+        self.require_room(RECURSION_DEPTH + 1)?;
+        let (callee, depth) = (self.new_callee(true), self.index(RECURSION_DEPTH));
+        self.emit_call(&callee, Some(depth));
+        Some(())
+    }
+
+    /// A function that nothing calls, which the oracles run on arguments of their own.
+    pub fn uncalled_function(&mut self) -> Step {
+        self.require_room(1)?;
+        self.new_callee(false);
+        Some(())
+    }
+
+    pub fn call_of(&self, name: Attr, arguments: &[Value]) -> NewOp {
+        op(OpKind::FuncCall).operands(arguments).attr("callee", self.cx.symbol_ref_attr(&[name]))
+    }
+
+    /// Declares a function of type `ty` that has no body.
+    pub fn declare(&mut self, name: Attr, ty: Type) -> Op {
+        self.module.declarations.insert(name, ty);
+        let body = self.ir.new_region();
+        self.emit_function(name, ty, body, false)
+    }
+
+    /// Adds a function with this body to the module.
+    pub fn define(&mut self, name: Attr, body: Region, results: &[Form], is_public: bool) -> Op {
+        let arguments = self.ir.types_of(self.ir.arguments(self.ir.blocks(body)[0]));
+        let function =
+            self.emit_function(name, self.cx.function_type(arguments, types(results)), body, is_public);
+        self.maybe(Feature::ArgumentAttributes, |this| this.annotate_arguments(function));
+        function
+    }
+
+    /// The body of a function, in a frame of its own. `fill` gives its last terminator.
+    pub fn function_body(
+        &mut self,
+        scope: Scope,
+        terminator: OpKind,
+        arguments: &[Form],
+        results: &[Form],
+        fill: impl FnOnce(&mut Self) -> NewOp,
+    ) -> Region {
+        let (body, block) = self.ir.new_region_with_block(types(arguments));
+        let caller = std::mem::replace(&mut self.frame, Frame::new(block));
+        let scope = Scope { block, shared_items: 0, exit: Some((terminator, results.into())), ..scope };
+        self.fill_block(scope, |this, values| {
+            this.keep_merged(values, arguments);
+            fill(this)
+        });
+        self.frame = caller;
+        body
+    }
+
+    pub fn annotate_argument(&mut self, function: Op, position: usize, name: &str, attr: Attr) {
+        let count = self.ir.signature(function).inputs.len();
+        let old = self.ir.attr(function, "arg_attrs").and_then(|attr| self.cx.as_array(attr));
+        let mut dictionaries = old.map_or_else(|| vec![self.cx.dictionary_attr([]); count], <[Attr]>::to_vec);
+        dictionaries[position] = self.cx.dictionary_attr([(self.cx.intern_name(name), attr)]);
+        self.ir.set_attr(function, "arg_attrs", self.cx.array_attr(dictionaries));
+    }
+
+    fn annotate_arguments(&mut self, function: Op) -> Step {
+        let inputs = self.ir.signature(function).inputs.clone();
+        let position = self.draw.below(inputs.len());
+        let ty = inputs.get(position).copied().filter(|&ty| self.cx.is_tensor(ty))?;
+        if self.is_hostile() && self.draw.flip() {
+            let rank = if self.draw.one_in(4) { 1 } else { self.cx.rank(ty).unwrap_or(1) };
+            let layout = self.odd_layout(rank);
+            self.annotate_argument(function, position, "bufferization.buffer_layout", layout);
+        } else {
+            let is_writable = self.cx.bool_attr(self.draw.one_in(3));
+            self.annotate_argument(function, position, "bufferization.writable", is_writable);
+        }
+        Some(())
+    }
+
+    fn emit_function(&mut self, name: Attr, ty: Type, body: Region, is_public: bool) -> Op {
+        let function = op(OpKind::FuncFunc)
+            .attr("sym_name", name)
+            .attr("function_type", self.cx.type_attr(ty))
+            .attr("sym_visibility", (!is_public).then(|| self.cx.string_attr("private")));
+        self.emit_symbol(function.region(body))
+    }
+
+    /// Adds an op to the module, before or after those that use it.
+    pub fn emit_symbol(&mut self, symbol: NewOp) -> Op {
+        let body = self.module.body;
+        let point = if self.draw.one_in(4) { Point::Start(body) } else { Point::End(body) };
+        self.emit_at(symbol, point)
+    }
+
+    fn entry_results(&mut self) -> Vec<Form> {
+        (0..self.draw.below(3)).map(|_| self.odd_form()).collect()
+    }
+
+    fn known_callee(&mut self) -> Option<Callee> {
+        let callee = self.draw.choose(&self.module.callees)?;
+        require(callee.runs >= self.scope.runs && (callee.is_quiet || !self.scope.is_unordered))?;
+        require(callee.is_for_device || !self.scope.is_on_device)?;
+        Some(callee)
+    }
+
+    fn new_callee(&mut self, is_recursive: bool) -> Callee {
+        let arguments = self.carried_forms(MAX_CARRIED);
+        let mut results = if self.draw.flip() { arguments.clone() } else { self.carried_forms(MAX_CARRIED) };
+        results.iter_mut().for_each(|form| form.lifetime = Lifetime::Program);
+        let mut callee = Callee {
+            name: self.new_name("f"),
+            arguments,
+            results,
+            is_recursive,
+            is_quiet: self.scope.is_unordered,
+            is_for_device: self.scope.is_on_device,
+            runs: self.scope.runs,
+            returns_new_buffers: false,
+        };
+        let mut arguments = callee.arguments.clone();
+        arguments.extend(is_recursive.then(|| self.form(Type::INDEX, &[])));
+        let mut returns_new_buffers = false;
+        let body = self.function_body(
+            self.scope_of(self.scope.block),
+            OpKind::FuncReturn,
+            &arguments,
+            &callee.results,
+            |this| {
+                if is_recursive {
+                    this.recurse(&callee);
+                }
+                this.fill_region();
+                let returned = this.results(&callee.results);
+                returns_new_buffers = this.scope.block == this.frame.entry && this.are_new_buffers(&returned);
+                op(OpKind::FuncReturn).operands(returned)
+            },
+        );
+        callee.returns_new_buffers = returns_new_buffers;
+        let is_public = self.draw.one_in(3);
+        self.define(callee.name, body, &callee.results, is_public);
+        self.module.callees.push(callee.clone());
+        callee
+    }
+
+    /// Calls `callee`, which is the function being built, unless its last argument has reached 0.
+    fn recurse(&mut self, callee: &Callee) {
+        self.scope.runs *= RECURSION_DEPTH + 1;
+        let depth = self.ir.arguments(self.frame.entry)[callee.arguments.len()];
+        let (zero, one) = (self.index(0), self.index(1));
+        let deeper = self.region(1, &[], |this, _| {
+            this.fill_region();
+            let remaining = this.binary(OpKind::ArithSubi, depth, one);
+            this.emit_call(callee, Some(remaining));
+            op(OpKind::ScfYield).operands(this.results(&callee.results))
+        });
+        let bottom =
+            self.region(1, &[], |this, _| op(OpKind::ScfYield).operands(this.results(&callee.results)));
+        let conditional = op(OpKind::ScfIf).operand(self.compare(NOT_EQUAL, depth, zero));
+        conditional.region(deeper).region(bottom).keep_all(self, &callee.results);
+    }
+
+    /// Whether the buffers among `values` are distinct allocations of the current function.
+    fn are_new_buffers(&self, values: &[Value]) -> bool {
+        values.iter().enumerate().all(|(position, &value)| {
+            let is_new = self.ir.defined_by(value, OpKind::MemRefAlloc).is_some()
+                && !values[..position].contains(&value);
+            is_new || !self.cx.is_memref(self.ir.type_of(value))
+        })
+    }
+
+    fn emit_call(&mut self, callee: &Callee, depth: Option<Value>) {
+        let mut arguments = self.obtain_all(&callee.arguments);
+        arguments.extend(depth);
+        let indirect = self.maybe(Feature::IndirectCalls, |this| {
+            this.risks |= Risks::FUNCTION_VALUE;
+            let ty = this.cx.function_type(this.ir.types_of(&arguments), types(&callee.results));
+            let function = op(OpKind::FuncConstant)
+                .attr("value", this.cx.symbol_ref_attr(&[callee.name]))
+                .value(this, ty);
+            Some(op(OpKind::FuncCallIndirect).operand(function).operands(&arguments))
+        });
+        let call = indirect.unwrap_or_else(|| self.call_of(callee.name, &arguments));
+        let call = call.results(types(&callee.results)).emit(self);
+        for (position, &form) in callee.results.iter().enumerate() {
+            let result = Item::new(self.ir.results(call)[position], form);
+            // Deallocation may return a copy in place of an alias, so the program must not tell them apart.
+            if self.cx.is_memref(form.ty) && !callee.returns_new_buffers {
+                self.consume(result);
+            } else {
+                self.keep(result);
+            }
+        }
+    }
+}

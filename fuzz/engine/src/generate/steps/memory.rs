@@ -1,0 +1,215 @@
+//! Memory that a program manages itself: globals, explicit frees, and the borders between tensors and
+//! buffers, each within its op's contract.
+
+use shakedown_core::types::Strided;
+use shakedown_core::{Attr, Mixed, OpKind, Type};
+
+use crate::generate::form::{Carrier, Form};
+use crate::generate::generator::{Emit, Generator, Step, op, require};
+use crate::generate::pipeline::Risks;
+use crate::generate::pool::Item;
+
+#[derive(Clone, Copy)]
+pub(in crate::generate) struct Global {
+    reference: Attr,
+    form: Form,
+    is_mutable: bool,
+}
+
+impl Generator<'_> {
+    /// Loads from a global, or stores a tensor in one.
+    pub fn global(&mut self) -> Step {
+        let known = self.draw.choose(&self.module.globals).filter(|_| !self.draw.one_in(4));
+        let Global { reference, form, is_mutable } = known.unwrap_or_else(|| self.new_global());
+        let may_write = is_mutable && !self.scope.is_unordered;
+        // A kernel gets its own copy of a global, which would miss the host's writes.
+        require(!is_mutable || !self.scope.is_unordered || self.is_hostile())?;
+        if self.cx.is_memref(form.ty) {
+            let value = op(OpKind::MemRefGetGlobal).attr("name", reference).value(self, form.ty);
+            self.keep_merged(&[value], &[Form { is_read_only: !may_write, ..form }]);
+        } else if may_write && self.draw.flip() {
+            op(OpKind::MlProgramGlobalStore)
+                .operand(self.obtain(form).value)
+                .attr("global", reference)
+                .emit(self);
+        } else {
+            op(OpKind::MlProgramGlobalLoad).attr("global", reference).keep(self, form);
+        }
+        Some(())
+    }
+
+    /// A buffer that the program frees itself, after some statements that may use it.
+    pub fn freed_buffer(&mut self) -> Step {
+        self.require_room(1)?;
+        self.risks |= Risks::FREES;
+        let (form, visible) = (self.new_form(Carrier::Buffer), self.frame.pool.len());
+        let buffer = self.fresh(form);
+        self.scope.depth += 1;
+        self.fill_region();
+        self.scope.depth -= 1;
+        self.observe_from(visible);
+        // Any newer value may be a view of the buffer.
+        self.frame.pool.truncate(visible);
+        op(OpKind::MemRefDealloc).operand(buffer.value).emit(self);
+        Some(())
+    }
+
+    /// A `bufferization.dealloc` of new buffers, which may list one twice and retain some.
+    pub fn conditional_free(&mut self) -> Step {
+        self.risks |= Risks::FREES;
+        let owned: Vec<Item> = (0..self.draw.within(1..=3)).map(|_| self.private_buffer()).collect();
+        let mut some = |most| -> Vec<Item> {
+            (0..self.draw.within(0..=most)).filter_map(|_| self.draw.choose(&owned)).collect()
+        };
+        let (freed, mut retained) = (some(3), some(2));
+        retained.extend(self.pick(|this, item| this.cx.is_memref(item.form.ty)));
+        let conditions: Vec<_> = freed.iter().map(|_| self.condition()).collect();
+        op(OpKind::BufferizationDealloc)
+            .operands(freed.iter().map(|item| item.value))
+            .operands(conditions)
+            .operands(retained.iter().map(|item| item.value))
+            .keep_all(self, &vec![self.form(Type::I1, &[]); retained.len()]);
+        for item in retained {
+            self.consume(item);
+        }
+        Some(())
+    }
+
+    pub fn reallocate(&mut self) -> Step {
+        let [old, new] = [(); 2].map(|()| {
+            let size = self.draw.within(1..=4);
+            self.loose_form(Carrier::Buffer, &[size], self.swarm.element)
+        });
+        let source = self.allocate(OpKind::MemRefAlloc, old);
+        self.initialize(source);
+        let value = op(OpKind::MemRefRealloc)
+            .operand(source.value)
+            .operands(self.dynamic_sizes(new))
+            .value(self, new.ty);
+        // Only the elements that both sizes have are defined.
+        let kept = self.rows(new, Mixed::Static(0), self.count(old).min(self.count(new)));
+        self.extract_part(Item::new(value, new), &kept);
+        Some(())
+    }
+
+    pub fn copy_buffer(&mut self) -> Step {
+        let target =
+            self.pick_shaped(Carrier::Buffer, |this, form| this.is_regular(form) && !form.is_read_only)?;
+        op(OpKind::MemRefCopy)
+            .operand(self.obtain_apart(target.form, target).value)
+            .operand(target.value)
+            .emit(self);
+        Some(())
+    }
+
+    pub fn atomic_update(&mut self) -> Step {
+        /// The numbers of `addf` and `addi` among the kinds of `memref.atomic_rmw`.
+        const ADD: [i64; 2] = [0, 1];
+        let target = self.pick_shaped(Carrier::Buffer, |this, form| {
+            this.is_numeric(form) && !form.is_read_only && this.element(form) != Type::INDEX
+        })?;
+        let element = self.element(target.form);
+        let kind = self.cx.integer_attr(ADD[usize::from(self.cx.is_integer(element))], Type::I64);
+        let update = op(OpKind::MemRefAtomicRmw).operand(self.scalar(element)).operand(target.value);
+        update
+            .operands(self.indices_into(target.form))
+            .attr("kind", kind)
+            .keep(self, self.form(element, &[]));
+        Some(())
+    }
+
+    /// Elements of another type, seen in a buffer of bytes.
+    pub fn byte_view(&mut self) -> Step {
+        const ELEMENT_BYTES: i64 = 8;
+        let form = self.new_form(Carrier::Buffer);
+        let shift = ELEMENT_BYTES * self.draw.within(0..=1);
+        let bytes = self.static_form(Carrier::Buffer, &[shift + ELEMENT_BYTES * self.count(form)], Type::I8);
+        let bytes = self.allocate(OpKind::MemRefAlloc, bytes);
+        let view = op(OpKind::MemRefView).operand(bytes.value).operand(self.index(shift));
+        let view = Item::new(view.operands(self.dynamic_sizes(form)).value(self, form.ty), form);
+        self.initialize(view);
+        self.keep(view);
+        Some(())
+    }
+
+    /// `to_tensor restrict` of a buffer that nothing else uses, but for a later read if it is not `writable`.
+    pub fn read_as_tensor(&mut self) -> Step {
+        let buffer = self.private_buffer();
+        let form = self.form(
+            self.tensor_type(self.shape(buffer.form), self.element(buffer.form)),
+            self.sizes(buffer.form),
+        );
+        let is_writable = self.draw.flip();
+        let to_tensor = op(OpKind::BufferizationToTensor).operand(buffer.value).attr("restrict", Attr::UNIT);
+        let tensor = to_tensor.attr("writable", is_writable.then_some(Attr::UNIT)).keep(self, form);
+        if !is_writable && self.draw.flip() {
+            self.update(tensor);
+            self.consume(buffer);
+        }
+        Some(())
+    }
+
+    /// `to_buffer`, whose result is read at once and never written.
+    pub fn read_as_buffer(&mut self) -> Step {
+        let tensor = self.pick_shaped(Carrier::Tensor, Self::is_numeric)?;
+        let mut ty = self.cx.memref_type(self.shape(tensor.form), self.element(tensor.form)).ok()?;
+        if self.draw.flip() {
+            ty = self.with_layout(ty, Strided::fully_dynamic(self.sizes(tensor.form).len()));
+        }
+        let read_only = (!self.draw.one_in(3)).then_some(Attr::UNIT);
+        let value = op(OpKind::BufferizationToBuffer)
+            .operand(tensor.value)
+            .attr("read_only", read_only)
+            .value(self, ty);
+        self.consume(Item::new(value, Form { ty, ..tensor.form }))
+    }
+
+    pub fn materialize(&mut self) -> Step {
+        let source = self.pick_shaped(Carrier::Tensor, Self::is_numeric)?;
+        let materialize = op(OpKind::BufferizationMaterializeInDestination).operand(source.value);
+        let destination = match self.draw.below(4) {
+            0 => {
+                let ty = self.cx.memref_type(self.shape(source.form), self.element(source.form)).ok()?;
+                let buffer = self.allocate(OpKind::MemRefAlloc, Form { ty, ..source.form });
+                let materialize = materialize.operand(buffer.value).attr("writable", Attr::UNIT);
+                materialize.attr("restrict", self.draw.flip().then_some(Attr::UNIT)).emit(self);
+                return self.consume(buffer);
+            }
+            1 => {
+                self.risks |= Risks::FORCED_IN_PLACE;
+                self.obtain(source.form)
+            }
+            _ => self.blank(source.form),
+        };
+        self.emit_update(materialize.operand(destination.value), destination);
+        Some(())
+    }
+
+    /// A new, defined buffer that no other step sees.
+    pub fn private_buffer(&mut self) -> Item {
+        let form = self.new_form(Carrier::Buffer);
+        let buffer = self.allocate(OpKind::MemRefAlloc, form);
+        self.initialize(buffer);
+        buffer
+    }
+
+    fn new_global(&mut self) -> Global {
+        let (carrier, element, name) = (self.carrier(), self.new_element(), self.new_name("g"));
+        let form = self.static_form(carrier, self.swarm.sizes, element);
+        let is_mutable = !self.scope.is_unordered && !self.draw.one_in(3);
+        let contents = self.dense_elements(self.tensor_type(self.swarm.sizes, element));
+        let global = match carrier {
+            Carrier::Tensor => op(OpKind::MlProgramGlobal)
+                .attr("value", contents)
+                .attr("is_mutable", is_mutable.then_some(Attr::UNIT)),
+            Carrier::Buffer => op(OpKind::MemRefGlobal)
+                .attr("initial_value", contents)
+                .attr("constant", (!is_mutable).then_some(Attr::UNIT)),
+        };
+        let global = global.attr("sym_name", name).attr("sym_visibility", self.cx.string_attr("private"));
+        self.emit_symbol(global.attr("type", self.cx.type_attr(form.ty)));
+        let global = Global { reference: self.cx.symbol_ref_attr(&[name]), form, is_mutable };
+        self.module.globals.push(global);
+        global
+    }
+}

@@ -1,0 +1,24 @@
+//! The steps of the generator. Each adds one statement, and knows nothing of the others: they meet only
+//! in the pool of values, so whatever fault a program reaches, it reaches by composition.
+
+mod affine;
+mod branches;
+mod elements;
+mod functions;
+mod gpu;
+mod linalg;
+mod memory;
+mod observe;
+mod odd_structure;
+mod odd_types;
+mod parallel;
+mod reshapes;
+mod scalars;
+mod slices;
+mod sources;
+mod structured;
+mod table;
+mod vectors;
+
+pub(super) use functions::Callee;
+pub(super) use memory::Global;

@@ -1,0 +1,8 @@
+//! Launches through kernel outlining.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use shakedown_engine::target::{Input, Target};
+
+fuzz_target!(|input: Input<{ Target::Outline as usize }>| input.check());

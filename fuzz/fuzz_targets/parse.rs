@@ -1,0 +1,8 @@
+//! Raw text through the parser, the verifier and the printer.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use shakedown_engine::target::{Input, Target};
+
+fuzz_target!(|input: Input<{ Target::Parse as usize }>| input.check());

@@ -1,0 +1,8 @@
+//! Any program through passes in any order.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use shakedown_engine::target::{Input, Target};
+
+fuzz_target!(|input: Input<{ Target::Pipeline as usize }>| input.check());

@@ -28,6 +28,9 @@ use crate::{OpKind, Traits, Type};
 pub(crate) const RANKED_STORAGE: TypeRule =
     TypeRule::new("a ranked tensor or memref", |cx, ty| !cx.is_vector(ty) && cx.rank(ty).is_some());
 
+/// A cache of the implied maps that upstream leaves on named ops, and drops from their custom syntax.
+const MEMOIZED_MAPS: &str = "linalg.memoized_indexing_maps";
+
 const MAPS: AttrRule = AttrRule::Where("an array of affine maps", |cx, attr| {
     cx.as_array(attr).is_some_and(|maps| maps.iter().all(|&map| cx.as_map(map).is_some()))
 });

@@ -3,15 +3,13 @@
 use smallvec::SmallVec;
 
 use super::body::Plan;
-use super::maps_attr;
+use super::{MEMOIZED_MAPS, maps_attr};
 use super::structured::{IteratorKind, body_type, default_maps, has_explicit_maps, looped_shape};
 use crate::ir::{Opaque, Values};
 use crate::ops::attr_rules::I64_ARRAY;
 use crate::syntax::{OpState, Parser, Printer};
 use crate::{Attr, Builder, Context, Diagnostic, Ir, NewOp, Op, OpKind, Point, Region, Result, Traits, Type};
 
-/// A cache that upstream leaves on named ops, and drops from their custom syntax.
-const MEMOIZED_MAPS: &str = "linalg.memoized_indexing_maps";
 /// The attributes that `linalg.generic` shows before its operands.
 const LEADING_ATTRS: [&str; 4] = ["doc", "indexing_maps", "iterator_types", "library_call"];
 
@@ -21,13 +19,17 @@ pub(super) fn parse_named(parser: &mut Parser, state: &mut OpState) -> Result<()
         parser.expect("kind")?;
         parse_assigned(parser, state, "kind", |parser| parser.attr())?;
     }
-    if has_explicit_maps(state.kind) && parser.eat("indexing_maps") {
+    let names_maps = has_explicit_maps(state.kind) && parser.eat("indexing_maps");
+if names_maps {
         parse_assigned(parser, state, "indexing_maps", |parser| parser.attr())?;
     }
     let types = parse_operands(parser, state)?;
     parser.attr_dict(state)?;
     state.set_types("result_tensors", parser.arrow_types()?);
-    if has_default_maps(state.kind) && state.attr(parser, "indexing_maps").is_none() {
+    if has_explicit_maps(state.kind) && !names_maps {
+if !has_default_maps(state.kind) || state.attr(parser, "indexing_maps").is_some() {
+return Err(Diagnostic::new(state.loc, "expected 'indexing_maps = [...]' before the attributes and operands"));
+}
         state.set_attr(parser, "indexing_maps", default_maps_attr(parser, state.kind, &types));
     }
     add_implied_body(parser, state, &types)

@@ -1,20 +1,21 @@
 //! The rules of structured ops, and of the ops that stand in their bodies.
 
-use super::contraction;
+use super::{MEMOIZED_MAPS, contraction, has_steps};
 use super::named::Named;
-use super::structured::{Structured, body_type, is_structured, looped_shape, window_step};
+use super::structured::{Structured, body_type, has_explicit_maps, is_structured, looped_shape, window_step};
 use crate::affine::AffineMap;
-use crate::{DYNAMIC, Ir, Op, OpKind, Result, Shape, Type, Value, ensure};
+use crate::{Context, DYNAMIC, Ir, Op, OpKind, Result, Shape, Type, Value, ensure};
 
 pub(super) fn structured(ir: &Ir, op: Op) -> Result<()> {
     own_rules(ir, op)?;
     let view = Structured::of(ir, op).ok_or_else(|| ir.error(op, "has no indexing maps"))?;
     destinations(ir, op, &ir.operands(op)[view.outputs.clone()])?;
     let has =
-        |test: fn(&crate::Context, Type) -> bool| ir.operands(op).iter().any(|&v| test(ir, ir.type_of(v)));
-    let is_uniform = has(crate::Context::is_tensor) != has(crate::Context::is_memref);
+        |test: fn(&Context, Type) -> bool| ir.operands(op).iter().any(|&v| test(ir, ir.type_of(v)));
+    let is_uniform = has(Context::is_tensor) != has(Context::is_memref);
     ensure!(ir, op, is_uniform || ir.operands(op).is_empty(), "must work either on tensors or on memrefs");
     maps(ir, &view)?;
+memoized_maps(ir, &view)?;
     bounds(ir, &view)?;
     body(ir, &view)?;
     contraction::verify(ir, &view)
@@ -171,7 +172,7 @@ fn fill(ir: &Ir, op: Op) -> Result<()> {
 fn windows(ir: &Ir, op: Op) -> Result<()> {
     let count = Named::of(ir.kind(op)).and_then(|named| named.nest).map_or(0, |nest| nest.window_count());
     for name in ["strides", "dilations"] {
-        let Some(steps) = ir.attr(op, name).filter(|_| super::has_steps(ir.kind(op))) else { continue };
+        let Some(steps) = ir.attr(op, name).filter(|_| has_steps(ir.kind(op))) else { continue };
         let shape = ir.attr_type(steps).and_then(|ty| ir.shape(ty));
         ensure!(ir, op, shape == Some(&[count as i64]), "needs {count} {name}");
         ensure!(
@@ -204,6 +205,17 @@ fn maps(ir: &Ir, view: &Structured) -> Result<()> {
             rank == subscripts,
             "indexes operand #{number}, of rank {rank}, with {subscripts} subscripts"
         );
+    }
+    Ok(())
+}
+
+/// Upstream believes this cache over the op's name, so an op whose cache differs has two meanings.
+fn memoized_maps(ir: &Ir, view: &Structured) -> Result<()> {
+    let (op, kind) = (view.op, ir.kind(view.op));
+    let is_cached = Named::of(kind).is_some_and(|named| named.nest.is_some()) && !has_explicit_maps(kind);
+    if let Some(cached) = ir.attr(op, MEMOIZED_MAPS).and_then(|maps| ir.as_array(maps)).filter(|_| is_cached) {
+        let agrees = cached.iter().map(|&map| ir.as_map(map)).eq(view.indexing_maps.iter().map(Some));
+        ensure!(ir, op, agrees, "has other maps in '{MEMOIZED_MAPS}' than its name and attributes imply");
     }
     Ok(())
 }

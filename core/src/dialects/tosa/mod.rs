@@ -3,7 +3,7 @@
 use super::quant::as_uniform;
 use crate::interpret::Stop;
 use crate::ops::{AttrRule, OpDef, TypeRule};
-use crate::types::Signedness;
+use crate::types::{QuantizedType, Signedness};
 use crate::{Context, Ir, Op, OpKind, Result, Traits, Type, TypeData, ensure};
 
 const QUANTIZED_WIDTHS: [u32; 4] = [4, 8, 16, 32];
@@ -41,13 +41,20 @@ fn is_number(cx: &Context, ty: Type) -> bool {
     }
 }
 
+/// The type in which the values of a quantized constant are written.
+fn storage_type(cx: &Context, quantized: &QuantizedType) -> Option<Type> {
+    let signedness = if quantized.is_signed { Signedness::Signless } else { Signedness::Unsigned };
+    Some(cx.integer_type(cx.bit_width(quantized.storage)?, signedness))
+}
+
 fn verify_const(ir: &Ir, op: Op) -> Result<()> {
     let values = ir.attr(op, "values").and_then(|values| ir.attr_type(values));
     let (Some(values), &[output]) = (values, ir.results(op)) else { return Ok(()) };
     let output = ir.type_of(output);
-    ensure!(ir, op, ir.shape(values) == ir.shape(output), "needs values of its result's shape");
+    let sizes = |ty| ir.shape(ty).unwrap_or_default();
+ensure!(ir, op, sizes(values) == sizes(output), "needs values of its result's shape");
     let (written, element) = (ir.element_or_self(values), ir.element_or_self(output));
-    let is_storage = as_uniform(ir, element).is_some_and(|quantized| quantized.storage == written);
+    let is_storage = as_uniform(ir, element).is_some_and(|quantized| storage_type(ir, quantized) == Some(written));
     ensure!(ir, op, written == element || is_storage, "needs values of its result's element or storage type");
     Ok(())
 }

@@ -70,7 +70,7 @@ pub(super) fn gather(machine: &mut Machine, op: Op) -> Run<Datum> {
     let (steps, mask) = (ir.operand(op, "indices").ok_or_else(Stop::malformed)?, Mask::around(machine, op));
     let number = Number::of(ir, ir.element_or_self(ir.type_of(steps)))?;
     let steps = machine.get(steps).array()?;
-    let fallback = mask.passthru.as_ref().unwrap_or(machine.operand(op, "pass_thru")?).clone();
+    let fallback = machine.operand(op, "pass_thru")?.clone();
     let result = machine.generate(steps.shape(), |machine, lane| {
         if !mask.keeps(lane)? {
             return machine.read(&fallback, lane);

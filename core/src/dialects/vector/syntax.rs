@@ -3,7 +3,7 @@
 use super::PUNCTUATION;
 use super::transfer::{Transfer, transfer_mask_type};
 use super::verify::punctuation;
-use crate::affine::{AffineExpr, AffineMap};
+use crate::affine::AffineMap;
 use crate::syntax::{OpState, Parser, Printer};
 use crate::{Builder, Context, Diagnostic, NewOp, Op, OpKind, Point, Result, Type};
 
@@ -145,10 +145,8 @@ fn add_transfer_defaults(
     else {
         return Err(Diagnostic::new(loc, "a transfer is between a ranked tensor or memref and a vector"));
     };
-    let default_map = || match (rank, shape) {
-        (0, [1]) => Some(AffineMap { results: vec![AffineExpr::Constant(0)], ..AffineMap::default() }),
-        _ => minor_identity(rank, shape.len().checked_sub(cx.rank(cx.element_or_self(base)).unwrap_or(0))?),
-    };
+    let element_rank = cx.rank(cx.element_or_self(base)).unwrap_or(0);
+let default_map = || minor_identity(rank, shape.len().checked_sub(element_rank)?);
     let attr = state.attr(cx, "permutation_map").or_else(|| Some(cx.map_attr(default_map()?)));
     let Some((attr, map)) = attr.and_then(|attr| Some((attr, cx.as_map(attr)?))) else {
         return Err(Diagnostic::new(loc, "a transfer between these types needs an affine 'permutation_map'"));

@@ -149,7 +149,7 @@ pub(super) fn mask(ir: &Ir, op: Op) -> Result<()> {
         "needs the masked op's result types"
     );
     if let Some(passthru) = ir.operand(op, "passthru") {
-        let can_pass = matches!(ir.kind(masked), OpKind::VectorGather | OpKind::VectorTransferRead);
+        let can_pass = ir.kind(masked) == OpKind::VectorTransferRead;
         ensure!(ir, op, can_pass, "cannot pass lanes through '{}'", ir.op_name(masked));
         ensure!(
             ir,

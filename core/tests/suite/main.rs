@@ -2,6 +2,9 @@
 
 mod interpret;
 mod limits;
+mod named_ops;
+mod op_table;
 mod round_trip;
+mod structured_dialects;
 mod support;
 mod syntax;

@@ -350,7 +350,7 @@ fn integer_op(function: &str, width: u32) -> Option<OpKind> {
     Some(match (function, width) {
         ("add", 1) => OpKind::ArithOri,
         ("mul", 1) => OpKind::ArithAndi,
-        ("sub" | "div" | "div_unsigned", 1) => return None,
+        ("sub" | "div" | "div_unsigned" | "max_unsigned" | "min_unsigned", 1) => return None,
         ("add", _) => OpKind::ArithAddi,
         ("sub", _) => OpKind::ArithSubi,
         ("mul", _) => OpKind::ArithMuli,

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::body::Plan;
-use super::{MEMOIZED_MAPS, maps_attr};
 use super::structured::{IteratorKind, body_type, default_maps, has_explicit_maps, looped_shape};
+use super::{MEMOIZED_MAPS, maps_attr};
 use crate::ir::{Opaque, Values};
 use crate::ops::attr_rules::I64_ARRAY;
 use crate::syntax::{OpState, Parser, Printer};
@@ -20,16 +20,19 @@ pub(super) fn parse_named(parser: &mut Parser, state: &mut OpState) -> Result<()
         parse_assigned(parser, state, "kind", |parser| parser.attr())?;
     }
     let names_maps = has_explicit_maps(state.kind) && parser.eat("indexing_maps");
-if names_maps {
+    if names_maps {
         parse_assigned(parser, state, "indexing_maps", |parser| parser.attr())?;
     }
     let types = parse_operands(parser, state)?;
     parser.attr_dict(state)?;
     state.set_types("result_tensors", parser.arrow_types()?);
     if has_explicit_maps(state.kind) && !names_maps {
-if !has_default_maps(state.kind) || state.attr(parser, "indexing_maps").is_some() {
-return Err(Diagnostic::new(state.loc, "expected 'indexing_maps = [...]' before the attributes and operands"));
-}
+        if !has_default_maps(state.kind) || state.attr(parser, "indexing_maps").is_some() {
+            return Err(Diagnostic::new(
+                state.loc,
+                "expected 'indexing_maps = [...]' before the attributes and operands",
+            ));
+        }
         state.set_attr(parser, "indexing_maps", default_maps_attr(parser, state.kind, &types));
     }
     add_implied_body(parser, state, &types)

@@ -1,8 +1,8 @@
 //! The rules of structured ops, and of the ops that stand in their bodies.
 
-use super::{MEMOIZED_MAPS, contraction, has_steps};
 use super::named::Named;
 use super::structured::{Structured, body_type, has_explicit_maps, is_structured, looped_shape, window_step};
+use super::{MEMOIZED_MAPS, contraction, has_steps};
 use crate::affine::AffineMap;
 use crate::{Context, DYNAMIC, Ir, Op, OpKind, Result, Shape, Type, Value, ensure};
 
@@ -10,12 +10,11 @@ pub(super) fn structured(ir: &Ir, op: Op) -> Result<()> {
     own_rules(ir, op)?;
     let view = Structured::of(ir, op).ok_or_else(|| ir.error(op, "has no indexing maps"))?;
     destinations(ir, op, &ir.operands(op)[view.outputs.clone()])?;
-    let has =
-        |test: fn(&Context, Type) -> bool| ir.operands(op).iter().any(|&v| test(ir, ir.type_of(v)));
+    let has = |test: fn(&Context, Type) -> bool| ir.operands(op).iter().any(|&v| test(ir, ir.type_of(v)));
     let is_uniform = has(Context::is_tensor) != has(Context::is_memref);
     ensure!(ir, op, is_uniform || ir.operands(op).is_empty(), "must work either on tensors or on memrefs");
     maps(ir, &view)?;
-memoized_maps(ir, &view)?;
+    memoized_maps(ir, &view)?;
     bounds(ir, &view)?;
     body(ir, &view)?;
     contraction::verify(ir, &view)
@@ -213,7 +212,8 @@ fn maps(ir: &Ir, view: &Structured) -> Result<()> {
 fn memoized_maps(ir: &Ir, view: &Structured) -> Result<()> {
     let (op, kind) = (view.op, ir.kind(view.op));
     let is_cached = Named::of(kind).is_some_and(|named| named.nest.is_some()) && !has_explicit_maps(kind);
-    if let Some(cached) = ir.attr(op, MEMOIZED_MAPS).and_then(|maps| ir.as_array(maps)).filter(|_| is_cached) {
+    if let Some(cached) = ir.attr(op, MEMOIZED_MAPS).and_then(|maps| ir.as_array(maps)).filter(|_| is_cached)
+    {
         let agrees = cached.iter().map(|&map| ir.as_map(map)).eq(view.indexing_maps.iter().map(Some));
         ensure!(ir, op, agrees, "has other maps in '{MEMOIZED_MAPS}' than its name and attributes imply");
     }

@@ -52,9 +52,10 @@ fn verify_const(ir: &Ir, op: Op) -> Result<()> {
     let (Some(values), &[output]) = (values, ir.results(op)) else { return Ok(()) };
     let output = ir.type_of(output);
     let sizes = |ty| ir.shape(ty).unwrap_or_default();
-ensure!(ir, op, sizes(values) == sizes(output), "needs values of its result's shape");
+    ensure!(ir, op, sizes(values) == sizes(output), "needs values of its result's shape");
     let (written, element) = (ir.element_or_self(values), ir.element_or_self(output));
-    let is_storage = as_uniform(ir, element).is_some_and(|quantized| storage_type(ir, quantized) == Some(written));
+    let is_storage =
+        as_uniform(ir, element).is_some_and(|quantized| storage_type(ir, quantized) == Some(written));
     ensure!(ir, op, written == element || is_storage, "needs values of its result's element or storage type");
     Ok(())
 }

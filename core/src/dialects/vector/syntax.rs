@@ -146,7 +146,7 @@ fn add_transfer_defaults(
         return Err(Diagnostic::new(loc, "a transfer is between a ranked tensor or memref and a vector"));
     };
     let element_rank = cx.rank(cx.element_or_self(base)).unwrap_or(0);
-let default_map = || minor_identity(rank, shape.len().checked_sub(element_rank)?);
+    let default_map = || minor_identity(rank, shape.len().checked_sub(element_rank)?);
     let attr = state.attr(cx, "permutation_map").or_else(|| Some(cx.map_attr(default_map()?)));
     let Some((attr, map)) = attr.and_then(|attr| Some((attr, cx.as_map(attr)?))) else {
         return Err(Diagnostic::new(loc, "a transfer between these types needs an affine 'permutation_map'"));

@@ -1,0 +1,157 @@
+//! Rules, syntax and meaning of the linalg, vector, quant, ml_program and tosa ops.
+//!
+//! The `.out` files in `tests/programs` hold what `mlir-runner` 22 prints for the programs beside them.
+
+use std::fs;
+use std::path::Path;
+
+use shakedown_core::interpret::{Budget, Machine, Run, Trap};
+use shakedown_core::syntax::{ParseOptions, PrintOptions, parse, print};
+use shakedown_core::{Ir, OpKind, Result, verify};
+
+const ARGUMENTS: &str = "%row: tensor<4xf32>, %grid: tensor<4x4xf32>, %memory: memref<4xf32>, %i: index, \
+                         %real: f32, %lanes: vector<4xf32>, %mask: vector<4xi1>, %bits: memref<4xi1>";
+
+fn read(text: &str) -> Result<Ir> {
+    let ir = parse(text, Default::default(), &ParseOptions::default())?;
+    verify(&ir).map(|()| ir)
+}
+
+fn in_function(body: &str) -> String {
+    format!("func.func @f({ARGUMENTS}) {{\n{body}\nreturn\n}}")
+}
+
+fn run(ir: &Ir) -> Run<String> {
+    let mut machine = Machine::new(ir, Budget::default());
+    machine.call(ir.find_all(ir.root(), OpKind::FuncFunc)[0], Default::default())?;
+    Ok(machine.printed_text())
+}
+
+/// Returns the custom form, which must hold the whole program.
+#[track_caller]
+fn check_round_trip(ir: &Ir) -> String {
+    let generic = |ir: &Ir| print(ir, &PrintOptions { generic: true, ..Default::default() });
+    let custom = ir.to_string();
+    assert_eq!(generic(&read(&custom).unwrap()), generic(ir), "{custom}");
+    custom
+}
+
+#[track_caller]
+fn check_refused(body: &str, reason: &str) {
+    let message = read(&in_function(body)).err().map(|error| error.to_string()).unwrap_or_default();
+    assert!(message.contains(reason), "{body}\ngave: {message}");
+}
+
+#[test]
+fn programs_print_what_they_do_natively() {
+    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs")).unwrap();
+    let paths = folder.map(|entry| entry.unwrap().path());
+    let programs: Vec<_> = paths.filter(|path| path.extension().is_some_and(|it| it == "mlir")).collect();
+    assert!(!programs.is_empty());
+    for path in programs {
+        let ir = read(&fs::read_to_string(&path).unwrap()).unwrap();
+        assert_eq!(run(&ir).unwrap(), fs::read_to_string(path.with_extension("out")).unwrap(), "{path:?}");
+        check_round_trip(&ir);
+    }
+}
+
+#[test]
+fn sizes_that_differ_at_run_time_trap() {
+    let program = "func.func @main() {
+        %two = arith.constant 2 : index
+        %short = memref.alloca(%two) : memref<?xf32>
+        %long = memref.alloca() : memref<3xf32>
+        linalg.copy ins(%short : memref<?xf32>) outs(%long : memref<3xf32>)
+        return
+    }";
+    assert_eq!(run(&read(program).unwrap()).unwrap_err().trap(), Some(Trap::ShapeMismatch));
+}
+
+#[test]
+fn a_false_promise_to_stay_in_bounds_traps() {
+    let program = "func.func @main() {
+        %zero = arith.constant 0 : index
+        %short = memref.alloca() : memref<2xindex>
+        %lanes = vector.transfer_read %short[%zero], %zero {in_bounds = [true]} : memref<2xindex>, vector<3xindex>
+        return
+    }";
+    assert_eq!(run(&read(program).unwrap()).unwrap_err().trap(), Some(Trap::OutOfBounds));
+}
+
+#[test]
+fn a_named_op_with_another_body_keeps_it() {
+    let body = r#""linalg.copy"(%memory, %memory) <{operandSegmentSizes = array<i32: 1, 1>}> ({
+        ^bb0(%in: f32, %out: f32):
+          linalg.yield %real : f32
+        }) : (memref<4xf32>, memref<4xf32>) -> ()"#;
+    assert!(check_round_trip(&read(&in_function(body)).unwrap()).contains("\"linalg.copy\""));
+}
+
+#[test]
+fn a_bare_print_does_not_swallow_the_next_result() {
+    check_round_trip(
+        &read(&in_function("\"vector.print\"() : () -> ()\n%one = arith.constant 1 : i32")).unwrap(),
+    );
+}
+
+#[test]
+fn a_quantized_constant_takes_the_older_attribute_name() {
+    let body = r#""tosa.const"() <{value = dense<0> : tensor<i8>}> : () -> tensor<!quant.uniform<i8:f32, 0.5:-128>>"#;
+    assert!(check_round_trip(&read(&in_function(body)).unwrap()).contains("values = dense<0>"));
+}
+
+#[test]
+fn broken_linalg_rules_are_named() {
+    check_refused(
+        "linalg.copy ins(%row : tensor<4xf32>) outs(%memory : memref<4xf32>)",
+        "either on tensors or",
+    );
+    check_refused(
+        "linalg.copy ins(%row : tensor<4xf32>) outs(%row : tensor<4xf32>)",
+        "needs a result for each",
+    );
+    check_refused("linalg.fill ins(%i : index) outs(%bits : memref<4xi1>)", "the output's element type");
+    check_refused("linalg.exp ins(%bits : memref<4xi1>) outs(%bits : memref<4xi1>)", "cannot apply exp");
+    check_refused("linalg.index 0 : index", "structured op's body");
+    check_refused(
+        "linalg.conv_1d ins(%memory, %memory : memref<4xf32>, memref<4xf32>) outs(%memory : memref<4xf32>)",
+        "runs from 0 to 6",
+    );
+    check_refused(
+        "linalg.transpose ins(%grid : tensor<4x4xf32>) outs(%grid : tensor<4x4xf32>) permutation = [1, 1]",
+        "needs a permutation",
+    );
+    check_refused(
+        "linalg.pack %row inner_dims_pos = [0] inner_tiles = [4] into %grid : tensor<4xf32> -> tensor<4x4xf32>",
+        "count the tiles",
+    );
+    check_refused(
+        "linalg.matvec {linalg.memoized_indexing_maps = []} ins(%grid, %row : tensor<4x4xf32>, tensor<4xf32>) \
+         outs(%row : tensor<4xf32>) -> tensor<4xf32>",
+        "has other maps",
+    );
+}
+
+#[test]
+fn broken_vector_and_quant_rules_are_named() {
+    check_refused("vector.extract %lanes[4] : f32 from vector<4xf32>", "index 4 in a dimension of size 4");
+    check_refused("vector.broadcast %lanes : vector<4xf32> to vector<8xf32>", "can stretch only");
+    check_refused("vector.reduction <xor>, %lanes : vector<4xf32> into f32", "cannot apply xor");
+    check_refused(
+        "vector.transfer_read %grid[%i], %real : tensor<4x4xf32>, vector<4xf32>",
+        "needs 2 indices",
+    );
+    check_refused(
+        "vector.mask %mask { arith.negf %lanes : vector<4xf32> } : vector<4xi1> -> vector<4xf32>",
+        "cannot mask 'arith.negf'",
+    );
+    check_refused(
+        "quant.qcast %row : tensor<4xf32> to tensor<4x!quant.uniform<i8:f32:0, {1.0}>>",
+        "1 scales",
+    );
+    check_refused(
+        "quant.qcast %row : tensor<4xf32> to tensor<4x!quant.uniform<i8:f32:{0:3}, {1.0}>>",
+        "blocks of 3",
+    );
+    check_refused("ml_program.global_load @f : f32", "not an 'ml_program.global'");
+}

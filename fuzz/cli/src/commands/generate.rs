@@ -143,7 +143,7 @@ fn write_file(folder: &Path, name: &str, text: &str) -> io::Result<()> {
     written.map_err(|error| io::Error::other(format!("cannot write {}: {error}", path.display())))
 }
 
-fn one_of<T: Clone + Send + Sync + 'static, const N: usize>(
+pub(super) fn one_of<T: Clone + Send + Sync + 'static, const N: usize>(
     names: [&'static str; N],
     named: fn(&str) -> Option<T>,
 ) -> impl TypedValueParser<Value = T> {

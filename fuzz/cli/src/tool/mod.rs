@@ -79,6 +79,10 @@ impl OutsideTool {
             .map_err(|error| Diagnostic::unplaced(format!("cannot run `{self}`: {error}")))
     }
 
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
     pub fn command(&self) -> &[String] {
         &self.command
     }

@@ -126,6 +126,11 @@ impl fmt::Display for Finding {
 }
 
 impl Kind {
+    /// Whether it is a fault only because of what was promised about the input.
+    pub fn rests_on_promise(self) -> bool {
+        matches!(self, Self::WronglyRejected | Self::WronglyRefused | Self::WronglyAccepted)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::WrongCode => "wrong-code",

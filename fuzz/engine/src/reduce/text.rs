@@ -6,20 +6,17 @@ use std::rc::Rc;
 use shakedown_core::Result;
 
 use super::search::{Draft, Search};
-use crate::oracle::Case;
+use crate::oracle::{Case, catch_panic, read_program};
 
 /// The longest run of tokens that is tried as one step, such as `%a : i32 ,`.
 const LONGEST_RUN: usize = 4;
 
 /// Returns whether the text has shrunk.
 pub fn shrink(search: &mut Search) -> Result<bool> {
-    let mut has_shrunk = false;
     let mut draft = Tokens::new(&search.best);
-    has_shrunk |= search.try_each(&mut draft.clone(), &draft.bracketed_lines())?;
-    draft = Tokens::new(&search.best);
-    has_shrunk |= search.bisect(&mut draft.clone(), &draft.lines())?;
+    let (regions, lines) = (draft.bracketed_lines(), draft.lines());
     // Tokens are many, so they wait until no line can go.
-    if has_shrunk {
+    if search.try_each(&mut draft, &regions)? | search.bisect(&mut draft, &lines)? {
         return Ok(true);
     }
     let (spans, singles) = (draft.bracketed_spans(), draft.runs(1));
@@ -29,11 +26,12 @@ pub fn shrink(search: &mut Search) -> Result<bool> {
 }
 
 /// Words and single marks, each with the blanks after it. An edit deletes a range of them.
-#[derive(Clone)]
 struct Tokens {
     tokens: Rc<[String]>,
     is_kept: Vec<bool>,
     case: Case,
+    /// Text can be valid IR and yet lose its failure when we print it.
+    must_verify: bool,
 }
 
 impl Tokens {
@@ -48,7 +46,12 @@ impl Tokens {
                 _ => tokens.push(c.into()),
             }
         }
-        Self { is_kept: vec![true; tokens.len()], tokens: tokens.into(), case: case.clone() }
+        Self {
+            is_kept: vec![true; tokens.len()],
+            tokens: tokens.into(),
+            case: case.clone(),
+            must_verify: verifies(&case.program),
+        }
     }
 
     fn lines(&self) -> Vec<Range<usize>> {
@@ -109,10 +112,12 @@ impl Draft for Tokens {
         }
         let kept =
             self.tokens.iter().zip(&is_kept).filter_map(|(token, &keep)| keep.then_some(token.as_str()));
-        Some(Self {
-            case: self.case.with_program(kept.collect::<String>()),
-            tokens: self.tokens.clone(),
+        let case = self.case.with_program(kept.collect::<String>());
+        (!self.must_verify || verifies(&case.program)).then(|| Self {
+            case,
             is_kept,
+            tokens: self.tokens.clone(),
+            ..*self
         })
     }
 
@@ -123,4 +128,8 @@ impl Draft for Tokens {
     fn case(&self) -> &Case {
         &self.case
     }
+}
+
+fn verifies(text: &str) -> bool {
+    catch_panic(|| read_program(text, true).is_ok()).unwrap_or(false)
 }

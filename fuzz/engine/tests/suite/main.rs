@@ -4,4 +4,6 @@ mod cases;
 mod meaning;
 mod outside_tools;
 mod own_passes;
+mod reducer;
+mod reducer_properties;
 mod regression_files;

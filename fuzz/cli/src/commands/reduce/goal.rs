@@ -4,9 +4,10 @@ use std::process::Command;
 use std::{fs, io};
 
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::oracle::{self, Case, Finding, Kind, Run};
+use shakedown_engine::oracle::{self, Case, Finding, Kind};
 use shakedown_engine::reduce::{Predicate, Settings};
 
+use super::premise::Premise;
 use crate::tool::process::{self, End, Finished, Limits};
 use crate::tool::{Target, split_command};
 
@@ -29,8 +30,7 @@ pub struct Script {
 pub struct Quest<'a> {
     pub goal: &'a Goal,
     pub target: &'a Target,
-    /// Whether candidates must be valid in the eyes of an outside tool, as the input was.
-    keeps_validity: bool,
+    premise: Premise,
     on_improvement: &'a (dyn Fn(&Case) + Sync),
 }
 
@@ -57,9 +57,13 @@ impl<'a> Quest<'a> {
         input: &Case,
         on_improvement: &'a (dyn Fn(&Case) + Sync),
     ) -> Result<Self> {
-        // A finding in a pass implies valid input.
-        let keeps_validity = !target.is_own && !matches!(goal, Goal::Finding(_)) && is_valid(target, input)?;
-        Ok(Self { goal, target, keeps_validity, on_improvement })
+        let premise = Premise::of(input, goal, target)?;
+        Ok(Self { goal, target, premise, on_improvement })
+    }
+
+    /// Whether the program must stay as it is, for want of a judge of the promise.
+    pub fn is_frozen(&self) -> bool {
+        matches!(self.premise, Premise::Unchanged(_))
     }
 
     pub fn settings(&self, jobs: usize) -> Settings {
@@ -82,7 +86,7 @@ impl Predicate for Quest<'_> {
             }
             Goal::Script(script) => script.approves(case)?,
         };
-        Ok(holds && (!self.keeps_validity || is_valid(self.target, case)?))
+        Ok(holds && self.premise.holds(case, self.target)?)
     }
 
     fn screen(&self, cases: &[Case]) -> Result<Vec<Option<bool>>> {
@@ -151,8 +155,4 @@ impl Script {
 
 fn says(run: &Finished, text: &str) -> bool {
     run.stderr.contains(text) || run.stdout.contains(text)
-}
-
-fn is_valid(target: &Target, case: &Case) -> Result<bool> {
-    Ok(matches!(oracle::reread(&case.program, &case.flags, &target.tool)?, Run::Output(_)))
 }

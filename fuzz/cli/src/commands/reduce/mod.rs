@@ -2,6 +2,7 @@
 
 pub mod goal;
 mod input;
+mod premise;
 mod save;
 
 use std::os::unix::fs::MetadataExt;
@@ -11,12 +12,15 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::oracle::{Case, Ending};
+use shakedown_engine::oracle::{Case, Ending, Finding, Promise, Verdict};
 use shakedown_engine::reduce::{MAX_TRIALS, Reduction, count_ops, reduce};
+use shakedown_engine::target::Target as FuzzTarget;
 
+use super::generate::one_of;
 use crate::files;
 use crate::tool::{Target, TargetArgs, interrupt};
 use goal::{Goal, Quest, Script};
+use premise::REFERENCE;
 use save::Saved;
 
 #[derive(clap::Args)]
@@ -37,9 +41,12 @@ pub struct Arguments {
     /// Also write `regressions/NAME.mlir`; for an outside tool, as a lit test
     #[arg(long, value_name = "NAME")]
     save: Option<String>,
+    /// Shrink only the program, and not its passes and options
+    #[arg(long)]
+    keep_flags: bool,
     /// The fuzz target that an artifact came from [default: the name of its folder, or else each in turn]
-    #[arg(long = "target", value_name = "NAME")]
-    fuzz_target: Option<String>,
+    #[arg(long = "target", value_parser = one_of(FuzzTarget::ALL.map(FuzzTarget::name), FuzzTarget::named))]
+    fuzz_target: Option<FuzzTarget>,
     /// Flags to use in place of the file's `RUN` lines
     #[arg(last = true)]
     flags: Vec<String>,
@@ -55,25 +62,31 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
     }
     let save_path = args.save.as_deref().map(save::path_for).transpose()?;
     let target = args.target.start()?;
-    let cases = input::read_cases(&args.file, args.fuzz_target.as_deref())?;
+    let cases = input::read_cases(&args.file, args.fuzz_target)
+        .map_err(|error| files::error_in(&args.file, &error))?;
     let cases: Vec<Case> =
         cases.into_iter().map(|case| target.prepare(case, &args.flags)).collect::<Result<_>>()?;
     interrupt::defer().map_err(|error| Diagnostic::unplaced(error.to_string()))?;
     let mut excuse = String::new();
-    for case in &cases {
-        let goal = match choose_goal(args, case, &target, cases.len())? {
+    let case_count = cases.len();
+    for mut case in cases {
+        let goal = match choose_goal(args, &case, &target, case_count)? {
             Ok(goal) => goal,
             Err(reason) => {
                 excuse = reason;
                 continue;
             }
         };
-        let Some(reduction) = shrink(case, &goal, &target, args.target.jobs(), output)? else {
+        // What was promised of the input need not be true of a part of it.
+        if !matches!(&goal, Goal::Finding(finding) if finding.kind.rests_on_promise()) {
+            case.promise = Promise::None;
+        }
+        let Some(reduction) = shrink(&case, &goal, &target, args, output)? else {
             excuse = goal.absence();
             continue;
         };
         write_result(&reduction.case, output)?;
-        summarize(case, &reduction, &goal, &target, start.elapsed());
+        summarize(&case, &reduction, &goal, &target, start.elapsed());
         return finish(reduction, save_path.as_deref(), &goal, &target);
     }
     files::report(&format!(
@@ -118,7 +131,7 @@ fn shrink(
     case: &Case,
     goal: &Goal,
     target: &Target,
-    jobs: usize,
+    args: &Arguments,
     output: Option<&Path>,
 ) -> Result<Option<Reduction>> {
     let style = ProgressStyle::with_template("{spinner} {elapsed} {msg}")
@@ -133,7 +146,15 @@ fn shrink(
             .and_then(|path| files::write_output(path, &best.to_string()).ok());
     };
     let quest = Quest::new(goal, target, case, &on_improvement)?;
-    let reduction = reduce(case, &quest, quest.settings(jobs));
+    if quest.is_frozen() {
+        let warning = format!(
+            "{REFERENCE} is missing or does not bear out the promise, so the case is left as it is\n"
+        );
+        progress.suspend(|| files::report(&warning));
+    }
+    let mut settings = quest.settings(args.target.jobs());
+    settings.shrinks_flags &= !args.keep_flags;
+    let reduction = reduce(case, &quest, settings);
     progress.finish_and_clear();
     reduction
 }
@@ -149,7 +170,11 @@ fn write_result(case: &Case, output: Option<&Path>) -> Result<()> {
 
 fn summarize(input: &Case, reduction: &Reduction, goal: &Goal, target: &Target, time: Duration) {
     if let Goal::Finding(finding) = goal {
-        files::report(&format!("kept: {}\n", finding.title()));
+        // The evidence is that of the reduced case, if it shows on this run.
+        let verdict = target.judge(&reduction.case).ok();
+        let shown =
+            verdict.as_ref().and_then(Verdict::finding).map_or_else(|| finding.title(), Finding::to_string);
+        files::report(&format!("kept {shown}\n"));
     }
     let (failed, tried) = reduction.reproduced;
     if failed < tried {

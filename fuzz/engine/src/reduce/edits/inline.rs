@@ -12,8 +12,7 @@ pub fn edits(ir: &Ir, op: Op) -> Vec<Edit> {
     if ir.kind(op) == OpKind::FuncCall {
         return vec![Edit::new(op, inline_call)];
     }
-    let regions =
-        if op == ir.root() || ir.has_trait(op, Traits::FUNCTION) { 0 } else { ir.regions(op).len() };
+    let regions = if op == ir.root() { 0 } else { ir.regions(op).len() };
     (0..regions).map(|region| Edit::new(op, move |ir, op| inline_region(ir, op, region))).collect()
 }
 

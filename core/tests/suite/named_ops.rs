@@ -4,8 +4,10 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use shakedown_core::dialects::linalg::{FUNCTIONS, Formula, Named, Structured, has_steps};
-use shakedown_core::syntax::{ParseOptions, parse};
-use shakedown_core::{Ir, Op, OpKind, verify};
+
+use shakedown_core::{Ir, Op, OpKind};
+
+use crate::support::read;
 
 /// The types of input and of output elements.
 const ELEMENTS: [(&str, &str); 7] = [
@@ -31,11 +33,6 @@ fn maps_iterators_and_bodies_are_upstreams() {
     }
     // The generic form carries upstream's cache of each op's maps, which our verifier compares with the table.
     read(&mlir_opt(&[], &program).unwrap()).unwrap();
-}
-
-fn read(text: &str) -> shakedown_core::Result<Ir> {
-    let ir = parse(text, Default::default(), &ParseOptions::default())?;
-    verify(&ir).map(|()| ir)
 }
 
 /// Functions, from their argument lists on, that each hold one op of this kind.

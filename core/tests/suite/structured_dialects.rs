@@ -6,16 +6,13 @@ use std::fs;
 use std::path::Path;
 
 use shakedown_core::interpret::{Budget, Machine, Run, Trap};
-use shakedown_core::syntax::{ParseOptions, PrintOptions, parse, print};
-use shakedown_core::{Ir, OpKind, Result, verify};
+use shakedown_core::syntax::{PrintOptions, print};
+use shakedown_core::{Ir, OpKind};
+
+use crate::support::{accept, refuse};
 
 const ARGUMENTS: &str = "%row: tensor<4xf32>, %grid: tensor<4x4xf32>, %memory: memref<4xf32>, %i: index, \
                          %real: f32, %lanes: vector<4xf32>, %mask: vector<4xi1>, %bits: memref<4xi1>";
-
-fn read(text: &str) -> Result<Ir> {
-    let ir = parse(text, Default::default(), &ParseOptions::default())?;
-    verify(&ir).map(|()| ir)
-}
 
 fn in_function(body: &str) -> String {
     format!("func.func @f({ARGUMENTS}) {{\n{body}\nreturn\n}}")
@@ -32,14 +29,13 @@ fn run(ir: &Ir) -> Run<String> {
 fn check_round_trip(ir: &Ir) -> String {
     let generic = |ir: &Ir| print(ir, &PrintOptions { generic: true, ..Default::default() });
     let custom = ir.to_string();
-    assert_eq!(generic(&read(&custom).unwrap()), generic(ir), "{custom}");
+    assert_eq!(generic(&accept(&custom)), generic(ir), "{custom}");
     custom
 }
 
 #[track_caller]
 fn check_refused(body: &str, reason: &str) {
-    let message = read(&in_function(body)).err().map(|error| error.to_string()).unwrap_or_default();
-    assert!(message.contains(reason), "{body}\ngave: {message}");
+    refuse(&in_function(body), reason);
 }
 
 #[test]
@@ -49,7 +45,7 @@ fn programs_print_what_they_do_natively() {
     let programs: Vec<_> = paths.filter(|path| path.extension().is_some_and(|it| it == "mlir")).collect();
     assert!(!programs.is_empty());
     for path in programs {
-        let ir = read(&fs::read_to_string(&path).unwrap()).unwrap();
+        let ir = accept(&fs::read_to_string(&path).unwrap());
         assert_eq!(run(&ir).unwrap(), fs::read_to_string(path.with_extension("out")).unwrap(), "{path:?}");
         check_round_trip(&ir);
     }
@@ -64,7 +60,7 @@ fn sizes_that_differ_at_run_time_trap() {
         linalg.copy ins(%short : memref<?xf32>) outs(%long : memref<3xf32>)
         return
     }";
-    assert_eq!(run(&read(program).unwrap()).unwrap_err().trap(), Some(Trap::ShapeMismatch));
+    assert_eq!(run(&accept(program)).unwrap_err().trap(), Some(Trap::ShapeMismatch));
 }
 
 #[test]
@@ -75,7 +71,7 @@ fn a_false_promise_to_stay_in_bounds_traps() {
         %lanes = vector.transfer_read %short[%zero], %zero {in_bounds = [true]} : memref<2xindex>, vector<3xindex>
         return
     }";
-    assert_eq!(run(&read(program).unwrap()).unwrap_err().trap(), Some(Trap::OutOfBounds));
+    assert_eq!(run(&accept(program)).unwrap_err().trap(), Some(Trap::OutOfBounds));
 }
 
 #[test]
@@ -84,20 +80,18 @@ fn a_named_op_with_another_body_keeps_it() {
         ^bb0(%in: f32, %out: f32):
           linalg.yield %real : f32
         }) : (memref<4xf32>, memref<4xf32>) -> ()"#;
-    assert!(check_round_trip(&read(&in_function(body)).unwrap()).contains("\"linalg.copy\""));
+    assert!(check_round_trip(&accept(&in_function(body))).contains("\"linalg.copy\""));
 }
 
 #[test]
 fn a_bare_print_does_not_swallow_the_next_result() {
-    check_round_trip(
-        &read(&in_function("\"vector.print\"() : () -> ()\n%one = arith.constant 1 : i32")).unwrap(),
-    );
+    check_round_trip(&accept(&in_function("\"vector.print\"() : () -> ()\n%one = arith.constant 1 : i32")));
 }
 
 #[test]
 fn a_quantized_constant_takes_the_older_attribute_name() {
     let body = r#""tosa.const"() <{value = dense<0> : tensor<i8>}> : () -> tensor<!quant.uniform<i8:f32, 0.5:-128>>"#;
-    assert!(check_round_trip(&read(&in_function(body)).unwrap()).contains("values = dense<0>"));
+    assert!(check_round_trip(&accept(&in_function(body))).contains("values = dense<0>"));
 }
 
 #[test]
@@ -153,5 +147,6 @@ fn broken_vector_and_quant_rules_are_named() {
         "quant.qcast %row : tensor<4xf32> to tensor<4x!quant.uniform<i8:f32:{0:3}, {1.0}>>",
         "blocks of 3",
     );
+    check_refused("quant.qcast %real : f32 to !quant.any<i8:f16>", "expresses 'f32'");
     check_refused("ml_program.global_load @f : f32", "not an 'ml_program.global'");
 }

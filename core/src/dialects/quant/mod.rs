@@ -57,7 +57,7 @@ fn verify_cast(ir: &Ir, op: Op) -> Result<()> {
         "needs a quantized type on just one side"
     );
     let (quantized, plain) = if is_quantized(ir, from) { (from, to) } else { (to, from) };
-    let Some(quantized) = as_uniform(ir, quantized) else { return Ok(()) };
+    let Some(quantized) = as_uniform(ir, quantized) else { return verify_spelled(ir, op, quantized, plain) };
     let wanted = if ir.kind(op) == OpKind::QuantScast { quantized.storage } else { quantized.expressed };
     ensure!(ir, op, plain == wanted, "needs '{}' on its other side", ir.show_type(wanted));
     if quantized.axis.is_some() || quantized.sub_channels.is_some() {
@@ -78,6 +78,16 @@ fn verify_cast(ir: &Ir, op: Op) -> Result<()> {
         (_, Some(_), None) => Err(ir.error(op, "can quantize in blocks only a ranked tensor")),
         _ => Ok(()),
     }
+}
+
+/// `!quant.any<i8<-8:7>:f32>` and `!quant.calibrated<f32<-1.0:1.0>>` are kept as text, which names their types.
+fn verify_spelled(ir: &Ir, op: Op, quantized: Type, plain: Type) -> Result<()> {
+    let TypeData::Dialect { body, .. } = ir.type_data(quantized) else { return Ok(()) };
+    let wanted = ir.show_type(plain);
+    let is_wanted = |word: &str| word == wanted || word.replacen('u', "i", 1) == wanted;
+    let is_named = body.split(['<', '>', ':']).map(str::trim).any(is_wanted);
+    ensure!(ir, op, is_named, "needs a quantized type that is stored in or expresses '{wanted}'");
+    Ok(())
 }
 
 /// The blocks must tile the tensor, and each must have one scale.

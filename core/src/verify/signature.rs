@@ -33,6 +33,9 @@ pub(super) fn check(ir: &Ir, op: Op) -> Result<()> {
 }
 
 fn check_segments(ir: &Ir, op: Op) -> Result<()> {
+    if ir.operands(op).is_empty() && !ir.has_attr(op, SEGMENT_SIZES) {
+        return Ok(());
+    }
     let is_array =
         ir.attr(op, SEGMENT_SIZES).is_some_and(|attr| AttrRule::DenseArray(Type::I32).accepts(ir, attr));
     ensure!(ir, op, is_array, "needs the attribute '{SEGMENT_SIZES}', an array<i32>");

@@ -23,7 +23,7 @@ fn main_with(body: &str) -> String {
 }
 
 #[track_caller]
-fn check(declarations: &str, body: &str, expected: Result<&str, Cause>) {
+pub fn check(declarations: &str, body: &str, expected: Result<&str, Cause>) {
     assert_eq!(
         run(&format!("{declarations}\n{}", main_with(body))).as_deref(),
         expected.as_deref(),
@@ -32,7 +32,7 @@ fn check(declarations: &str, body: &str, expected: Result<&str, Cause>) {
 }
 
 #[track_caller]
-fn check_trap(body: &str, trap: Trap) {
+pub fn check_trap(body: &str, trap: Trap) {
     check("", body, Err(Cause::Trap(trap)));
 }
 

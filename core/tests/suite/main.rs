@@ -1,5 +1,6 @@
 //! The tests of the core, one module for each topic.
 
+mod control_flow;
 mod interpret;
 mod limits;
 mod named_ops;
@@ -8,3 +9,4 @@ mod round_trip;
 mod structured_dialects;
 mod support;
 mod syntax;
+mod verify;

@@ -66,7 +66,8 @@ fn index_arithmetic() -> [OpDef; 5] {
             .operands("multi_index", INDEX)
             .operands("dynamic_basis", INDEX)
             .attr("static_basis", I64_ARRAY)
-            .optional_attr("disjoint", AttrRule::Unit)
+            // MLIR's generic form spells its absence as `false`.
+.default_attr("disjoint", AttrRule::Unit, |cx| cx.bool_attr(false))
             .result("linear_index", INDEX)
             .verify(verify::linearize).evaluate(eval::linearize)
             .format(

@@ -1,5 +1,7 @@
 //! The custom syntax of `affine` ops.
 
+use rustc_hash::FxHashSet;
+
 use super::parallel::BOUND_ATTRS;
 use super::{FOR_BOUNDS, ParallelBounds, map, parallel_steps, reductions};
 use crate::affine::{AffineExpr, AffineMap};
@@ -52,6 +54,7 @@ pub fn print_access(p: &mut Printer, op: Op) {
     let ir = p.ir;
     let (leading, indices) = ir.operands(op).split_at(ir.group_range(op, "indices").start);
     let Some(&memref) = leading.last() else { return };
+    require_inline_form(p, map(ir, op, "map"), indices);
     p.text(" ").values(leading).text("[").affine_map_of_operands(map(ir, op, "map"), indices).text("]");
     p.attr_dict(op, &["map"]).text(" : ").type_of(memref);
 }
@@ -130,6 +133,7 @@ pub fn print_parallel(p: &mut Printer, op: Op) {
     for ((token, tightest), bounds) in
         [" = (", " to ("].into_iter().zip(TIGHTEST).zip(ParallelBounds::of(ir, op))
     {
+        require_inline_form(p, bounds.map, bounds.operands);
         let (dims, symbols) = bounds.operands.split_at_checked(bounds.map.dims).unwrap_or_default();
         p.text(token).separated(bounds.runs(&bounds.map.results), |p, run| {
             let [name, open, close] = if run.len() > 1 { [tightest, "(", ")"] } else { [""; 3] };
@@ -150,6 +154,24 @@ pub fn print_parallel(p: &mut Printer, op: Op) {
     }
     let [(lower, lower_groups), (upper, upper_groups)] = BOUND_ATTRS;
     print_body(p, op, &[lower, lower_groups, upper, upper_groups, "steps", "reductions"]);
+}
+
+/// A map that is written with its operands in place reads back with one input for each distinct operand that
+/// it uses. Any other map needs the generic form.
+fn require_inline_form(p: &mut Printer, map: &AffineMap, operands: &[Value]) {
+    let mut used: FxHashSet<Value> = FxHashSet::default();
+    let mut pending: Vec<&AffineExpr> = map.results.iter().collect();
+    while let Some(expr) = pending.pop() {
+        match expr {
+            AffineExpr::Dim(position) => used.extend(operands.get(*position)),
+            AffineExpr::Symbol(position) => used.extend(operands.get(map.dims + position)),
+            AffineExpr::Constant(_) => {}
+            AffineExpr::Binary(_, sides) => pending.extend([&sides.0, &sides.1]),
+        }
+    }
+    if used.len() < operands.len() {
+        p.give_up();
+    }
 }
 
 /// A number, a symbol, or a map with its operands.

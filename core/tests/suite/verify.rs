@@ -9,6 +9,12 @@ const GRID: &str =
 
 /// Function bodies that break one rule each, with part of the error.
 const BAD_BODIES: &[(&str, &str)] = &[
+    ("affine.for %i = 0 to 4 { affine.apply affine_map<()[s] -> (s)>()[%i] }", "symbol #0"),
+    (
+        "scf.for %i = %n to %n step %n { %x = affine.apply affine_map<(d)[s] -> (d + s)>(%n)[%i]
+      affine.apply affine_map<()[s] -> (s)>()[%x]\naffine.load %m[%x] : memref<?xi8> }",
+        "dimension #0",
+    ),
     (r#""arith.addi"(%n) : (index) -> index"#, "lacks its operand 'rhs'"),
     (r#""arith.addi"(%n, %c) : (index, i1) -> index"#, "to have one type"),
     (r#""arith.addf"(%n, %n) : (index, index) -> index"#, "operand #0 ('lhs') must be"),
@@ -67,6 +73,8 @@ const BAD_MODULES: &[(&str, &str)] = &[
 
 /// Odd, but legal.
 const GOOD_BODIES: &[&str] = &[
+    "scf.for %i = %n to %n step %n { affine.apply affine_map<(d)[s] -> (d + s)>(%i)[%i] }",
+    "affine.for %i = 0 to 4 { %x = \"index.add\"(%n, %n) : (index, index) -> index\naffine.load %m[%x] : memref<?xi8> }",
     "return\n^dead: %x = arith.addi %y, %n : index\n%y = arith.addi %x, %n : index",
     "\"user.graph\"() ({ %x = arith.addi %x, %n : index }) : () -> ()",
     "\"user.jump\"()[^a] : () -> ()\n^a:",

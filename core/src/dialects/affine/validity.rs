@@ -1,20 +1,22 @@
 //! Which values may be the dimensions and symbols of an affine map.
 //!
 //! A symbol is fixed for one run of the affine scope around its user; a dimension may also depend on affine
-//! loops. Each is valid outright or if certain operands are, so one worklist decides. What has passed is
-//! remembered, which keeps a whole program linear and ends use-def cycles.
+//! loops. Each is valid outright or if certain operands are. Answers are remembered, which keeps a whole
+//! program linear and ends use-def cycles.
 
-use rustc_hash::FxHashSet;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{FOR_BOUNDS, ParallelBounds, condition, map, verify};
 use crate::affine::AffineMap;
+use crate::syntax::is_upstream_dialect;
 use crate::{DYNAMIC, Ir, Op, OpKind, Region, Result, Traits, Type, Value, ensure};
 
-/// Checks the ops of one program. It must not be used again after an error.
+/// Checks the ops of one program.
 #[derive(Default)]
 pub(crate) struct Validity {
-    passed: FxHashSet<(Value, Role, Region)>,
-    pending: Vec<(Value, Role)>,
+    answers: FxHashMap<(Value, Role, Region), bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -47,50 +49,67 @@ impl Validity {
         let mut outwards = std::iter::once(op).chain(ir.ancestors(op));
         let outermost = outwards.find(|&op| stands_in_scope(ir, ir.parent_region(op)));
         let Some(scope) = outermost.and_then(|op| ir.parent_region(op)) else { return Ok(()) };
+        // The result of an `affine.apply` is checked where it is used, so it may take any index. Only a
+        // dimension must not pose as a symbol there.
+        let is_lenient = ir.kind(op) == OpKind::AffineApply;
         for (position, &value) in operands.iter().enumerate() {
-            if position < map.dims {
-                ensure!(
-                    ir,
-                    op,
-                    self.holds(ir, value, Role::Dimension, scope),
-                    "dimension #{position} must be a symbol, or an affine function of affine induction variables"
-                );
-            } else {
-                ensure!(
-                    ir,
-                    op,
-                    self.holds(ir, value, Role::Symbol, scope),
-                    "symbol #{} must be fixed throughout the enclosing affine scope",
-                    position - map.dims
-                );
+            let mut holds = |role| self.holds(ir, value, role, scope);
+            match position.checked_sub(map.dims) {
+                None => {
+                    ensure!(
+                        ir,
+                        op,
+                        is_lenient || holds(Role::Dimension),
+                        "dimension #{position} must be a symbol, or an affine function of affine induction variables"
+                    );
+                }
+                Some(position) => {
+                    let is_valid = holds(Role::Symbol) || is_lenient && !holds(Role::Dimension);
+                    ensure!(ir, op, is_valid, "symbol #{position} must be fixed throughout its affine scope");
+                }
             }
         }
         Ok(())
     }
 
     fn holds(&mut self, ir: &Ir, value: Value, role: Role, scope: Region) -> bool {
-        self.pending.push((value, role));
-        while let Some((value, role)) = self.pending.pop() {
-            if ir.type_of(value) != Type::INDEX {
-                return false;
-            }
-            if is_outside_loops(ir, value, scope)
-                || role == Role::Dimension && is_induction_variable(ir, value)
+        // The questions that are open, each with the values that it still needs.
+        let mut path: Vec<(_, std::slice::Iter<Value>, Role)> = Vec::new();
+        let mut next = Some((value, role));
+        loop {
+            if let Some((value, role)) = next.filter(|&(value, role)| !holds_outright(ir, value, role, scope))
             {
-                continue;
+                let question = (value, role, scope);
+                let may_hold = match self.answers.entry(question) {
+                    Entry::Occupied(answer) => *answer.get(),
+                    Entry::Vacant(answer) => {
+                        let needed = requirements(ir, value, role);
+                        path.extend(needed.map(|(values, role)| (question, values.iter(), role)));
+                        *answer.insert(needed.is_some())
+                    }
+                };
+                if !may_hold {
+                    self.answers.extend(path.into_iter().map(|(question, ..)| (question, false)));
+                    return false;
+                }
             }
-            if self.passed.insert((value, role, scope)) {
-                let Some((needed, role)) = requirements(ir, value, role) else { return false };
-                self.pending.extend(needed.iter().map(|&value| (value, role)));
+            let Some((_, values, role)) = path.last_mut() else { return true };
+            next = values.next().map(|&value| (value, *role));
+            if next.is_none() {
+                path.pop();
             }
         }
-        true
     }
+}
+
+fn holds_outright(ir: &Ir, value: Value, role: Role, scope: Region) -> bool {
+    ir.type_of(value) == Type::INDEX
+        && (is_outside_loops(ir, value, scope) || role == Role::Dimension && is_induction_variable(ir, value))
 }
 
 /// The values that must be valid, and as what, for `value` to be. `None` if it cannot be.
 fn requirements(ir: &Ir, value: Value, role: Role) -> Option<(&[Value], Role)> {
-    let op = ir.defining_op(value)?;
+    let op = ir.defining_op(value).filter(|_| ir.type_of(value) == Type::INDEX)?;
     match ir.kind(op) {
         OpKind::AffineApply | OpKind::AffineDelinearizeIndex | OpKind::AffineLinearizeIndex => {
             Some((ir.operands(op), role))
@@ -143,6 +162,8 @@ fn can_speculate(ir: &Ir, op: Op) -> bool {
         OpKind::ScfFor => constant(2) == Some(1),
         OpKind::AffineFor => ir.integer(op, "step") == Some(1),
         OpKind::AffineIf | OpKind::AffineParallel | OpKind::ScfIf => true,
+        // One of upstream's that has no record here, such as `index.add`, gets the benefit of the doubt.
+        OpKind::Opaque => is_upstream_dialect(ir.dialect(op)),
         _ => ir.has_trait(op, Traits::PURE) && ir.regions(op).is_empty(),
     }
 }

@@ -93,6 +93,7 @@ impl Model<'_> {
         self.graph.carried.push((target, edge));
         self.graph.nodes[target].is_undefined = self.graph.nodes[source].is_undefined;
         if ir.kind(op) == OpKind::TensorExtractSlice {
+            self.graph.nodes[target].extraction = edge.into();
             self.graph.edges[edge].target = target.into();
             self.graph.edges[edge].detail = Detail::Extracts(self.part(self.graph.nodes[source].value, op));
         } else {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use shakedown_core::ops::Target;
 use shakedown_core::{Ir, Op, OpKind, Traits, Use, Value};
 
-use super::graph::{Channel, Edge, Node, Read, Task};
+use super::graph::{Channel, Edge, Node, Placement, Read, Task};
 use super::model::Model;
 use crate::bufferize::scope::{Role, destination, handovers, is_tensor};
 
@@ -12,7 +12,7 @@ impl Model<'_> {
     /// An op each of whose results is one of several values.
     pub fn choice(&mut self, op: Op) -> Task {
         let mut joined: Vec<Node> = Vec::new();
-        let mut is_first = vec![true; self.ir.results(op).len()];
+        let mut lineages = vec![Vec::new(); self.ir.results(op).len()];
         for (at, receiver) in self.reached_handovers(op) {
             let (edge, target) = self.hand_over(at, receiver);
             let source = self.graph.edges[edge].source;
@@ -25,7 +25,9 @@ impl Model<'_> {
             let (is_undefined, lineage) =
                 (self.graph.nodes[source].is_undefined, self.graph.nodes[source].lineage);
             let node = &mut self.graph.nodes[target];
-            if std::mem::take(&mut is_first[self.ir.position(receiver)]) {
+            let seen = &mut lineages[self.ir.position(receiver)];
+            seen.push(lineage);
+            if seen.len() == 1 {
                 (node.is_undefined, node.lineage) = (is_undefined, lineage);
                 joined.push(target);
             } else {
@@ -33,7 +35,28 @@ impl Model<'_> {
                 node.lineage = if node.lineage == lineage { lineage } else { target };
             }
         }
-        Task::Join(joined)
+        Task::Join {
+            results: joined,
+            slices: lineages.iter().filter_map(|nodes| self.joint_slices(op, nodes)).collect(),
+        }
+    }
+
+    /// The extractions that made `nodes`, if the branches of `op` each took the same part of one tensor.
+    fn joint_slices(&mut self, op: Op, nodes: &[Node]) -> Option<Vec<Edge>> {
+        let (graph, inside) = (&mut self.graph, self.program.timeline.op(op).inside());
+        let extraction = |&node: &Node| {
+            graph.nodes[node].extraction.expand().filter(|_| graph.nodes[node].defined_at > inside)
+        };
+        let edges: Vec<Edge> = nodes.iter().map(extraction).collect::<Option<_>>()?;
+        let detail = graph.edges[*edges.get(1)?].detail;
+        if !edges
+            .iter()
+            .all(|&edge| graph.edges[edge].detail == detail && graph.edges[edge].placement == Placement::Free)
+        {
+            return None;
+        }
+        edges.iter().for_each(|&edge| graph.edges[edge].placement = Placement::Joint);
+        Some(edges)
     }
 
     pub fn branch(&mut self, op: Op) {

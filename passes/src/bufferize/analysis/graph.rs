@@ -31,6 +31,8 @@ pub struct NodeData {
     pub is_foreign: bool,
     /// The node whose buffer it would have if everything worked in place.
     pub lineage: Node,
+    /// The operand that it is a slice of.
+    pub extraction: PackedOption<Edge>,
 }
 
 /// One tensor operand.
@@ -66,6 +68,8 @@ pub enum Placement {
     /// A write that is part of the op's meaning, and that everything else makes way for.
     Fixed,
     Never,
+    /// Decided in a [`Task::Join`].
+    Joint,
 }
 
 /// What narrows an access down from "the whole tensor, all through the op".
@@ -96,8 +100,12 @@ pub struct Channel {
 /// A piece of work; they are listed in program order and done in reverse.
 pub enum Task {
     Decide(Edge),
-    /// These nodes each take one of the values that are carried to them.
-    Join(Vec<Node>),
+    /// Each of `results` is one of the values that are carried to it. Each list in `slices` holds extractions of
+    /// one part in different branches, which are tried as one.
+    Join {
+        results: Vec<Node>,
+        slices: Vec<Vec<Edge>>,
+    },
     CloseLoop(Op, Vec<Channel>),
 }
 

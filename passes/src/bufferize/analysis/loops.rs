@@ -10,51 +10,28 @@ use super::coalesce::Coalescer;
 use super::graph::{Channel, Edge, Node};
 use super::{Action, Cause, Decision};
 
+/// The buffer at one position of a loop, between two of its regions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Carried {
+    /// The very buffer that the loop started with.
+    Operand,
+    /// Memory that the loop made, which is free to change position.
+    New,
+    /// New memory, or some view of the operand.
+    Either,
+}
+
 impl Coalescer<'_> {
     pub fn close_loop(&mut self, op: Op, channels: &[Channel]) -> Result<()> {
-        let mut keeps_buffer = vec![true; channels.len()];
+        let mut carried = vec![Carried::Operand; channels.len()];
         for region in 0..self.ir.regions(op).len() {
-            let legs = || {
-                channels
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(position, channel)| Some((position, *channel.legs.get(region)?)))
-            };
-            // The position that may hand on each class; `None` where arguments share one.
-            let mut owners = FxHashMap::<Node, Option<usize>>::default();
-            for (position, argument) in
-                legs().filter_map(|(position, (argument, _))| Some((position, argument?)))
-            {
-                owners
-                    .entry(self.classes.leader(argument))
-                    .and_modify(|owner| *owner = None)
-                    .or_insert(Some(position));
-            }
-            for (position, (argument, sent)) in legs() {
-                let Some(sent) = sent else {
-                    keeps_buffer[position] = false;
-                    continue;
-                };
-                if !self.hands_on_argument(op, &channels[position], argument, sent)? {
-                    keeps_buffer[position] = false;
-                    let source = self.graph.edges[sent].source;
-                    let is_owner = *owners.entry(self.classes.leader(source)).or_insert(Some(position))
-                        == Some(position);
-                    let class = self.classes.get(source);
-                    if !is_owner
-                        || class.is_foreign
-                        || class.first_definition < self.program.timeline.op(op).inside()
-                    {
-                        self.give_own_buffer(sent, Cause::NotOwned);
-                    }
-                }
-            }
+            self.close_region(op, channels, region, &mut carried)?;
         }
-        for (channel, _) in channels.iter().zip(keeps_buffer).filter(|&(_, keeps_buffer)| keeps_buffer) {
+        for (channel, _) in channels.iter().zip(carried).filter(|&(_, carried)| carried == Carried::Operand) {
             if let (Some(start), Some(result)) =
                 (channel.start.filter(|&start| self.is_in_place(start)), channel.result)
             {
-                // The loop's result is no more surely its operand than what it hands on is its argument.
+                // The result is no more surely the operand than what each region hands on is its argument.
                 let through_call = channel
                     .legs
                     .iter()
@@ -63,6 +40,61 @@ impl Coalescer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Updates `carried` from what enters the region to what leaves it.
+    fn close_region(
+        &mut self,
+        op: Op,
+        channels: &[Channel],
+        region: usize,
+        carried: &mut [Carried],
+    ) -> Result<()> {
+        let legs: Vec<_> =
+            channels.iter().map(|channel| channel.legs.get(region).copied().unwrap_or_default()).collect();
+        let mut is_unchanged = vec![false; legs.len()];
+        // The position that may hand on each class; `None` where several claim it.
+        let mut owners = FxHashMap::<Node, Option<usize>>::default();
+        for (position, &(argument, sent)) in legs.iter().enumerate() {
+            if let Some(sent) = sent {
+                is_unchanged[position] = self.hands_on_argument(op, &channels[position], argument, sent)?;
+            }
+            if let Some(argument) =
+                argument.filter(|_| is_unchanged[position] || carried[position] != Carried::New)
+            {
+                owners
+                    .entry(self.classes.leader(argument))
+                    .and_modify(|owner| *owner = None)
+                    .or_insert(Some(position));
+            }
+        }
+        for (position, &(argument, sent)) in
+            legs.iter().enumerate().filter(|&(position, _)| !is_unchanged[position])
+        {
+            let passed = sent.and_then(|sent| self.pass_or_copy(op, sent, position, &mut owners));
+            let is_own = passed.is_some() && passed == argument.map(|argument| self.classes.leader(argument));
+            carried[position] =
+                if is_own && carried[position] != Carried::New { Carried::Either } else { Carried::New };
+        }
+        Ok(())
+    }
+
+    /// The class that `sent` hands on, unless it must hand on a copy.
+    fn pass_or_copy(
+        &mut self,
+        op: Op,
+        sent: Edge,
+        position: usize,
+        owners: &mut FxHashMap<Node, Option<usize>>,
+    ) -> Option<Node> {
+        let leader = self.classes.leader(self.graph.edges[sent].source);
+        let is_owner = *owners.entry(leader).or_insert(Some(position)) == Some(position);
+        let class = self.classes.get(leader);
+        if is_owner && !class.is_foreign && class.first_definition >= self.program.timeline.op(op).inside() {
+            return Some(leader);
+        }
+        self.give_own_buffer(sent, Cause::NotOwned);
+        None
     }
 
     /// Whether `sent` is the very buffer of `argument`, if need be by copying it there.

@@ -73,6 +73,7 @@ impl<'a> Model<'a> {
             is_read_only: false,
             is_foreign: false,
             lineage,
+            extraction: None.into(),
         })
     }
 
@@ -128,7 +129,7 @@ impl<'a> Model<'a> {
 
     fn enter(&mut self, op: Op) {
         self.open.push((self.graph.tasks.len(), self.parallel_from));
-        self.graph.tasks.push(Task::Join(Vec::new()));
+        self.graph.tasks.push(Task::Join { results: Vec::new(), slices: Vec::new() });
         if self.ir.has_trait(op, Traits::PARALLEL) && self.program.scope.options.check_parallel_regions {
             self.parallel_from = self.program.timeline.op(op).inside();
         }

@@ -111,7 +111,7 @@ pub(super) fn group_stride(shape: &[i64], strides: &[i64], group: &[usize]) -> i
 pub(super) fn is_run(shape: &[i64], strides: &[i64], group: &[usize], equal: fn(i64, i64) -> bool) -> bool {
     let mut dims = group.iter().rev().filter(|&&dim| shape[dim] != 1);
     let Some(&innermost) = dims.next() else { return true };
-    let mut extent = multiply_sizes(strides[innermost], shape[innermost]);
+    let mut extent = multiply_sizes(group_stride(shape, strides, group), shape[innermost]);
     dims.all(|&dim| {
         let follows = equal(strides[dim], extent);
         extent = multiply_sizes(extent, shape[dim]);

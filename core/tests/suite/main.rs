@@ -6,6 +6,7 @@ mod limits;
 mod named_ops;
 mod op_table;
 mod round_trip;
+mod shaped_dialects;
 mod structured_dialects;
 mod support;
 mod syntax;

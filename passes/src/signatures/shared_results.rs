@@ -14,6 +14,8 @@ use crate::analysis::{CallSites, DisjointSets, Origin, Timeline, ViewFlow};
 pub struct SharedResults {
     /// For each function seen so far, whether each result may share memory.
     is_shared: FxHashMap<Op, Vec<bool>>,
+    /// The functions that write no memory from outside.
+    read_only: FxHashSet<Op>,
     /// The functions whose callers can tell a shared result from a copy.
     observed: FxHashSet<Op>,
 }
@@ -52,22 +54,26 @@ impl SharedResults {
         let mut shared = Vec::new();
         for (call, callee) in timeline.ops.iter().filter_map(|&call| Some((call, defined_callee(call)?))) {
             let is_shared = |&&result: &&Value| {
-                ir.is_memref(ir.type_of(result)) && self.may_share(callee, ir.position(result))
+                ir.is_memref(ir.type_of(result))
+                    && ir.is_used(result)
+                    && self.may_share(callee, ir.position(result))
             };
             shared.extend(ir.results(call).iter().filter(is_shared).map(|&result| (call, callee, result)));
         }
         let classes = classes(ir, function, shared.iter().map(|&(call, _, result)| (call, result)));
-        let outside = classes.leader(None);
-        let writes = |&op: &Op| {
-            defined_callee(op).is_some() || may_write(ir, op, |value| classes.leader(Some(value)) == outside)
+        let is_outside = |value| classes.leader(Some(value)) == classes.leader(None);
+        let writes = |&op: &Op| match defined_callee(op) {
+            Some(callee) => !self.read_only.contains(&callee),
+            None => may_write(ir, op, is_outside),
         };
         let last_write = timeline.ops.iter().copied().rfind(writes).map(|op| timeline.number(op));
         for &(call, callee, _) in &shared {
             let runs_once = ir.parent_block(call).is_some_and(|block| timeline.block(block).runs_once);
-            if !runs_once || last_write > Some(timeline.number(call)) {
+            if last_write.is_some_and(|write| !runs_once || write > timeline.number(call)) {
                 self.observed.insert(callee);
             }
         }
+        self.read_only.extend(last_write.is_none().then_some(function));
         let is_shared = shared_slots(ir, function, &classes);
         let passes_on = is_shared.contains(&true);
         self.is_shared.insert(function, is_shared);

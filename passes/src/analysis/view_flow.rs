@@ -227,6 +227,7 @@ impl ViewFlow {
             // The second region of `scf.while` gets just what the first one passes on.
             if let (Origin::Received, &[passed_on], true) =
                 (self.origin(base), self.sources(base), is_inside(base))
+                && ir.defining_op(base).is_none()
                 && junction.receivers(position).all(|receiver| receiver != base)
             {
                 base = self.resolve(passed_on);

@@ -44,12 +44,10 @@ fn expand(
     };
     let given_length = builder.ir.operand(realloc, "dynamicResultSize");
     let new_length = given_length.map_or(Mixed::Static(length(builder.ir, ty)), Mixed::Dynamic);
+    let (old, new) = (builder.materialize(old_length), builder.materialize(new_length));
     let grows = match (old_length, new_length) {
         (Mixed::Static(old), Mixed::Static(new)) => Condition::Known(old < new),
-        _ => {
-            let (old, new) = (builder.materialize(old_length), builder.materialize(new_length));
-            build::compare(builder, Comparison::UnsignedLess, old, new)
-        }
+        _ => build::compare(builder, Comparison::UnsignedLess, old, new),
     };
     let grow = |builder: &mut Builder| {
         let alignment = builder.ir.attr(realloc, "alignment");

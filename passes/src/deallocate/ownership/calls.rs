@@ -1,12 +1,13 @@
 //! The rules between functions. A callee never frees its arguments. It returns buffers that the caller must free,
 //! or, under dynamic ownership, any buffers and a flag for each. Results may alias each other.
 
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use shakedown_core::analysis::{SymbolTables, components};
-use shakedown_core::{Ir, Op, OpKind, Type};
+use shakedown_core::{Ir, Op, OpKind, Traits, Type};
 
 use super::DeallocationOptions;
+use crate::analysis::CallSites;
 
 #[derive(Default)]
 pub struct Calls {
@@ -35,36 +36,22 @@ impl Sharing {
 impl Calls {
     /// Also returns the functions in `root` that have a body, callees first.
     pub fn new(ir: &Ir, root: Op, options: DeallocationOptions) -> (Self, Vec<Op>) {
-        let ops = ir.walk(root);
-        let is_defined = |&op: &Op| ir.kind(op) == OpKind::FuncFunc && ir.body(op).is_some();
-        let functions: Vec<Op> = ops.iter().copied().filter(is_defined).collect();
-        let numbers: FxHashMap<Op, usize> = functions.iter().copied().zip(0..).collect();
-        let (mut calls, mut edges) = (Self::default(), vec![Vec::new(); functions.len()]);
-        // The callers of a function that the pass runs on alone are out of reach, so its type must stay.
-        let mut fixed = FxHashSet::from_iter([root]);
-        let symbols = SymbolTables::default();
-        for &op in ops.iter().filter(|_| ir.kind(root) != OpKind::FuncFunc) {
-            let named = ir.symbol_refs(op).into_iter().filter_map(|name| symbols.resolve(ir, op, name));
-            for function in named.filter(|function| numbers.contains_key(function)) {
-                calls.referenced.insert(function);
-                let is_called = ir.kind(op) == OpKind::FuncCall
-                    && symbols.resolve_attr(ir, op, "callee") == Some(function);
-                match caller_of(ir, op).and_then(|caller| numbers.get(&caller)).filter(|_| is_called) {
-                    Some(&caller) => {
-                        calls.callees.insert(op, function);
-                        edges[caller].push(numbers[&function]);
-                    }
-                    None => drop(fixed.insert(function)),
-                }
+        let (mut calls, mut order) = (Self::default(), Vec::new());
+        // The callers of a function that the pass runs on alone are out of sight, so its type must stay.
+        if ir.kind(root) == OpKind::FuncFunc {
+            order.push(root);
+        }
+        let inner = ir.find_all(root, OpKind::FuncFunc).into_iter().filter(|&function| function != root);
+        let modules: IndexSet<Op> = inner.filter_map(|function| ir.parent_op(function)).collect();
+        for module in modules {
+            let sites = CallSites::new(ir, module);
+            for function in sites.callees_first() {
+                calls.add(ir, &sites, function, options);
+                order.push(function);
             }
         }
-        if options.private_function_dynamic_ownership {
-            let is_private =
-                |&op: &Op| ir.attr(op, "sym_visibility").and_then(|name| ir.as_str(name)) == Some("private");
-            calls.with_flags =
-                functions.iter().copied().filter(is_private).filter(|op| !fixed.contains(op)).collect();
-        }
-        (calls, components(&edges).into_iter().flatten().map(|number| functions[number]).collect())
+        order.retain(|&function| ir.body(function).is_some());
+        (calls, order)
     }
 
     /// Whether `function` returns a flag for each memref.
@@ -99,9 +86,25 @@ impl Calls {
             ir.set_attr(function, "res_attrs", ir.array_attr(attrs));
         }
     }
-}
 
-/// The op whose body is deallocated together with `op`.
-fn caller_of(ir: &Ir, op: Op) -> Option<Op> {
-    ir.enclosing(op, shakedown_core::Traits::ISOLATED)
+    fn add(&mut self, ir: &Ir, sites: &CallSites, function: Op, options: DeallocationOptions) {
+        let calls = sites.calls(function);
+        self.callees.extend(calls.iter().map(|&call| (call, function)));
+        if !calls.is_empty() || !sites.is_only_called(function) {
+            self.referenced.insert(function);
+        }
+        let is_private =
+            ir.attr(function, "sym_visibility").and_then(|name| ir.as_str(name)) == Some("private");
+        let is_rewritten = |&call: &Op| {
+            ir.enclosing(call, Traits::ISOLATED).is_some_and(|caller| ir.kind(caller) == OpKind::FuncFunc)
+        };
+        if options.private_function_dynamic_ownership
+            && is_private
+            && ir.body(function).is_some()
+            && sites.is_only_called(function)
+            && calls.iter().all(is_rewritten)
+        {
+            self.with_flags.insert(function);
+        }
+    }
 }

@@ -44,7 +44,7 @@ const FLAG_ERRORS: [&str; 6] = [
     "does not refer to a registered pass",
     "<Pass-Options-Parser>",
     "positional arguments",
-    " option: ",
+    ": for the -",
     "Can't add pass",
 ];
 const MAX_DETAIL_LINES: usize = 24;

@@ -8,19 +8,16 @@ use crate::oracle::{Case, Flags};
 /// Returns whether anything was dropped.
 pub fn shrink(search: &mut Search) -> Result<bool> {
     let mut has_shrunk = false;
-    while drop_one(search)? || apply_early_passes(search)? {
+    while drop_one(search) || apply_early_passes(search)? {
         has_shrunk = true;
     }
     Ok(has_shrunk)
 }
 
-fn drop_one(search: &mut Search) -> Result<bool> {
-    for flags in simpler_flags(&search.best.flags) {
-        if search.adopt(Case { flags, ..search.best.clone() })? {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+/// A tool may turn down a set of flags altogether, which here only means no.
+fn drop_one(search: &mut Search) -> bool {
+    let mut candidates = simpler_flags(&search.best.flags).into_iter();
+    candidates.any(|flags| search.adopt(Case { flags, ..search.best.clone() }).unwrap_or(false))
 }
 
 fn apply_early_passes(search: &mut Search) -> Result<bool> {

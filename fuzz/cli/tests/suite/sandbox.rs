@@ -99,7 +99,7 @@ pub fn has_mlir_opt() -> bool {
             "mlir-opt-22 is not installed"
         );
         // Written directly, since the test harness would hide `eprintln!`.
-        writeln!(std::io::stderr(), "skipped: mlir-opt-22 is not installed").unwrap();
+        std::io::stderr().write_all(b"skipped: mlir-opt-22 is not installed\n").unwrap();
     }
     is_installed
 }

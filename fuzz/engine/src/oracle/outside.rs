@@ -80,22 +80,28 @@ pub fn screen(
     let fatal = runs.iter().position(|run| matches!(run, Some(Run::Failed(_))));
     let is_fatal_wanted = matches!(wanted.kind, Kind::Crash | Kind::Hang);
     // The verifier misses some invalid output, which only shows when it is read back.
-    let must_reread = wanted.signature.starts_with(UNREADABLE);
+    let mut rereads = Vec::new().into_iter();
+    if wanted.signature.starts_with(UNREADABLE) {
+        let outputs = runs
+            .iter()
+            .filter_map(|run| if let Some(Run::Output(output)) = run { Some(output.as_str()) } else { None });
+        rereads = tool.run_many(&outputs.collect::<Vec<_>>(), &rereading(flags))?.into_iter();
+    }
     let answer = |(number, run): (usize, Option<Run>)| {
         Ok(match run {
             None => (is_fatal_wanted && fatal.is_some_and(|fatal| number < fatal)).then_some(false),
             Some(Run::Failed(found)) => Some(is_wanted(&found)),
             Some(Run::Error(errors)) => Some(is_wanted(&invalid_output(&errors))),
             Some(Run::Output(output)) if wanted.kind == Kind::WrongCode => {
-                let (before, after) = (understand(programs[number], ""), understand(&output, ""));
-                Some(
-                    compare(&before, &after, &flags.pass_names(), &mut Vec::new())
-                        .is_err_and(|found| is_wanted(&found)),
-                )
+                let (before, after) =
+                    (understand_with(tool, programs[number], flags)?, understand_with(tool, &output, flags)?);
+                let outcome = compare(&before, &after, &flags.pass_names(), &mut Vec::new());
+                Some(outcome.is_err_and(|found| is_wanted(&found)))
             }
-            Some(Run::Output(output)) => {
-                Some(must_reread && read_back(&output, flags, tool)?.is_err_and(|found| is_wanted(&found)))
-            }
+            Some(Run::Output(_)) => match rereads.next() {
+                Some(reread) => reread.map(|run| read_back(run).is_err_and(|found| is_wanted(&found))),
+                None => Some(false),
+            },
         })
     };
     runs.into_iter().enumerate().map(answer).collect()
@@ -120,22 +126,38 @@ fn run_and_reread(program: &str, flags: &Flags, tool: &dyn Tool) -> Result<Resul
             return Ok(Err(ending));
         }
     };
-    Ok(read_back(&output, flags, tool)?.map(|generic| understand(&output, &generic)).map_err(Ending::from))
+    let generic = read_back(reread(&output, flags, tool)?);
+    Ok(generic.map(|generic| understand(&output, &generic)).map_err(Ending::from))
 }
 
-/// The generic form of the tool's `output`, unless the tool cannot read it.
-fn read_back(output: &str, flags: &Flags, tool: &dyn Tool) -> Result<Result<String, Finding>> {
-    let fault = match reread(output, flags, tool)? {
-        Run::Output(generic) => return Ok(Ok(generic)),
+/// What a run of the tool on its own output gives: the generic form, or a finding.
+fn read_back(run: Run) -> Result<String, Finding> {
+    let fault = match run {
+        Run::Output(generic) => return Ok(generic),
         Run::Error(errors) => invalid_output(&errors),
         Run::Failed(crash) => crash,
     };
-    Ok(Err(Finding::new(Kind::InvalidOutput, format!("{UNREADABLE}{}", fault.signature), fault.detail)))
+    Err(Finding::new(Kind::InvalidOutput, format!("{UNREADABLE}{}", fault.signature), fault.detail))
 }
 
 /// Has the tool parse and verify `program`, and print its generic form.
 pub fn reread(program: &str, flags: &Flags, tool: &dyn Tool) -> Result<Run> {
-    tool.run(program, &flags.with_passes(&[]).with_driver_flag(PRINT_GENERIC))
+    tool.run(program, &rereading(flags))
+}
+
+fn rereading(flags: &Flags) -> Flags {
+    flags.with_passes(&[]).with_driver_flag(PRINT_GENERIC)
+}
+
+/// Asks for the generic form only if it is needed.
+fn understand_with(tool: &dyn Tool, program: &str, flags: &Flags) -> Result<Understood> {
+    let ir = understand(program, "");
+    if ir.is_err()
+        && let Run::Output(generic) = reread(program, flags, tool)?
+    {
+        return Ok(understand(&generic, ""));
+    }
+    Ok(ir)
 }
 
 /// Custom syntax changes less between versions; the generic form covers the dialects that we do not know.
@@ -163,7 +185,12 @@ fn compare(
 }
 
 fn invalid_output(errors: &str) -> Finding {
-    Finding::new(Kind::InvalidOutput, normalize(first_error(errors)), errors)
+    let before_the_op = errors.lines().take_while(|line| !line.contains("note: see current operation"));
+    Finding::new(
+        Kind::InvalidOutput,
+        normalize(first_error(errors)),
+        before_the_op.collect::<Vec<_>>().join("\n"),
+    )
 }
 
 fn diagnostic(errors: &str) -> Diagnostic {

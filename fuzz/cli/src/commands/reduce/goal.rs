@@ -93,9 +93,15 @@ impl Predicate for Quest<'_> {
         let programs: Vec<&str> = cases.iter().map(|case| case.program.as_str()).collect();
         match (self.goal, cases.first().map(|case| &case.flags)) {
             (Goal::Finding(wanted), Some(flags))
-                if !self.target.is_own && flags.pass_names() == [&wanted.pass] =>
+                if !self.target.is_own
+                    && flags.passes.last().is_some_and(|last| last.name == wanted.pass) =>
             {
                 oracle::screen(&programs, flags, &self.target.tool, wanted)
+            }
+            (Goal::Finding(wanted), Some(flags))
+                if wanted.pass != Finding::NO_PASS && !flags.pass_names().contains(&wanted.pass.as_str()) =>
+            {
+                Ok(vec![Some(false); cases.len()])
             }
             (Goal::Message(text), Some(flags)) if !self.target.is_own => {
                 let runs = self.target.tool.execute_many(&flags.arguments(), &programs)?;

@@ -15,8 +15,9 @@ mod types;
 use std::rc::Rc;
 
 use shakedown_core::analysis::Dominance;
+use shakedown_core::dialects::linalg::is_structured;
 use shakedown_core::ir::SEGMENT_SIZES;
-use shakedown_core::{Ir, Op, Traits, Type};
+use shakedown_core::{Ir, Op, OpKind, Traits, Type};
 
 use stand_in::StandIn;
 
@@ -75,7 +76,7 @@ pub fn used_ops(ir: &Ir) -> Vec<Edit> {
 /// Edits that remove an op, a block, or a value that is handed on.
 pub fn structure(ir: &Ir) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for op in ir.walk(ir.root()) {
+    for op in editable_ops(ir) {
         edits.extend(inline::edits(ir, op));
         edits.extend(blocks::edits(ir, op));
         edits.extend(functions::edits(ir, op));
@@ -110,7 +111,7 @@ pub fn rewiring(ir: &Ir) -> Vec<Edit> {
 
 /// Edits of types, attributes and names.
 pub fn details(ir: &Ir) -> Vec<Edit> {
-    let attributes = ir.walk(ir.root()).into_iter().flat_map(|op| attributes::edits(ir, op));
+    let attributes = editable_ops(ir).into_iter().flat_map(|op| attributes::edits(ir, op));
     types::edits(ir).into_iter().chain(attributes).collect()
 }
 
@@ -124,9 +125,16 @@ impl Edit {
     }
 }
 
+/// Every op but those in a body that custom syntax implies, which nobody would write in another way.
+fn editable_ops(ir: &Ir) -> Vec<Op> {
+    let spells_its_body =
+        |kind| matches!(kind, OpKind::LinalgGeneric | OpKind::LinalgMap | OpKind::LinalgReduce);
+    ir.walk_where(ir.root(), |op| !is_structured(ir.kind(op)) || spells_its_body(ir.kind(op)))
+}
+
 /// Every op but the module and the terminators, last first.
 fn removable_ops(ir: &Ir) -> impl Iterator<Item = Op> {
-    ir.walk(ir.root()).into_iter().skip(1).rev().filter(|&op| !prune::is_terminator(ir, op))
+    editable_ops(ir).into_iter().skip(1).rev().filter(|&op| !prune::is_terminator(ir, op))
 }
 
 fn removal(op: Op, stand_in: StandIn) -> Edit {

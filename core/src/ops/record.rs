@@ -32,6 +32,8 @@ pub struct OpDef {
     /// Older names of attributes, each with today's.
     pub renamed_attrs: Vec<(&'static str, &'static str)>,
     pub result_names: ResultNames,
+    /// What the printer calls the arguments of its entry blocks.
+    pub argument_names: Option<NameHook>,
     /// Rules beyond those above. It runs once they hold, for this op and for all ops inside it.
     pub verify: Option<fn(&Ir, Op) -> Result<()>>,
     /// Rules about the symbols that the op names. It runs once every op has passed its other rules.
@@ -53,7 +55,7 @@ pub enum ResultNames {
     Computed(NameHook),
 }
 
-/// Gives the name of the result at a position, without the `%`.
+/// Gives the name of the result or argument at a position, without the `%`.
 pub type NameHook = fn(&Ir, Op, usize) -> Option<Cow<'static, str>>;
 
 bitflags::bitflags! {
@@ -176,6 +178,7 @@ impl OpDef {
             default_dialect: "",
             renamed_attrs: Vec::new(),
             result_names: ResultNames::Numbered,
+            argument_names: None,
             verify: None,
             verify_symbols: None,
             flows: None,
@@ -311,6 +314,10 @@ impl OpDef {
 
     pub fn result_name(self, name: &'static str) -> Self {
         Self { result_names: ResultNames::Fixed(name), ..self }
+    }
+
+    pub fn argument_names(self, hook: NameHook) -> Self {
+        Self { argument_names: Some(hook), ..self }
     }
 
     pub fn result_names(self, hook: NameHook) -> Self {

@@ -23,7 +23,7 @@ pub(crate) use verify::destinations as verify_destinations;
 use crate::ops::attr_rules::{I64, I64_ARRAY, STRING};
 use crate::ops::type_rules::{ANY, INDEX, RANKED_TENSOR, SHAPED, TENSOR};
 use crate::ops::{AttrRule, Effects, OpDef, RegionShape, TypeRule};
-use crate::{OpKind, Traits, Type};
+use crate::{Ir, Op, OpKind, Traits, Type};
 
 pub(crate) const RANKED_STORAGE: TypeRule =
     TypeRule::new("a ranked tensor or memref", |cx, ty| !cx.is_vector(ty) && cx.rank(ty).is_some());
@@ -49,6 +49,7 @@ pub(super) fn records() -> Vec<OpDef> {
     use OpKind::*;
     let mut records = vec![
         segmented(LinalgGeneric)
+            .argument_names(|ir, op, position| Some(argument_name(ir, op, position, "out").into()))
             .attr("indexing_maps", MAPS)
             .attr("iterator_types", ITERATORS)
             .optional_attr("doc", STRING)
@@ -129,7 +130,15 @@ fn named(kind: OpKind) -> OpDef {
 }
 
 fn terse(kind: OpKind, region: &'static str, result_name: &'static str) -> OpDef {
-    structured(kind, region).syntax(syntax::parse_terse, syntax::print_terse).result_name(result_name)
+    structured(kind, region)
+        .syntax(syntax::parse_terse, syntax::print_terse)
+        .result_name(result_name)
+        .argument_names(|ir, op, position| Some(argument_name(ir, op, position, "init").into()))
+}
+
+fn argument_name(ir: &Ir, op: Op, position: usize, output_name: &'static str) -> &'static str {
+    let input_count = ir.operand_groups(op).next().map_or(0, |(_, range)| range.len());
+    if position < input_count { "in" } else { output_name }
 }
 
 fn rearranging(kind: OpKind, dimensions: &'static str, result_name: &'static str) -> OpDef {

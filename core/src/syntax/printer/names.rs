@@ -122,8 +122,9 @@ impl Namer<'_> {
         let ir = self.ir;
         for (&block, number) in ir.blocks(region).iter().zip(0..) {
             self.names.blocks[block].number = number;
-            for &argument in ir.arguments(block) {
+            for (position, &argument) in ir.arguments(block).iter().enumerate() {
                 self.names.values[argument] = match number {
+                    0 if let Some(word) = self.argument_word(region, position) => self.claim(word),
                     0 => ValueName::Argument(next(&mut self.scope.argument)),
                     _ => ValueName::Number(next(&mut self.scope.number)),
                 };
@@ -138,7 +139,7 @@ impl Namer<'_> {
 
     fn name_results(&mut self, op: Op) {
         let results = self.ir.results(op);
-        if results.len() > 1 && self.word(op, 0).is_none() {
+        if results.len() > 1 && self.result_word(op, 0).is_none() {
             let number = next(&mut self.scope.number);
             for (&result, position) in results.iter().zip(0..) {
                 self.names.values[result] = ValueName::Member { number, position };
@@ -146,19 +147,27 @@ impl Namer<'_> {
             return;
         }
         for (position, &result) in results.iter().enumerate() {
-            self.names.values[result] = match self.word(op, position) {
-                Some(word) => {
-                    let word = self.names.words.insert_full(word).0 as u32;
-                    let suffix = (!self.taken.insert(word)).then(|| next(&mut self.scope.suffix));
-                    self.scope.taken = self.taken.len();
-                    ValueName::Word { word, suffix }
-                }
+            self.names.values[result] = match self.result_word(op, position) {
+                Some(word) => self.claim(word),
                 None => ValueName::Number(next(&mut self.scope.number)),
             };
         }
     }
 
-    fn word(&self, op: Op, position: usize) -> Option<Cow<'static, str>> {
+    /// `word`, with a suffix if it is taken.
+    fn claim(&mut self, word: Cow<'static, str>) -> ValueName {
+        let word = self.names.words.insert_full(word).0 as u32;
+        let suffix = (!self.taken.insert(word)).then(|| next(&mut self.scope.suffix));
+        self.scope.taken = self.taken.len();
+        ValueName::Word { word, suffix }
+    }
+
+    fn argument_word(&self, region: Region, position: usize) -> Option<Cow<'static, str>> {
+        let owner = self.ir.region_owner(region).filter(|_| !self.is_generic)?;
+        self.ir.def(owner).argument_names?(self.ir, owner, position).filter(|word| cannot_clash(word))
+    }
+
+    fn result_word(&self, op: Op, position: usize) -> Option<Cow<'static, str>> {
         match self.ir.def(op).result_names {
             _ if self.is_generic => None,
             ResultNames::Numbered => None,

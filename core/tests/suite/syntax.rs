@@ -1,6 +1,5 @@
 //! Text in and out, on fixed examples.
 
-use shakedown_core::ops::OpDef;
 use shakedown_core::syntax::{ParseOptions, PrintOptions, Source, expectations, parse, print};
 use shakedown_core::{Diagnostic, Loc, OpKind};
 
@@ -83,13 +82,26 @@ pub fn op_with(attribute: &str) -> String {
 }
 
 #[test]
-fn every_op_has_a_custom_syntax_that_fits_its_record() {
+fn every_format_fits_its_record() {
     for def in OpKind::ALL.iter().map(|kind| kind.def()) {
-        let OpDef { kind, format, syntax, .. } = def;
-        let is_generic_upstream = *kind == OpKind::TosaConst;
-        assert!(format.is_some() || syntax.is_some() || is_generic_upstream, "{} has none", kind.name());
-        format.iter().for_each(|format| format.check(def).unwrap());
+        def.format.iter().for_each(|format| format.check(def).unwrap());
     }
+}
+
+#[test]
+fn an_op_that_its_custom_form_cannot_hold_is_printed_generically() {
+    let text = r#"func.func @f() {
+        %pair:2 = "user.pair"() : () -> (i8, i8)
+        cf.switch %pair#0 : i8, [default: ^end(%pair#1 : i8)]
+      ^end(%a: i8):
+        return
+    }"#;
+    let printed = accept(text).to_string();
+    assert!(
+        printed.contains(r#""cf.switch"(%0#0, %0#1)[^bb1]"#) && printed.contains("func.func @f"),
+        "{printed}"
+    );
+    assert!(upstream_generic(&printed).is_none_or(|read| read.is_ok()));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::ops::type_rules::ANY;
 use crate::ops::{Arity, AttrRule, Flows, OpDef, TypeRule};
 use crate::syntax::{OpState, Operand, Parser, Printer};
 use crate::types::element_count;
-use crate::{Context, Ir, Op, OpKind, Result, Traits, Type, ensure};
+use crate::{Context, Ir, Op, OpKind, Result, Traits, Type, Value, ensure};
 
 /// The attribute that holds how many operands each case has.
 pub const CASE_SEGMENTS: &str = "case_operand_segments";
@@ -100,9 +100,7 @@ fn parse_destination(p: &mut Parser, state: &mut OpState) -> Result<Vec<(Operand
 
 fn print(p: &mut Printer, op: Op) {
     let ir = p.ir;
-    let width = ir.operand(op, "flag").and_then(|flag| ir.bit_width(ir.type_of(flag)));
-    let values_type = ir.attr(op, "case_values").and_then(|attr| ir.attr_type(attr));
-    if width.is_none_or(|width| width > i64::BITS) || values_type.is_some_and(|ty| !ir.is_vector(ty)) {
+    if !has_custom_form(ir, op) {
         p.give_up();
     }
     p.text(" ").typed_values(ir.group(op, "flag")).text(", [");
@@ -118,4 +116,14 @@ fn print(p: &mut Printer, op: Op) {
         }
     }
     p.newline().text("]").attr_dict(op, &["case_values", CASE_SEGMENTS]);
+}
+
+/// MLIR reads only 64-bit labels, makes a vector of them, and takes no `%a#1` among the default's operands.
+fn has_custom_form(ir: &Ir, op: Op) -> bool {
+    let width = ir.operand(op, "flag").and_then(|flag| ir.bit_width(ir.type_of(flag)));
+    let values_type = ir.attr(op, "case_values").and_then(|attr| ir.attr_type(attr));
+    let is_numbered = |&value: &Value| ir.defining_op(value).is_some_and(|op| ir.results(op).len() > 1);
+    width.is_some_and(|width| width <= i64::BITS)
+        && values_type.is_none_or(|ty| ir.is_vector(ty))
+        && !ir.group(op, "defaultOperands").iter().any(is_numbered)
 }

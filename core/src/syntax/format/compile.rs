@@ -10,7 +10,8 @@ pub(super) fn compile(text: &'static str, def: &OpDef) -> Result<Compiled> {
     if !compiler.rest.is_empty() {
         return Err(compiler.error("the end"));
     }
-    Ok(Compiled { elements, spelled_attrs: compiler.spelled_attrs })
+    let single_operands = def.operands.iter().take_while(|group| group.arity == Arity::One).count();
+    Ok(Compiled { elements, spelled_attrs: compiler.spelled_attrs, single_operands })
 }
 
 struct Compiler<'d> {

@@ -38,6 +38,8 @@ struct Compiled {
     elements: Vec<Element>,
     /// The attributes that elements spell, and the dictionary therefore leaves out.
     spelled_attrs: Vec<&'static str>,
+    /// How many operand groups at the start hold one operand each, and so are found without counting.
+    single_operands: usize,
 }
 
 /// Numbers are positions in the record; result groups are counted after the operand groups.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{AttrStyle, Element, Format, Values};
 use crate::ops::{Arity, AttrRule, OpDef};
 use crate::syntax::{OpState, Parser};
@@ -13,6 +15,9 @@ impl Format {
         Reader { parser, state, def }.sequence(&self.compiled(def)?.elements)
     }
 }
+
+/// Groups, each with its part of a list.
+type Shares = SmallVec<[(usize, Range<usize>); 4]>;
 
 struct Reader<'r, 'a> {
     parser: &'r mut Parser<'a>,
@@ -146,14 +151,9 @@ impl Reader<'_, '_> {
 
     /// Divides `total` things among the groups of `values`: as the operands are divided, if they have been read, and
     /// otherwise equally among the groups that may vary.
-    fn share(
-        &self,
-        values: Values,
-        total: usize,
-        what: &str,
-    ) -> Result<smallvec::SmallVec<[(usize, Range<usize>); 4]>> {
+    fn share(&self, values: Values, total: usize, what: &str) -> Result<Shares> {
         let groups = match values {
-            Values::Group(group) => return Ok(smallvec::smallvec![(group, 0..total)]),
+            Values::Group(group) => return Ok(smallvec![(group, 0..total)]),
             Values::AllOperands => 0..self.def.operands.len(),
             Values::AllResults => self.def.operands.len()..self.def.operands.len() + self.def.results.len(),
         };

@@ -114,23 +114,20 @@ impl<'a> OpWriter<'_, 'a> {
 
     fn content(&mut self, element: &Element) {
         let (ir, op) = (self.printer.ir, self.op);
-        let from = |first: usize, is_list: bool, count: usize| first..if is_list { count } else { first + 1 };
         match *element {
-            Element::Operands(values) => self.printer.values(self.values(values)),
-            Element::Types(values) => self.printer.types_of(self.values(values)),
+            Element::Operands(values) => _ = self.printer.values(self.values(values)),
+            Element::Types(values) => _ = self.printer.types_of(self.values(values)),
             Element::FunctionalType(inputs, results) => {
-                self.printer.functional_type_of(self.values(inputs), self.values(results))
+                self.printer.functional_type_of(self.values(inputs), self.values(results));
             }
-            Element::Attr(attr, style) => return self.attr(attr, style),
+            Element::Attr(attr, style) => self.attr(attr, style),
             Element::Regions { first, is_list } => {
-                let regions =
-                    ir.regions(op).get(from(first, is_list, ir.regions(op).len())).unwrap_or_default();
-                self.printer.separated(regions, |p, &region| _ = p.region(region))
+                self.printer
+                    .separated(part(ir.regions(op), first, is_list), |p, &region| _ = p.region(region));
             }
             Element::Successors { first, is_list } => {
-                let blocks =
-                    ir.successors(op).get(from(first, is_list, ir.successors(op).len())).unwrap_or_default();
-                self.printer.separated(blocks, |p, &block| _ = p.successor(block))
+                self.printer
+                    .separated(part(ir.successors(op), first, is_list), |p, &block| _ = p.successor(block));
             }
             Element::Mixed { group, attr, brackets: (open, close) } => {
                 let numbers = ir.integers(op, self.def.attributes[attr].name);
@@ -138,18 +135,18 @@ impl<'a> OpWriter<'_, 'a> {
                     open,
                     close,
                     &Mixed::merge(numbers, self.values(Values::Group(group))),
-                )
+                );
             }
-            Element::Custom { hooks, .. } => return (hooks.print)(self.printer, op),
-            _ => return,
-        };
+            Element::Custom { hooks, .. } => (hooks.print)(self.printer, op),
+            _ => {}
+        }
     }
 
     fn attr(&mut self, attr: usize, style: AttrStyle) {
         let (spec, ir) = (&self.def.attributes[attr], self.printer.ir);
         let value = self.attr_value(attr).or_else(|| spec.default.map(|default| default(ir)));
         match (value, style, spec.rule) {
-            (_, _, AttrRule::Unit) => return,
+            (_, _, AttrRule::Unit) => &mut *self.printer,
             (None, ..) => self.printer.give_up(),
             (Some(value), AttrStyle::Qualified, _) => self.printer.attr(value),
             (Some(value), AttrStyle::Keyword, rule) => self.printer.enum_keyword(value, rule),
@@ -167,6 +164,9 @@ impl<'a> OpWriter<'_, 'a> {
         let (all, group) = match values {
             Values::AllOperands => return ir.operands(op),
             Values::AllResults => return ir.results(op),
+            Values::Group(group) if group < self.format.single_operands => {
+                return ir.operands(op).get(group..=group).unwrap_or_default();
+            }
             Values::Group(group) => match group.checked_sub(self.def.operands.len()) {
                 None => (ir.operands(op), ir.operand_groups(op).nth(group)),
                 Some(group) => (ir.results(op), ir.result_groups(op).nth(group)),
@@ -199,4 +199,9 @@ impl<'a> OpWriter<'_, 'a> {
             _ => false,
         }
     }
+}
+
+/// The item at `first`, or, for a list, all from there on.
+fn part<T>(items: &[T], first: usize, is_list: bool) -> &[T] {
+    items.get(first..if is_list { items.len() } else { first + 1 }).unwrap_or_default()
 }

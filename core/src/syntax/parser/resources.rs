@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::syntax::is_upstream_dialect;
-use crate::{Diagnostic, Loc, Result};
+use crate::{Diagnostic, Result};
 
 impl Parser<'_> {
     pub(super) fn file_metadata(&mut self) -> Result<()> {
@@ -58,7 +58,7 @@ impl Parser<'_> {
             if !p.eat("true") && !p.eat("false") {
                 p.string_bytes()?;
             }
-            p.normalized(start..p.token_end).map_err(|error| error.or_at(Loc::at(start)))
+            p.normalized(start..p.token_end)
         })?;
         self.ir.external_resources.push((group, entries));
         Ok(())

@@ -57,8 +57,9 @@ impl OpState {
     }
 
     pub fn set_attr(&mut self, cx: &Context, name: &str, attr: Attr) {
-        self.remove_attr(cx, name);
-        self.attrs.push((cx.intern_name(name), attr));
+        let name = cx.intern_name(name);
+        self.attrs.retain(|entry| entry.0 != name);
+        self.attrs.push((name, attr));
     }
 
     pub fn attr(&self, cx: &Context, name: &str) -> Option<Attr> {
@@ -206,7 +207,11 @@ impl OpState {
 impl OpDef {
     /// The position of the group `name` among the operand groups and then the result groups.
     pub(in crate::syntax) fn group_number(&self, name: &str) -> Option<usize> {
-        self.operands.iter().chain(&self.results).position(|group| group.name == name)
+        let groups = || self.operands.iter().chain(&self.results);
+        // A record's equal literals usually share an address, which spares comparing their text.
+        groups()
+            .position(|group| std::ptr::eq(group.name, name))
+            .or_else(|| groups().position(|group| group.name == name))
     }
 
     pub(in crate::syntax) fn group(&self, number: usize) -> Option<&ValueGroup> {

@@ -44,7 +44,11 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub fn at(&self, token: &str) -> bool {
-        let Some(after) = self.rest().strip_prefix(token.as_bytes()) else { return false };
+        // Tokens are short and most attempts fail at once, so a plain loop beats a call of `memcmp`.
+        let Some((start, after)) = self.rest().split_at_checked(token.len()) else { return false };
+        if !start.iter().zip(token.bytes()).all(|(&byte, wanted)| byte == wanted) {
+            return false;
+        }
         match (token.as_bytes(), after) {
             (b"-", [b'>', ..]) | (b"{", [b'-', b'#', ..]) => false,
             ([.., last], [next, ..]) => !(continues_word(*last) && continues_word(*next)),

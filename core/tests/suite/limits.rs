@@ -99,3 +99,23 @@ fn a_huge_splat_stays_one_element() {
     let splat = "dense<7> : tensor<1000000000x1000000000x1000000000xi32>";
     assert!(accept(&op_with(splat)).to_string().contains(splat));
 }
+
+#[test]
+fn the_manual_states_each_limit() {
+    let manual = include_str!("../../../docs/limits.md").replace(',', "");
+    let limits = [
+        FILE_SIZE,
+        REGION_NESTING,
+        ATTRIBUTE_NESTING,
+        AFFINE_NESTING,
+        RANK,
+        ALIAS_EXPANSION,
+        CONSTANT_SIZE,
+        INTEGER_DIGITS,
+        INTEGER_WIDTH,
+        KERNEL_COPIES,
+    ];
+    for Limit { name, most } in limits {
+        assert!(manual.contains(&format!("| {name} | {most} |")), "{name}");
+    }
+}

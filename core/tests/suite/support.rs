@@ -37,7 +37,7 @@ pub fn upstream_generic(text: &str) -> Option<Result<String, String>> {
             "mlir-opt-22 is not installed"
         );
         // Written directly, since the test harness would hide `eprintln!`.
-        writeln!(std::io::stderr(), "skipped: mlir-opt-22 is not installed").unwrap();
+        std::io::stderr().write_all(b"skipped: mlir-opt-22 is not installed\n").unwrap();
         return None;
     };
     child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();

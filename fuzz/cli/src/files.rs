@@ -2,11 +2,13 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use shakedown_core::limits::FILE_SIZE;
 use shakedown_core::syntax::Source;
 use shakedown_core::{Diagnostic, Loc, Result};
+
+use crate::campaign::folder::{RECORD, REPRODUCER};
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
@@ -33,6 +35,30 @@ pub fn read_program(path: &Path) -> Result<String> {
     let excess = input.into_inner().read(&mut [0]).map_err(cannot_read)?;
     FILE_SIZE.check(bytes.len() + excess)?;
     String::from_utf8(bytes).map_err(|error| not_text(error.as_bytes(), error.utf8_error().valid_up_to()))
+}
+
+/// `path` itself, or the `.mlir` files under it; of a finding's folder, only the reproducer.
+pub fn find_programs(path: &Path) -> io::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    if path.join(RECORD).exists() {
+        return Ok(vec![path.join(REPRODUCER)]);
+    }
+    let mut files = Vec::new();
+    for entry in fs::read_dir(path)? {
+        let entry = entry?;
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        // Links to folders are not followed, since they may form a cycle.
+        if !is_hidden
+            && (entry.file_type()?.is_dir()
+                || entry.path().is_file() && entry.path().extension() == Some("mlir".as_ref()))
+        {
+            files.extend(find_programs(&entry.path())?);
+        }
+    }
+    files.sort();
+    Ok(files)
 }
 
 /// Writes `text` to `path`, where `-` is standard output.

@@ -1,5 +1,6 @@
 //! The `shakedown` command.
 
+mod campaign;
 mod commands;
 mod files;
 mod tool;

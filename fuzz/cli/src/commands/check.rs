@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
-use std::{fs, io, thread};
+use std::thread;
 
 use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::oracle::{Case, Ending, Verdict};
 
+use crate::campaign::folder::{RECORD, REPRODUCER};
 use crate::files;
 use crate::tool::{Target, TargetArgs};
 
@@ -46,8 +47,6 @@ enum Status {
     NotJudged,
 }
 
-const FINDING_RECORD: &str = "finding.json";
-const REPRODUCER: &str = "repro.mlir";
 /// Some crashes come only on some runs, so a known finding counts as fixed after this many clean ones.
 const RUNS_TO_CALL_FIXED: usize = 5;
 
@@ -55,7 +54,7 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
     let target = args.target.start()?;
     let mut jobs = Vec::new();
     for path in &args.paths {
-        let found = find_files(path).map_err(|error| files::error_in(path, &error))?;
+        let found = files::find_programs(path).map_err(|error| files::error_in(path, &error))?;
         if found.is_empty() {
             return Err(Diagnostic::unplaced(format!("{} holds no .mlir file", path.display())));
         }
@@ -86,32 +85,8 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
     })
 }
 
-/// `path` itself, or the `.mlir` files under it; of a finding's folder, only the reproducer.
-fn find_files(path: &Path) -> io::Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.into()]);
-    }
-    if path.join(FINDING_RECORD).exists() {
-        return Ok(vec![path.join(REPRODUCER)]);
-    }
-    let mut files = Vec::new();
-    for entry in fs::read_dir(path)? {
-        let entry = entry?;
-        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        // Links to folders are not followed, since they may form a cycle.
-        if !is_hidden
-            && (entry.file_type()?.is_dir()
-                || entry.path().is_file() && entry.path().extension() == Some("mlir".as_ref()))
-        {
-            files.extend(find_files(&entry.path())?);
-        }
-    }
-    files.sort();
-    Ok(files)
-}
-
 fn read_jobs(file: &Path, target: &Target, flags: &[String]) -> Vec<Job> {
-    let is_known_finding = file.ends_with(REPRODUCER) && file.with_file_name(FINDING_RECORD).exists();
+    let is_known_finding = file.ends_with(REPRODUCER) && file.with_file_name(RECORD).exists();
     let job = |line: usize, case| Job { place: format!("{}:{line}", file.display()), case, is_known_finding };
     let mut cases = match files::read_program(file) {
         Ok(text) => Case::read(&text),

@@ -1,9 +1,10 @@
 //! One module for each command.
 
 mod check;
+mod fuzz;
 mod generate;
 mod opt;
-mod reduce;
+pub mod reduce;
 mod run;
 
 use std::process::ExitCode;
@@ -27,6 +28,8 @@ pub enum Command {
     Check(check::Arguments),
     /// Shrink a failing file or libFuzzer artifact; exits 0 with a result, 1 if it does not fail, 2 on an error
     Reduce(reduce::Arguments),
+    /// Run a campaign on our passes or on a tool; exits 0 with no finding, 1 with one, 2 if it could not test
+    Fuzz(fuzz::Arguments),
     #[command(name = warden::SUBCOMMAND, hide = true)]
     Warden,
     /// Write generated programs, or measure how well they test our passes
@@ -40,6 +43,7 @@ impl Command {
             Self::Run(arguments) => run::run(&arguments),
             Self::Check(arguments) => exit_code(check::run(&arguments)),
             Self::Reduce(arguments) => exit_code(reduce::run(&arguments)),
+            Self::Fuzz(arguments) => exit_code(fuzz::run(&arguments)),
             Self::Warden => warden::serve(),
             Self::Gen(arguments) => generate::run(&arguments),
         }

@@ -43,9 +43,16 @@ fn divide(batch: Finished, count: usize) -> Option<Vec<Option<Finished>>> {
         Finished { end, stdout: stdout.trim_start_matches('\n').into(), stderr }
     };
     if errors.len() < count && batch.end != exited(1) {
-        let refusal = |stderr: String| stderr.contains("error: ").then(|| finished("", stderr));
+        // Output is buffered, so only what a separator follows is known to be whole.
+        let mut pieces: Vec<&str> = batch.stdout.split(CASE_SEPARATOR).collect();
+        pieces.pop();
+        let mut outputs = pieces.into_iter().step_by(2);
+        let survivor = |stderr: String| match outputs.next() {
+            Some(stdout) => Some(finished(stdout, stderr)),
+            None => stderr.contains("error: ").then(|| finished("", stderr)),
+        };
         let fatal = Finished { end: batch.end, stdout: String::new(), stderr: last_words };
-        return Some(errors.into_iter().map(refusal).chain([Some(fatal)]).collect());
+        return Some(errors.into_iter().map(survivor).chain([Some(fatal)]).collect());
     }
     let outputs: Vec<&str> = batch.stdout.split(CASE_SEPARATOR).step_by(2).collect();
     let is_whole = errors.len() == count && outputs.len() == count && batch.end == exited(1);

@@ -32,6 +32,8 @@ pub struct OutsideTool {
 #[derive(Default)]
 pub struct Help {
     pub passes: BTreeSet<String>,
+    /// Each pass with each of its options.
+    pub pass_options: BTreeSet<(String, String)>,
     pub other_flags: BTreeSet<String>,
 }
 
@@ -85,6 +87,14 @@ impl OutsideTool {
 
     pub fn command(&self) -> &[String] {
         &self.command
+    }
+
+    /// The lines of `--version` that name a version or a kind of build, as one.
+    pub fn version(&self) -> Result<String> {
+        let text = self.execute(&["--version".into()], "")?.stdout;
+        let lines =
+            text.lines().map(str::trim).filter(|line| line.contains("version") || line.contains("build"));
+        Ok(lines.collect::<Vec<_>>().join("; "))
     }
 
     /// How many times the tool has been started.
@@ -165,15 +175,21 @@ impl std::fmt::Display for OutsideTool {
 }
 
 impl Help {
-    /// Passes are indented by six spaces, under `Passes:` and `Pass Pipelines:`; other flags by two.
+    /// Passes are indented by six spaces, under `Passes:` and `Pass Pipelines:`, their options by eight, and other flags by two.
     fn parse(text: &str) -> Self {
-        let (mut help, mut is_in_passes) = (Self::default(), false);
+        let (mut help, mut is_in_passes, mut pass) = (Self::default(), false, String::new());
         for line in text.lines() {
             let entry = line.trim_start();
             let name = entry.trim_start_matches('-').split([' ', '=']).next().unwrap_or_default().to_string();
             match line.len() - entry.len() {
                 _ if entry == "Passes:" || entry == "Pass Pipelines:" => is_in_passes = true,
-                6 if is_in_passes && entry.starts_with('-') => drop(help.passes.insert(name)),
+                6 if is_in_passes && entry.starts_with('-') => {
+                    pass.clone_from(&name);
+                    help.passes.insert(name);
+                }
+                8 if is_in_passes && entry.starts_with('-') => {
+                    help.pass_options.insert((pass.clone(), name));
+                }
                 2 if entry.starts_with('-') => {
                     is_in_passes = false;
                     help.other_flags.insert(name);

@@ -59,6 +59,14 @@ impl TargetArgs {
 }
 
 impl Target {
+    /// The same compiler with another time limit.
+    pub fn with_timeout(&self, time: Duration) -> Self {
+        Self {
+            tool: OutsideTool::new(self.tool.command().into(), Limits { time, ..self.tool.limits() }),
+            is_own: self.is_own,
+        }
+    }
+
     pub fn compiler(&self) -> Compiler<'_> {
         if self.is_own { Compiler::Own } else { Compiler::Outside(&self.tool) }
     }

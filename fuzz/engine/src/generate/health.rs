@@ -30,7 +30,8 @@ pub struct Health {
     pub reasons_not_executed: BTreeMap<String, usize>,
     /// The distinct findings, by title.
     pub findings: BTreeMap<String, Sighting>,
-    sizes: Vec<usize>,
+    /// How many ops each program had.
+    pub sizes: Vec<usize>,
 }
 
 /// A finding, with the smallest program that showed it.

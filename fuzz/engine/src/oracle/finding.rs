@@ -103,6 +103,11 @@ impl Finding {
         Self::new(kind, normalize(message), message)
     }
 
+    /// This fault, met while reading a pass's output, as a fault of that output.
+    pub fn when_read_back(self) -> Self {
+        Self::new(Kind::InvalidOutput, format!("{}{}", super::text::UNREADABLE, self.signature), self.detail)
+    }
+
     pub fn in_pass(self, pass: &str) -> Self {
         Self { pass: pass.into(), ..self }
     }

@@ -7,6 +7,7 @@ mod case;
 mod finding;
 mod flags;
 pub mod meaning;
+pub mod native;
 mod outside;
 mod own;
 mod panics;
@@ -19,7 +20,7 @@ pub use case::{CASE_SEPARATOR, Case, Promise, directive};
 pub use finding::{Ending, Finding, Kind, Skipped, Verdict};
 pub use flags::{ALLOW_UNREGISTERED, Flags, PRINT_GENERIC, PassFlag, quote};
 use meaning::Effort;
-pub use outside::{Run, Tool, first_error, reread, screen};
+pub use outside::{Run, SKIP_VERIFIER, Tool, first_error, invalid_output, reread, screen};
 pub use own::{judge_ir, judge_quickly};
 pub use panics::catch_panic;
 pub use signature::normalize;
@@ -53,7 +54,7 @@ pub fn compile(case: &Case, compiler: Compiler) -> Result<Option<String>> {
 }
 
 /// Compares a program before and after `passes`.
-fn check_meaning(
+pub fn check_meaning(
     before: &Ir,
     after: &Ir,
     passes: &[&str],

@@ -34,7 +34,7 @@ pub enum Run {
     Failed(Finding),
 }
 
-const SKIP_VERIFIER: &str = "--verify-each=false";
+pub const SKIP_VERIFIER: &str = "--verify-each=false";
 
 /// The message of the first error in what a tool wrote.
 pub fn first_error(errors: &str) -> &str {
@@ -137,7 +137,7 @@ fn read_back(run: Run) -> Result<String, Finding> {
         Run::Error(errors) => invalid_output(&errors),
         Run::Failed(crash) => crash,
     };
-    Err(Finding::new(Kind::InvalidOutput, format!("{UNREADABLE}{}", fault.signature), fault.detail))
+    Err(fault.when_read_back())
 }
 
 /// Has the tool parse and verify `program`, and print its generic form.
@@ -184,7 +184,8 @@ fn compare(
     Ok(())
 }
 
-fn invalid_output(errors: &str) -> Finding {
+/// The finding that a verifier's `errors` about a pass's output amount to.
+pub fn invalid_output(errors: &str) -> Finding {
     let before_the_op = errors.lines().take_while(|line| !line.contains("note: see current operation"));
     Finding::new(
         Kind::InvalidOutput,

@@ -1,0 +1,73 @@
+//! A second opinion on wrong code, from the `mlir-runner` that stands beside the tool.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use shakedown_core::interpret::{Budget, Data, Machine};
+use shakedown_engine::oracle::native::{LOWERING, prints_agree};
+use shakedown_engine::oracle::{Case, Flags, Run, Tool, read_program};
+
+use crate::tool::OutsideTool;
+use crate::tool::process::{self, End};
+
+const LIBRARIES: [&str; 2] = ["libmlir_c_runner_utils.", "libmlir_runner_utils."];
+/// What is left of a partial bufferization must go before lowering.
+const BUFFERIZE_THE_REST: [&str; 2] =
+    ["--canonicalize", "--one-shot-bufferize=bufferize-function-boundaries"];
+
+/// Whether the tool's output for `case`, run natively, crashes or prints other things than the input does.
+/// `None` if there is no runner, no `@main` to run, or no way to lower the output.
+pub fn shows_difference(tool: &OutsideTool, case: &Case) -> Option<bool> {
+    let (runner, libraries) = find_runner(tool.command().first()?)?;
+    let expected = interpret_main(&case.program)?;
+    let output = |program: &str, flags: &Flags| match tool.run(program, flags).ok()? {
+        Run::Output(text) => Some(text),
+        _ => None,
+    };
+    let compiled = output(&case.program, &case.flags)?;
+    let first_steps = if compiled.contains("tensor<") { &BUFFERIZE_THE_REST[..] } else { &[] };
+    let lowered = output(&compiled, &Flags::parse(&[first_steps, &LOWERING].concat()))?;
+    let mut command = Command::new(runner);
+    command.args(["-e", "main", "--entry-point-result=void", &format!("--shared-libs={libraries}")]);
+    let finished = process::run(&mut command, &lowered, tool.limits()).ok()?;
+    match finished.end {
+        End::Exited(status) if status.success() => Some(!prints_agree(&expected, &finished.stdout)),
+        End::Exited(status) if status.code().is_some() => None,
+        _ => Some(true),
+    }
+}
+
+fn interpret_main(program: &str) -> Option<String> {
+    let ir = read_program(program, true).ok()?;
+    let main = ir.children(ir.root()).find(|&op| ir.symbol_name(op) == Some(ir.string_attr("main")))?;
+    if *ir.signature(main) != Default::default() {
+        return None;
+    }
+    let mut machine = Machine::new(&ir, Budget::default());
+    machine.call(main, Data::new()).ok()?;
+    Some(machine.printed_text())
+}
+
+/// The runner in the folder that `tool` really lies in, and its libraries as a list for `--shared-libs`.
+fn find_runner(tool: &str) -> Option<(PathBuf, String)> {
+    let search_path = std::env::var_os("PATH").unwrap_or_default();
+    let mut places = std::env::split_paths(&search_path).map(|folder| folder.join(tool));
+    let tool = if tool.contains('/') {
+        Path::new(tool).canonicalize().ok()
+    } else {
+        places.find_map(|path| path.canonicalize().ok())
+    }?;
+    let runner = Some(tool.with_file_name("mlir-runner")).filter(|path| path.is_file())?;
+    let files: Vec<_> = tool.parent()?.with_file_name("lib").read_dir().ok()?.flatten().collect();
+    let find = |name| {
+        Some(
+            files
+                .iter()
+                .find(|file| file.file_name().to_string_lossy().starts_with(name))?
+                .path()
+                .display()
+                .to_string(),
+        )
+    };
+    Some((runner, LIBRARIES.into_iter().map(find).collect::<Option<Vec<_>>>()?.join(",")))
+}

@@ -1,0 +1,90 @@
+//! What is particular about a program and its flags, as words that tell one cause from another.
+
+use std::collections::BTreeSet;
+
+use shakedown_core::analysis::Cfg;
+use shakedown_core::dialects::linalg::is_structured;
+use shakedown_core::{Ir, Op, OpKind, Traits, Type};
+use shakedown_engine::oracle::Flags;
+
+const DEAD_BLOCK: &str = "dead block";
+const NESTED_MODULE: &str = "nested module";
+const ODD_ELEMENT: &str = "odd element type";
+const ODD_LAYOUT: &str = "layout without strides";
+const UNKNOWN_OP: &str = "unregistered op";
+const UNRANKED: &str = "unranked type";
+const ZERO_SIZE: &str = "zero size";
+/// What real programs seldom have.
+const ODDITIES: [&str; 7] =
+    [DEAD_BLOCK, NESTED_MODULE, ODD_ELEMENT, ODD_LAYOUT, UNKNOWN_OP, UNRANKED, ZERO_SIZE];
+
+/// Options that most runs need to get anywhere, and so say nothing of the cause.
+const USUAL_OPTIONS: [&str; 4] = [
+    "allow-return-allocs",
+    "allow-return-allocs-from-loops",
+    "allow-unknown-ops",
+    "bufferize-function-boundaries",
+];
+
+pub fn of_program(ir: &Ir) -> BTreeSet<&str> {
+    let mut traits = BTreeSet::new();
+    for op in ir.walk(ir.root()).into_iter().skip(1) {
+        traits.extend(of_op(ir, op));
+        let arguments = ir.child_blocks(op).flat_map(|block| ir.arguments(block));
+        traits.extend(
+            ir.results(op).iter().chain(arguments).filter_map(|&value| of_type(ir, ir.type_of(value))),
+        );
+        let has_dead_block = |&region| {
+            ir.blocks(region).len() > 1 && Cfg::new(ir, region).order.len() < ir.blocks(region).len()
+        };
+        traits.extend(ir.regions(op).iter().any(has_dead_block).then_some(DEAD_BLOCK));
+    }
+    traits
+}
+
+/// The names of the unusual options of `pass`.
+pub fn of_flags<'a>(flags: &'a Flags, pass: &'a str) -> impl Iterator<Item = &'a str> {
+    let options = flags.passes.iter().filter(move |flag| flag.name == pass).flat_map(|flag| &flag.options);
+    options.filter_map(|option| option.split('=').next()).filter(|name| !USUAL_OPTIONS.contains(name))
+}
+
+pub fn is_odd(traits: &BTreeSet<String>) -> bool {
+    ODDITIES.iter().any(|&oddity| traits.contains(oddity))
+}
+
+/// `None` for an op that only makes, changes or shows a value, which any other such op could do as well.
+fn of_op(ir: &Ir, op: Op) -> Option<&str> {
+    use OpKind::*;
+    match ir.kind(op) {
+        Module => Some(NESTED_MODULE),
+        Opaque if !shakedown_core::syntax::is_upstream_dialect(ir.dialect(op)) => Some(UNKNOWN_OP),
+        CfBr | CfCondBr | CfSwitch => Some("branch"),
+        ScfIf | ScfIndexSwitch | ScfExecuteRegion | ArithSelect => Some("choice"),
+        TensorCollapseShape | TensorExpandShape => Some("reassociation"),
+        FuncFunc | ArithConstant | IndexConstant | UbPoison | VectorPrint | VectorBroadcast | LinalgFill
+        | LinalgIndex => None,
+        TensorEmpty
+        | TensorFromElements
+        | TensorSplat
+        | TensorExtract
+        | TensorInsert
+        | TensorDim
+        | BufferizationAllocTensor => None,
+        MemRefAlloc | MemRefLoad | MemRefStore | MemRefDim | MemRefCopy | MemRefGlobal | MlProgramGlobal => {
+            None
+        }
+        _ if ir.has_trait(op, Traits::TERMINATOR) || ir.has_trait(op, Traits::ELEMENTWISE) => None,
+        kind if is_structured(kind) => Some("linalg"),
+        _ => Some(ir.op_name(op)),
+    }
+}
+
+fn of_type(ir: &Ir, ty: Type) -> Option<&'static str> {
+    let element = ir.element_type(ty)?;
+    match ir.shape(ty) {
+        None => Some(UNRANKED),
+        Some(_) if !ir.is_scalar(element) => Some(ODD_ELEMENT),
+        Some(shape) if shape.contains(&0) => Some(ZERO_SIZE),
+        Some(_) => (ir.is_memref(ty) && ir.strided_layout(ty).is_none()).then_some(ODD_LAYOUT),
+    }
+}

@@ -1,0 +1,306 @@
+//! `shakedown fuzz`: sets a campaign up, shows how it goes, and sums it up.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, SystemTime};
+
+use indicatif::ProgressBar;
+use shakedown_core::{Diagnostic, Result};
+use shakedown_engine::generate::Settings;
+use shakedown_engine::mutate::Seeds;
+use shakedown_engine::oracle::{Case, Flags, PassFlag, Run, Tool, reread};
+
+use crate::campaign::fit::Fit;
+use crate::campaign::folder::{self, FORMAT, Folder, Record, Summary};
+use crate::campaign::supply::Recipe;
+use crate::campaign::{Campaign, Extent};
+use crate::files;
+use crate::tool::{Target, TargetArgs, interrupt};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  shakedown fuzz --tool mlir-opt --time 5m --out campaign")]
+pub struct Arguments {
+    #[command(flatten)]
+    target: TargetArgs,
+    /// How long to run, such as 90s, 10m or 1h
+    #[arg(long, default_value = "10m", value_parser = parse_time)]
+    time: Duration,
+    /// Stop earlier, after this many batches of programs
+    #[arg(long, value_name = "N")]
+    batches: Option<u64>,
+    /// The same seed gives the same programs [default: the folder's, or else one from the clock]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Mutate the .mlir files in this folder, with the passes of their RUN lines, and generate nothing
+    #[arg(long, value_name = "DIR")]
+    seeds: Option<PathBuf>,
+    /// Run only some of these passes, in this order: `a,b{option=1}`
+    #[arg(long, value_name = "LIST")]
+    passes: Option<String>,
+    /// The campaign's folder; one that holds a campaign is resumed
+    #[arg(long, value_name = "DIR", default_value = "campaign")]
+    out: PathBuf,
+    /// A file of accepted findings, one title a line, which do not fail the run
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+}
+
+const SAVE_INTERVAL: Duration = Duration::from_secs(1);
+/// A batch takes a tenth of a second, so this is already a hang. It is confirmed with the full `--timeout`.
+const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
+const MESSAGES_SHOWN: usize = 5;
+/// Small programs find as much for each op, and reduce faster.
+const PROGRAM_SIZE: usize = 14;
+
+pub fn run(args: &Arguments) -> Result<ExitCode> {
+    let known = args.known.as_deref().map(read_known).transpose()?.unwrap_or_default();
+    let campaign = Arc::new(prepare(args)?);
+    interrupt::defer().map_err(|error| Diagnostic::unplaced(error.to_string()))?;
+    let outcome = supervise(&campaign, args);
+    let (summary, _) = campaign.save()?;
+    outcome.or_else(|error| if interrupt::is_requested() { Ok(()) } else { Err(error) })?;
+
+    let mut records = folder::read_records(&args.out)?;
+    records.sort_by_key(Record::rank);
+    let is_known =
+        |record: &Record| known.iter().any(|line| record.title().starts_with(line) || record.id == *line);
+    let mut text = sum_up(&summary);
+    for record in &records {
+        let status = if is_known(record) { " (known)" } else { "" };
+        text += &format!(
+            "{}{status}\n  {}\n",
+            folder::finding_path(&args.out, &record.id).display(),
+            record.title()
+        );
+    }
+    files::print(&text).map_err(|error| Diagnostic::unplaced(error.to_string()))?;
+    if summary.health.valid == 0 && records.is_empty() {
+        return Err(Diagnostic::unplaced("no valid program was run, so nothing was tested"));
+    }
+    Ok(if records.iter().all(is_known) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn prepare(args: &Arguments) -> Result<Campaign> {
+    let target = args.target.start()?;
+    let impatient = target.with_timeout(args.target.timeout.min(SHORT_TIMEOUT));
+    let passes =
+        args.passes.as_deref().map(|list| read_passes(list, &target)).transpose()?.unwrap_or_default();
+    let seeds = args
+        .seeds
+        .as_deref()
+        .map(|path| read_seeds(path, &target, passes.is_empty()))
+        .transpose()?
+        .unwrap_or_default();
+    let folder = Folder::open(&args.out)?;
+    let mut summary = start_summary(args, &target)?;
+
+    let settings = Settings { size: Some(PROGRAM_SIZE), ..Settings::default() };
+    let fit = if target.is_own {
+        Fit::exact(settings)
+    } else {
+        Fit::probe(&target.tool, settings, seeds.is_empty())?
+    };
+    summary.switched_off = fit.switched_off();
+    if !summary.switched_off.is_empty() {
+        let off: Vec<&str> = summary.switched_off.iter().map(String::as_str).collect();
+        files::report(&format!(
+            "off, since the tool lacks them or reads them differently: {}\n",
+            off.join(", ")
+        ));
+    }
+    if passes.is_empty()
+        && seeds.is_empty()
+        && shakedown_passes::pipeline::PASSES.iter().all(|pass| fit.settings.flags_off.contains(pass.name))
+    {
+        return Err(Diagnostic::unplaced(format!(
+            "`{}` has none of the usual passes; name some with --passes",
+            target.tool
+        )));
+    }
+    let recipe = Recipe { seed: summary.seed, fit, passes, seeds, is_in_process: target.is_own };
+    let extent = Extent { time: args.time, batches: args.batches, jobs: args.target.jobs() };
+    Campaign::new(recipe, [target, impatient], folder, summary, extent)
+}
+
+/// The summary of the campaign to resume, or of a new one.
+fn start_summary(args: &Arguments, target: &Target) -> Result<Summary> {
+    let tool = if target.is_own { "shakedown opt".into() } else { target.tool.to_string() };
+    let clock = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
+    let mut summary = match folder::read_summary(&args.out)? {
+        Some(earlier) if earlier.tool != tool => {
+            return Err(files::error_in(
+                &args.out,
+                &format_args!("holds a campaign on `{}`; choose another --out", earlier.tool),
+            ));
+        }
+        Some(earlier) => earlier,
+        None => Summary { format: FORMAT, tool, seed: args.seed.unwrap_or_else(clock), ..Summary::default() },
+    };
+    if let Some(seed) = args.seed.filter(|&seed| seed != summary.seed) {
+        (summary.seed, summary.next_batch) = (seed, 0);
+    }
+    summary.tool_version = if target.is_own {
+        format!("shakedown {}", env!("CARGO_PKG_VERSION"))
+    } else {
+        target.tool.version()?
+    };
+    Ok(summary)
+}
+
+/// Runs the jobs until all have ended, saving and showing their progress.
+fn supervise(campaign: &Arc<Campaign>, args: &Arguments) -> Result<()> {
+    let (sender, endings) = mpsc::channel();
+    // The jobs are not joined, since one may be stuck in a pass for good.
+    for job in 0..args.target.jobs() {
+        let (campaign, sender) = (Arc::clone(campaign), sender.clone());
+        let thread = std::thread::Builder::new()
+            .stack_size(crate::STACK_SIZE)
+            .spawn(move || sender.send(campaign.work(job)));
+        thread.map_err(|error| Diagnostic::unplaced(format!("cannot start a job: {error}")))?;
+    }
+    drop(sender);
+    let (status, mut running) = (ProgressBar::new_spinner(), args.target.jobs());
+    while running > 0 {
+        match endings.recv_timeout(SAVE_INTERVAL) {
+            Ok(outcome) => running -= outcome.map(|()| 1)?,
+            Err(mpsc::RecvTimeoutError::Disconnected) => {
+                return Err(Diagnostic::unplaced("a job ended in a panic"));
+            }
+            Err(_) if campaign.find_stuck_job(args.target.timeout)? => break,
+            Err(_) => {}
+        }
+        let (summary, news) = campaign.save()?;
+        for record in news {
+            status.suspend(|| files::report(&format!("{:5.0} s  {}\n", record.found_at, record.title())));
+        }
+        status.set_message(status_line(&summary));
+        status.tick();
+    }
+    status.finish_and_clear();
+    Ok(())
+}
+
+fn status_line(summary: &Summary) -> String {
+    let health = &summary.health;
+    format!(
+        "{:.0} s, {} programs, {:.0} a second; {:.0}% valid, {:.0}% got through, {:.0}% executed; {} findings",
+        summary.seconds,
+        summary.programs,
+        summary.programs as f64 / (summary.seconds - summary.reducing_seconds).max(f64::EPSILON),
+        health.share(health.valid),
+        health.share(health.compiled),
+        health.share(health.executed),
+        summary.findings,
+    )
+}
+
+fn sum_up(summary: &Summary) -> String {
+    let health = &summary.health;
+    let classes: Vec<String> =
+        health.classes.iter().map(|(class, count)| format!("{class} {count}")).collect();
+    let mut text = format!(
+        "{}\nseed {}; a median of {} ops; {} ops reached; {:.0} s spent on findings\nfault classes: {}\n",
+        status_line(summary),
+        summary.seed,
+        summary.median_ops,
+        health.ops_reached.len(),
+        summary.reducing_seconds,
+        classes.join(", "),
+    );
+    let mut messages: Vec<(&String, &u64)> = health.diagnostics.iter().collect();
+    messages.sort_by_key(|&(_, &count)| std::cmp::Reverse(count));
+    text.extend(messages.first().map(|_| "most common diagnostics:\n"));
+    text.extend(
+        messages.iter().take(MESSAGES_SHOWN).map(|(message, count)| format!("{count:8}  {message}\n")),
+    );
+    text
+}
+
+/// The passes in `list`, each of which the compiler must take.
+fn read_passes(list: &str, target: &Target) -> Result<Vec<PassFlag>> {
+    let flags = Flags::parse(&[format!("--pass-pipeline=builtin.module({list})")]);
+    if flags.passes.is_empty() {
+        return Err(Diagnostic::unplaced("--passes names no pass"));
+    }
+    if target.is_own {
+        flags.pipeline()?;
+    } else if let Some(unknown) = {
+        let help = target.tool.help()?;
+        flags.passes.iter().find(|pass| !help.passes.contains(&pass.name))
+    } {
+        return Err(Diagnostic::unplaced(format!("`{}` lists no pass '{}'", target.tool, unknown.name)));
+    } else {
+        target.tool.run("", &flags)?;
+    }
+    Ok(flags.passes)
+}
+
+/// The cases under `path` that can be mutated, in a form that we read.
+fn read_seeds(path: &Path, target: &Target, needs_passes: bool) -> Result<Vec<Case>> {
+    let (mut seeds, mut usable, mut total) = (Vec::new(), Seeds::default(), 0);
+    let mut vetted = std::collections::HashMap::new();
+    for file in files::find_programs(path).map_err(|error| files::error_in(path, &error))? {
+        for (_, case) in
+            Case::read(&files::read_program(&file).map_err(|error| files::error_in(&file, &error))?)
+        {
+            total += 1;
+            let flags =
+                vetted.entry(case.flags.clone()).or_insert_with(|| usable_flags(&case, target, needs_passes));
+            let Some(flags) = flags.clone() else { continue };
+            let mut case = Case::new(case.program, flags);
+            if usable.add(&case).is_err() {
+                let Run::Output(generic) = reread(&case.program, &case.flags, &target.tool)? else {
+                    continue;
+                };
+                case.program = generic;
+                if usable.add(&case).is_err() {
+                    continue;
+                }
+            }
+            seeds.push(case);
+        }
+    }
+    if seeds.is_empty() {
+        return Err(files::error_in(
+            path,
+            &format_args!("none of its {total} cases is valid and has passes that can be run"),
+        ));
+    }
+    files::report(&format!(
+        "seeds: {} of {total} cases are valid and have passes that can be run\n",
+        seeds.len()
+    ));
+    Ok(seeds)
+}
+
+fn usable_flags(case: &Case, target: &Target, needs_passes: bool) -> Option<Flags> {
+    let flags = if needs_passes {
+        target.prepare(case.clone(), &[]).ok()?.flags
+    } else {
+        case.flags.with_passes(&[])
+    };
+    let is_taken = if target.is_own {
+        flags.pipeline().is_ok()
+    } else {
+        matches!(target.tool.run("", &flags), Ok(Run::Output(_)))
+    };
+    (is_taken && needs_passes != flags.passes.is_empty()).then_some(flags)
+}
+
+fn read_known(path: &Path) -> Result<BTreeSet<String>> {
+    let text = std::fs::read_to_string(path).map_err(|error| files::error_in(path, &error))?;
+    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+    Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(String::from).collect())
+}
+
+fn parse_time(text: &str) -> Result<Duration, String> {
+    /// A year; a longer time could overflow the clock.
+    const MOST_SECONDS: f64 = 365.0 * 86_400.0;
+    let units = [("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0), ("", 1.0)];
+    let seconds =
+        units.iter().find_map(|(unit, length)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * length));
+    let seconds = seconds.filter(|seconds| *seconds > 0.0 && *seconds <= MOST_SECONDS);
+    seconds.map(Duration::from_secs_f64).ok_or("expected a time such as 90s, 10m or 1h".into())
+}

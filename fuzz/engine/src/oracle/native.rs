@@ -1,0 +1,42 @@
+//! What it takes to hold the interpreter's word against native execution.
+
+/// The passes of `mlir-opt` 22 that take a bufferized program to what `mlir-runner` executes.
+pub const LOWERING: [&str; 16] = [
+    "--bufferization-lower-deallocations",
+    "--convert-bufferization-to-memref",
+    "--expand-realloc",
+    "--scf-forall-to-for",
+    "--convert-linalg-to-loops",
+    "--lower-vector-mask",
+    "--convert-vector-to-scf",
+    "--expand-strided-metadata",
+    "--affine-expand-index-ops",
+    "--lower-affine",
+    "--arith-expand",
+    "--convert-math-to-funcs",
+    "--convert-scf-to-cf",
+    "--convert-vector-to-llvm",
+    "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
+];
+/// Native `math` functions may be off in the last place, and floats are printed with six digits.
+const TOLERANCE: f64 = 1e-4;
+
+/// Addresses, layouts and the signs of NaNs are free, and so is whatever was undefined.
+pub fn prints_agree(expected: &str, actual: &str) -> bool {
+    let is_close = |(expected, actual): (&&str, &&str)| match (expected.parse::<f64>(), actual.parse::<f64>())
+    {
+        _ if expected == actual || *expected == "?" => true,
+        _ if expected.parse::<i128>().is_ok() && actual.parse::<i128>().is_ok() => false,
+        (Ok(a), Ok(b)) => a.is_nan() && b.is_nan() || (a - b).abs() <= TOLERANCE * a.abs().max(1.0),
+        _ => false,
+    };
+    let (expected, actual) = (words(expected), words(actual));
+    expected.len() == actual.len() && expected.iter().zip(&actual).all(is_close)
+}
+
+fn words(printed: &str) -> Vec<&str> {
+    let lines =
+        printed.lines().map(|line| line.split_once("Unranked Memref").map_or(line, |(before, _)| before));
+    lines.flat_map(|line| line.split([' ', ',', '[', ']'])).filter(|word| !word.is_empty()).collect()
+}

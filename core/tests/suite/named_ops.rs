@@ -1,13 +1,10 @@
 //! The table of named linalg ops, judged by what `mlir-opt` 22 generalizes each op to.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-
 use shakedown_core::dialects::linalg::{FUNCTIONS, Formula, Named, Structured, has_steps};
 
 use shakedown_core::{Ir, Op, OpKind};
 
-use crate::support::read;
+use crate::support::{accept, read, upstream_generic, upstream_generic_after};
 
 /// The types of input and of output elements.
 const ELEMENTS: [(&str, &str); 7] = [
@@ -25,14 +22,16 @@ fn maps_iterators_and_bodies_are_upstreams() {
     let functions: Vec<_> = OpKind::ALL.iter().flat_map(|&kind| valid_uses(kind)).enumerate().collect();
     let program: String =
         functions.iter().map(|(number, rest)| format!("func.func @f{number}{rest}\n")).collect();
-    let Some(generalized) = mlir_opt(&["--linalg-generalize-named-ops"], &program) else { return };
-    let (ours, theirs) = (meanings(&read(&program).unwrap()), meanings(&read(&generalized).unwrap()));
+    let Some(generalized) = upstream_generic_after(&["--linalg-generalize-named-ops"], &program) else {
+        return;
+    };
+    let (ours, theirs) = (meanings(&accept(&program)), meanings(&accept(&generalized.unwrap())));
     assert_eq!((ours.len(), theirs.len()), (functions.len(), functions.len()));
     for ((ours, theirs), (_, function)) in ours.iter().zip(&theirs).zip(&functions) {
         assert_eq!(ours, theirs, "{function}");
     }
     // The generic form carries upstream's cache of each op's maps, which our verifier compares with the table.
-    read(&mlir_opt(&[], &program).unwrap()).unwrap();
+    accept(&upstream_generic(&program).unwrap().unwrap());
 }
 
 /// Functions, from their argument lists on, that each hold one op of this kind.
@@ -103,26 +102,4 @@ fn expression(ir: &Ir, op: Op) -> String {
     let constant = ir.attr(op, "value").map(|value| ir.show_attr(value));
     let operands: Vec<_> = ir.operands(op).iter().map(operand).chain(constant).collect();
     format!("{}({})", ir.op_name(op), operands.join(", "))
-}
-
-/// The output in generic form; `None`, after saying so, where the tool is not installed.
-fn mlir_opt(flags: &[&str], input: &str) -> Option<String> {
-    let child = Command::new("mlir-opt-22")
-        .arg("--mlir-print-op-generic")
-        .args(flags)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn();
-    let Ok(mut child) = child else {
-        assert!(
-            std::env::var("SHAKEDOWN_REQUIRE_MLIR").as_deref() != Ok("1"),
-            "mlir-opt-22 is not installed"
-        );
-        eprintln!("skipped: mlir-opt-22 is not installed");
-        return None;
-    };
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert!(output.status.success(), "mlir-opt-22 refused what we accept");
-    Some(String::from_utf8(output.stdout).unwrap())
 }

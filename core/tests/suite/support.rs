@@ -28,8 +28,13 @@ pub fn refuse(text: &str, cause: &str) {
 
 /// What `mlir-opt-22` makes of `text` in generic form, or its errors; `None` if it is not installed.
 pub fn upstream_generic(text: &str) -> Option<Result<String, String>> {
+    upstream_generic_after(&[], text)
+}
+
+/// Like [`upstream_generic`], after these passes.
+pub fn upstream_generic_after(passes: &[&str], text: &str) -> Option<Result<String, String>> {
     let mut command = Command::new("mlir-opt-22");
-    command.args(["--allow-unregistered-dialect", "--mlir-print-op-generic"]);
+    command.args(["--allow-unregistered-dialect", "--mlir-print-op-generic"]).args(passes);
     let Ok(mut child) = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
     else {
         assert!(

@@ -89,8 +89,14 @@ pub(super) fn parse_mask(parser: &mut Parser, state: &mut OpState) -> Result<()>
 pub(super) fn print_mask(printer: &mut Printer, op: Op) {
     let ir = printer.ir;
     printer.text(" ").values(ir.operands(op));
-    for &region in ir.regions(op) {
-        printer.text(" ").region(region);
+    let mut ops = ir.children(op);
+    match (ops.next(), ops.next(), ir.regions(op)) {
+        (Some(masked), Some(end), _) if ir.attrs(end).is_empty() => {
+            printer.text(" { ").unnamed_operation(masked);
+            printer.text(" }");
+        }
+        (_, _, &[region]) => _ = printer.text(" ").region_with(region, true, true),
+        _ => _ = printer.give_up(),
     }
     printer.attr_dict(op, &[]).text(" : ").types_of(ir.group(op, "mask"));
     printer.arrow_types(&ir.types_of(ir.results(op)));

@@ -52,6 +52,11 @@ impl Printer<'_> {
             None if results.is_empty() => {}
             None => _ = self.values(results).text(" = "),
         }
+        self.unnamed_operation(op);
+    }
+
+    /// An op without the names of its results.
+    pub fn unnamed_operation(&mut self, op: Op) {
         let outer = (self.default_dialect, std::mem::take(&mut self.has_given_up));
         if self.options.generic || !self.custom_form(op) {
             self.default_dialect = "";

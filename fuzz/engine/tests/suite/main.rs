@@ -2,6 +2,7 @@
 
 mod cases;
 mod meaning;
+mod native;
 mod outside_tools;
 mod own_passes;
 mod reducer;

@@ -58,7 +58,10 @@ pub fn compare(before: &Ir, after: &Ir, passes: &[&str], effort: Effort) -> Comp
         let detail = format!("the public function @{} is gone", name_of(before, lost));
         comparison.difference = Some(Difference { signature: Difference::CHANGED_SIGNATURE, detail });
     }
-    for &function in &symbols.functions {
+    // A difference is easiest to reproduce in a function that takes no arguments, so those go first.
+    let mut functions = symbols.functions.clone();
+    functions.sort_by_key(|function| !before.signature(function.before).inputs.is_empty());
+    for function in functions {
         if comparison.difference.is_none() {
             programs.compare_function(function, &mut comparison);
         }

@@ -1,0 +1,214 @@
+//! The interpreter and the oracle of meaning against native execution, on generated programs.
+//!
+//! `SHAKEDOWN_NATIVE_PROGRAMS` sets how many programs each test takes, and `SHAKEDOWN_NATIVE_SEED` which.
+
+mod upstream;
+
+use std::collections::BTreeMap;
+
+use shakedown_core::interpret::{Budget, Data, Machine, Run};
+use shakedown_core::syntax::{ParseOptions, parse};
+use shakedown_core::{Ir, OpKind, verify};
+use shakedown_engine::generate::{Family, Settings, generate_seeded};
+use shakedown_engine::oracle::meaning::{Difference, Effort, compare};
+use shakedown_passes::Pipeline;
+use upstream::Native;
+
+const USUAL_SAMPLE: u64 = 24;
+const BATCH_SIZE: usize = 25;
+/// Native `math` functions may be off in the last place, and floats are printed with six digits.
+const TOLERANCE: f64 = 1e-4;
+
+const BUFFERIZE: &str = "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops";
+const IDENTITY: &str = "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops \
+                        function-boundary-type-conversion=identity-layout-map";
+/// Batches take these in turn.
+const PIPELINES: [&[&str]; 5] = [
+    &[BUFFERIZE],
+    &[IDENTITY, "--drop-equivalent-buffer-results", "--buffer-deallocation-pipeline"],
+    &["--eliminate-empty-tensors", BUFFERIZE],
+    &[BUFFERIZE, "--buffer-hoisting", "--buffer-loop-hoisting", "--promote-buffers-to-stack"],
+    &[BUFFERIZE, "--ownership-based-buffer-deallocation=private-function-dynamic-ownership"],
+];
+
+/// How many programs ended each way, and the evidence for those that fail the test.
+#[derive(Default)]
+struct Tally {
+    counts: BTreeMap<String, usize>,
+    failures: Vec<String>,
+}
+
+#[test]
+fn the_original_our_output_and_native_code_print_the_same() {
+    if !upstream::is_installed() {
+        return;
+    }
+    let mut tally = Tally::default();
+    for (flags, batch) in
+        batches(&[Family::Tensor, Family::Tensor, Family::Tensor, Family::MemRef, Family::Gpu])
+    {
+        let mut compiled = Vec::new();
+        for (number, original) in batch {
+            // A pass after the first may rightly refuse, as deallocation does when the program frees by hand.
+            let Some(output) = our_output(&original, flags).or_else(|| our_output(&original, &[BUFFERIZE]))
+            else {
+                tally.count("refused");
+                continue;
+            };
+            match (printed(&original), printed(&output)) {
+                (Ok(expected), Ok(actual)) if prints_agree(&expected, &actual) => {
+                    compiled.push((number, output.to_string(), actual))
+                }
+                both => tally.fail(
+                    "the two interpreted runs differ",
+                    number,
+                    format!("{flags:?}\n{both:?}\n{original}"),
+                ),
+            }
+        }
+        let texts: Vec<String> = compiled.iter().map(|(_, text, _)| text.clone()).collect();
+        for ((number, text, expected), native) in compiled.into_iter().zip(upstream::execute(&texts)) {
+            match native {
+                Native::Printed(actual) if prints_agree(&expected, &actual) => {
+                    tally.count("three runs agree")
+                }
+                Native::NotLowered => tally.count("two runs agree; not lowered"),
+                _ => {
+                    tally.fail("the native run differs", number, format!("{expected:?}\n{native:?}\n{text}"))
+                }
+            }
+        }
+    }
+    tally.conclude("three runs agree");
+}
+
+#[test]
+fn each_changed_value_in_upstreams_output_shows_natively() {
+    if !upstream::is_installed() {
+        return;
+    }
+    let mut tally = Tally::default();
+    for (flags, batch) in batches(&[Family::Tensor, Family::Tensor, Family::Tensor, Family::MemRef]) {
+        let passes: Vec<&str> =
+            flags.iter().filter_map(|flag| flag.trim_start_matches('-').split('=').next()).collect();
+        let texts: Vec<String> = batch.iter().map(|(_, original)| original.to_string()).collect();
+        for ((number, original), output) in batch.iter().zip(upstream::opt(flags, &texts)) {
+            let Some(output) = output.as_deref().and_then(read) else {
+                tally.count("no valid output");
+                continue;
+            };
+            let comparison = compare(original, &output, &passes, Effort::Thorough);
+            match comparison.difference {
+                None => tally.count(if comparison.runs > 0 { "no difference" } else { "not judged" }),
+                Some(difference) => confirm(&mut tally, *number, original, &output, flags, &difference),
+            }
+        }
+    }
+    tally.conclude("no difference");
+}
+
+fn confirm(
+    tally: &mut Tally,
+    number: u64,
+    original: &Ir,
+    output: &Ir,
+    flags: &[&str],
+    difference: &Difference,
+) {
+    let signature = difference.signature;
+    let expected = printed(original).unwrap();
+    match &upstream::execute(&[output.to_string()])[0] {
+        Native::NotLowered => tally.count(&format!("{signature}: not lowered")),
+        Native::Printed(actual)
+            if prints_agree(&expected, actual) && signature == Difference::CHANGED_VALUE =>
+        {
+            tally.fail(
+                "changed-value: not confirmed",
+                number,
+                format!("{flags:?}\n{}\n{original}", difference.detail),
+            );
+        }
+        // A fault of memory need not show in what is printed.
+        Native::Printed(actual) if prints_agree(&expected, actual) => {
+            tally.fail(
+                &format!("{signature}: silent"),
+                number,
+                format!("{flags:?}\n{}\n{original}", difference.detail),
+            );
+        }
+        _ => tally.count(&format!("{signature}: confirmed")),
+    }
+}
+
+impl Tally {
+    fn count(&mut self, ending: &str) {
+        *self.counts.entry(ending.into()).or_default() += 1;
+    }
+
+    fn fail(&mut self, ending: &str, number: u64, evidence: String) {
+        self.count(ending);
+        self.failures.push(format!("==== program {number}: {ending}\n{evidence}"));
+    }
+
+    /// Most programs must have had the ending `usual`, or the test would show nothing.
+    fn conclude(&self, usual: &str) {
+        println!("{:#?}", self.counts);
+        assert!(self.failures.is_empty(), "{}", self.failures.join("\n"));
+        assert!(2 * self.counts[usual] > self.counts.values().sum());
+    }
+}
+
+/// Numbered programs, in batches that each have their flags.
+fn batches(families: &[Family]) -> impl Iterator<Item = (&'static [&'static str], Vec<(u64, Ir)>)> {
+    let setting =
+        |name: &str, usual: u64| std::env::var(name).map_or(usual, |text| text.parse().expect(name));
+    let (count, seed) =
+        (setting("SHAKEDOWN_NATIVE_PROGRAMS", USUAL_SAMPLE), setting("SHAKEDOWN_NATIVE_SEED", 1));
+    let settings = Settings { families: families.into(), ..Settings::default() };
+    let size = BATCH_SIZE.min((count as usize).div_ceil(PIPELINES.len()));
+    PIPELINES.into_iter().cycle().zip((0..count).step_by(size)).map(move |(flags, first)| {
+        let numbers = (first..count).take(size);
+        (flags, numbers.map(|number| (number, generate_seeded(&settings, seed, number).ir)).collect())
+    })
+}
+
+fn our_output(original: &Ir, flags: &[&str]) -> Option<Ir> {
+    let (pipeline, _) =
+        Pipeline::from_flags(&Vec::from_iter(flags.iter().map(|&flag| flag.to_owned()))).unwrap();
+    let mut output = original.clone();
+    pipeline.run(&mut output, false).ok()?;
+    verify(&output).unwrap_or_else(|error| panic!("{flags:?}: {error}\n{original}"));
+    Some(output)
+}
+
+fn read(text: &str) -> Option<Ir> {
+    parse(text, Default::default(), &ParseOptions::default()).ok().filter(|ir| verify(ir).is_ok())
+}
+
+fn printed(ir: &Ir) -> Run<String> {
+    let name = Some(ir.string_attr("main"));
+    let main =
+        ir.children(ir.root()).find(|&op| ir.kind(op) == OpKind::FuncFunc && ir.symbol_name(op) == name);
+    let mut machine = Machine::new(ir, Budget { fuel: 1 << 26, ..Budget::default() });
+    machine.call(main.unwrap(), Data::new())?;
+    Ok(machine.printed_text())
+}
+
+/// Addresses, layouts and the signs of NaNs are free, and so is whatever was undefined.
+fn prints_agree(expected: &str, actual: &str) -> bool {
+    let is_close = |(expected, actual): (&&str, &&str)| match (expected.parse::<f64>(), actual.parse::<f64>())
+    {
+        _ if expected == actual || *expected == "?" => true,
+        _ if expected.parse::<i128>().is_ok() && actual.parse::<i128>().is_ok() => false,
+        (Ok(a), Ok(b)) => a.is_nan() && b.is_nan() || (a - b).abs() <= TOLERANCE * a.abs().max(1.0),
+        _ => false,
+    };
+    let (expected, actual) = (words(expected), words(actual));
+    expected.len() == actual.len() && expected.iter().zip(&actual).all(is_close)
+}
+
+fn words(printed: &str) -> Vec<&str> {
+    let lines =
+        printed.lines().map(|line| line.split_once("Unranked Memref").map_or(line, |(before, _)| before));
+    lines.flat_map(|line| line.split([' ', ',', '[', ']'])).filter(|word| !word.is_empty()).collect()
+}

@@ -162,6 +162,25 @@ fn deallocation_must_free_all_and_return_only_its_own() {
 }
 
 #[test]
+fn a_function_that_frees_its_argument_must_go_on_doing_so() {
+    let program = "func.func @f(%a: M) { memref.dealloc %a : M  return }";
+    check("buffer-deallocation-simplification", program, program, ("memref.dealloc %a : M", ""), "leak");
+}
+
+#[test]
+fn two_arguments_may_be_one_buffer() {
+    let (store, load) = ("memref.store %k, %a[%c0] : M", "%x = memref.load %b[%c0] : M");
+    let program = format!("func.func @f(%a: M, %b: M) -> i32 {{ START {store} {load} return %x : i32 }}");
+    check(
+        "cse",
+        &program,
+        &program,
+        (&format!("{store} {load}"), &format!("{load} {store}")),
+        "changed-value",
+    );
+}
+
+#[test]
 fn ownership_flags_say_who_frees() {
     let before = "func.func private @f(%a: M) -> (M, M) { %m = memref.alloc() : M  return %a, %m : M, M }";
     let after = "func.func private @f(%a: M) -> (M, M, i1, i1) { %m = memref.alloc() : M

@@ -8,6 +8,7 @@
 //! interpreter looks at the programs; no analysis is shared with the passes.
 
 mod contract;
+mod effects;
 mod host;
 mod observe;
 mod ownership;
@@ -17,16 +18,18 @@ mod symbols;
 mod trial;
 mod values;
 
-use shakedown_core::interpret::{Budget, Cause, Stop};
+use shakedown_core::interpret::{Budget, Cause, Data, Stop, Trap};
 use shakedown_core::{Ir, Op};
 
 use symbols::{Pair, Symbols};
 use trial::{Outcome, Trial};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Comparison {
     /// The first one found.
     pub difference: Option<Difference>,
+    /// The run that shows it.
+    pub witness: Option<Witness>,
     /// How many runs of the input had defined behaviour and were compared with the output's.
     pub runs: usize,
     /// For each function of which no run could be compared, its name and the reason.
@@ -40,6 +43,14 @@ pub struct Difference {
     pub signature: &'static str,
     /// What differs, with the expected and actual values and the arguments.
     pub detail: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Witness {
+    /// In the input.
+    pub function: Op,
+    /// A memref is given by its contents.
+    pub arguments: Data,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,17 +129,20 @@ impl Effort {
 impl Programs<'_> {
     fn compare_function(&mut self, function: Pair, comparison: &mut Comparison) {
         let has_arguments = !self.before.signature(function.before).inputs.is_empty();
-        let (mut runs, mut obstacle) = (0, None);
+        let (mut runs, mut obstacle, mut owns_arguments) = (0, None, false);
         for attempt in 0..if has_arguments { self.plan.attempts } else { 1 } {
-            let (outcome, fuel) = Trial { programs: self, function, attempt }.run();
+            let (outcome, fuel) = Trial { programs: self, function, attempt, owns_arguments }.run();
             self.plan.total_fuel = self.plan.total_fuel.saturating_sub(fuel);
             match outcome {
                 Outcome::Agrees => runs += 1,
-                Outcome::Differs(difference) => {
-                    comparison.difference = Some(difference);
+                Outcome::Differs(difference, witness) => {
+                    (comparison.difference, comparison.witness) = (Some(difference), Some(witness));
                     runs += 1;
                 }
-                Outcome::Skipped(stop) => obstacle = Some(stop),
+                Outcome::Skipped(stop) => {
+                    owns_arguments |= stop.trap() == Some(Trap::InvalidFree);
+                    obstacle = Some(stop);
+                }
             }
             // Other arguments may avoid a trap or an unknown op, but a long run is not worth a second try.
             let is_costly =

@@ -1,6 +1,6 @@
 //! One run of one function, and all that its caller could see of it.
 
-use shakedown_core::interpret::{Data, Datum, Event, Machine, Origin, Race, Run};
+use shakedown_core::interpret::{Data, Datum, Event, Machine, Race, Run};
 use shakedown_core::{Ir, Op, Type};
 
 use super::ownership::Ledger;
@@ -18,22 +18,28 @@ pub(super) struct Observation {
     pub ledger: Ledger,
 }
 
-pub(super) struct Setup<'a> {
+pub(super) struct Setup {
     pub function: Op,
-    /// Plain values.
-    pub arguments: &'a [Datum],
-    pub gap: i64,
+    /// For the arguments that are memrefs.
+    pub placement: Placement,
     /// The positions of the arguments that the function must not write.
-    pub read_only: &'a [usize],
-    pub globals: &'a [Op],
+    pub read_only: Vec<usize>,
+    /// The positions of the arguments that are the same memref as the one before them.
+    pub twins: Vec<usize>,
+    pub globals: Vec<Op>,
     /// How many results at the end say whether the caller owns the memrefs before them.
     pub ownership_flags: usize,
 }
 
-impl Setup<'_> {
-    pub fn observe(&self, machine: &mut Machine) -> Run<Observation> {
-        let arguments = self.place_arguments(machine)?;
+impl Setup {
+    /// `arguments` are plain values.
+    pub fn observe(&self, machine: &mut Machine, arguments: &[Datum]) -> Run<Observation> {
+        let mut arguments = self.place(machine, arguments)?;
         let results = machine.call(self.function, arguments.clone())?;
+        let ledger = Ledger::draw_up(machine, &arguments, &results, self.ownership_flags);
+        for &position in &ledger.freed_arguments {
+            arguments[position] = Datum::Undefined;
+        }
         let globals = self.globals.iter().map(|&global| machine.global(global).map(Datum::from));
         let globals: Data = globals.collect::<Run<_>>()?;
         let mut plain =
@@ -44,21 +50,22 @@ impl Setup<'_> {
             globals: plain(&globals)?,
             events: std::mem::take(&mut machine.output),
             race: machine.race(),
-            ledger: Ledger::draw_up(machine, &results, self.ownership_flags),
+            ledger,
         })
     }
 
-    fn place_arguments(&self, machine: &mut Machine) -> Run<Data> {
-        let placement = Placement { source: self.function, origin: Origin::External, gap: self.gap };
-        let typed = machine.ir.signature(self.function).inputs.iter().zip(self.arguments);
-        let arguments: Data =
-            typed.map(|(&ty, plain)| from_plain(machine, ty, plain, placement)).collect::<Run<_>>()?;
-        for &position in self.read_only {
-            if let Some(Datum::MemRef(memref)) = arguments.get(position) {
+    fn place(&self, machine: &mut Machine, arguments: &[Datum]) -> Run<Data> {
+        let mut placed = Data::new();
+        for (&ty, plain) in machine.ir.signature(self.function).inputs.iter().zip(arguments) {
+            let twin = placed.last().filter(|_| self.twins.binary_search(&placed.len()).is_ok()).cloned();
+            placed.push(twin.map_or_else(|| from_plain(machine, ty, plain, self.placement), Ok)?);
+        }
+        for &position in &self.read_only {
+            if let Some(Datum::MemRef(memref)) = placed.get(position) {
                 machine.make_read_only(memref.buffer);
             }
         }
-        Ok(arguments)
+        Ok(placed)
     }
 }
 

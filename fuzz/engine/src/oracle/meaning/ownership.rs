@@ -30,10 +30,17 @@ pub(super) struct Ledger {
     leak: Option<Op>,
     /// The first result that the caller is to free, though it is not on the heap.
     unowned_result: Option<usize>,
+    /// Their positions, in order.
+    pub freed_arguments: Vec<usize>,
 }
 
 impl Ledger {
-    pub fn draw_up(machine: &Machine, results: &[Datum], ownership_flags: usize) -> Self {
+    pub fn draw_up(
+        machine: &Machine,
+        arguments: &[Datum],
+        results: &[Datum],
+        ownership_flags: usize,
+    ) -> Self {
         let (results, flags) = results.split_at(results.len().saturating_sub(ownership_flags));
         let mut flags = flags.iter();
         let owned: Vec<(usize, Buffer)> = (results.iter().enumerate())
@@ -48,11 +55,15 @@ impl Ledger {
         let outer = (machine.buffers())
             .filter(|(_, info)| info.origin != Origin::Heap || returns_array && info.backs_a_tensor)
             .map(|(buffer, _)| buffer);
-        let kept = reachable(machine, outer.chain(owned.iter().map(|&(_, buffer)| buffer)).collect());
+        let roots = outer.chain(arguments.iter().filter_map(buffer_of));
+        let kept = reachable(machine, roots.chain(owned.iter().map(|&(_, buffer)| buffer)).collect());
         let leak = machine.buffers().find(|(buffer, info)| {
             !info.is_freed && !kept.contains(buffer) && is_managed(machine.ir, info.source)
         });
-        Self { leak: leak.map(|(_, info)| info.source), unowned_result }
+        let is_freed =
+            |&at: &usize| buffer_of(&arguments[at]).is_some_and(|buffer| machine.buffer(buffer).is_freed);
+        let freed_arguments = (0..arguments.len()).filter(is_freed).collect();
+        Self { leak: leak.map(|(_, info)| info.source), unowned_result, freed_arguments }
     }
 
     /// `self` is the output's ledger, and `original` the input's.
@@ -66,6 +77,12 @@ impl Ledger {
                 _ => format!("'{}'", after.op_name(source)),
             };
             let detail = format!("a buffer from {maker} is neither freed nor returned");
+            return Err(Difference { signature: Difference::LEAK, detail });
+        }
+        if let Some(position) =
+            original.freed_arguments.iter().find(|at| self.freed_arguments.binary_search(at).is_err())
+        {
+            let detail = format!("the input frees argument {position}, and the output does not");
             return Err(Difference { signature: Difference::LEAK, detail });
         }
         if let Some(position) = self.unowned_result.filter(|_| is_deallocated) {

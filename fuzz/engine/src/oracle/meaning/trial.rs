@@ -1,31 +1,35 @@
 //! One function on one set of arguments: the run of the input, the run of the output, and their comparison.
 
-use shakedown_core::interpret::{Budget, Data, Datum, Event, Machine, Run, Stop};
-use shakedown_core::{Ir, Op};
+use shakedown_core::Op;
+use shakedown_core::interpret::{Budget, Data, Datum, Machine, Origin, Run, Stop};
 
 use super::contract::Freedoms;
+use super::effects::describe;
 use super::host::{Call, Recorder, Replayer};
-use super::observe::{Observation, Setup, global_type};
+use super::observe::{Observation, Setup};
 use super::results::SignatureChange;
 use super::samples::Sampler;
 use super::symbols::Pair;
-use super::values::{check, show};
-use super::{Difference, Programs, name_of};
+use super::values::{Placement, refines, show};
+use super::{Difference, Programs, Witness, name_of};
 
 /// The output may copy where the input did not, so it gets this many times the fuel and memory.
 const OUTPUT_ALLOWANCE: usize = 8;
 /// It may also call helpers and guard what it does, which takes this much more depth.
 const EXTRA_DEPTH: usize = 16;
+const TRUST_RESTRICT: [&str; 2] = ["one-shot-bufferize", "eliminate-empty-tensors"];
 
 pub(super) struct Trial<'a> {
     pub programs: &'a Programs<'a>,
     pub function: Pair,
     pub attempt: u64,
+    /// Whether the function may free its arguments, as its input has been seen to do.
+    pub owns_arguments: bool,
 }
 
 pub(super) enum Outcome {
     Agrees,
-    Differs(Difference),
+    Differs(Difference, Witness),
     Skipped(Stop),
 }
 
@@ -63,14 +67,17 @@ impl Trial<'_> {
         let lenient = self.run_input(Some(Freedoms::new(passes))).0?.observation;
         let types = &before.signature(self.function.before).results;
         let mut results = types.iter().zip(&lenient.results).zip(&strict.results);
-        let same_results =
-            results.all(|((&ty, lenient), strict)| super::values::refines(before, ty, lenient, strict));
+        let same_results = results.all(|((&ty, lenient), strict)| refines(before, ty, lenient, strict));
         if !same_results || self.check_effects(&lenient, strict, before).is_err() {
             return Err(Stop::unsupported("a function that depends on which memrefs share memory"));
         }
         Ok(match compare(&lenient) {
             Ok(()) => Outcome::Agrees,
-            Err(difference) => Outcome::Differs(self.with_context(difference, &reference.arguments)),
+            Err(difference) => {
+                let witness =
+                    Witness { function: self.function.before, arguments: reference.arguments.clone() };
+                Outcome::Differs(self.with_context(difference, &witness.arguments), witness)
+            }
         })
     }
 
@@ -86,33 +93,17 @@ impl Trial<'_> {
         let observed = self.observe_input(&mut machine);
         let fuel = budget.fuel - machine.fuel_left();
         drop(machine);
-        (
-            observed.map(|(arguments, observation)| Reference {
-                arguments,
-                calls: recorder.calls,
-                observation,
-            }),
-            fuel,
-        )
+        let calls = recorder.calls;
+        (observed.map(|(arguments, observation)| Reference { arguments, calls, observation }), fuel)
     }
 
     fn observe_input(&self, machine: &mut Machine) -> Run<(Data, Observation)> {
         // Setting a machine up takes time that grows with the program, which must not go uncounted.
         machine.burn(self.programs.symbols.count as u64)?;
-        let function = self.function.before;
         let mut sampler = Sampler::new(self.attempt);
-        let inputs = &machine.ir.signature(function).inputs;
+        let inputs = &machine.ir.signature(self.function.before).inputs;
         let arguments: Data = inputs.iter().map(|&ty| sampler.sample(machine, ty)).collect::<Run<_>>()?;
-        let globals = &self.globals(|pair| pair.before);
-        let setup = Setup {
-            function,
-            arguments: &arguments,
-            gap: self.gap(),
-            read_only: &[],
-            globals,
-            ownership_flags: 0,
-        };
-        let observation = setup.observe(machine)?;
+        let observation = self.setup(|pair| pair.before).observe(machine, &arguments)?;
         if observation.race.is_some_and(|race| race.buffer.is_none()) {
             return Err(Stop::unsupported("iterations that write the same part of a tensor"));
         }
@@ -136,15 +127,8 @@ impl Trial<'_> {
         machine.set_host(&mut replayer);
         let mut arguments = reference.arguments.clone();
         arguments.extend(change.out_params(&mut machine, &reference.observation)?);
-        let setup = Setup {
-            function: self.function.after,
-            arguments: &arguments,
-            gap: self.gap(),
-            read_only: &self.read_only_arguments(),
-            globals: &self.globals(|pair| pair.after),
-            ownership_flags: change.ownership_flags,
-        };
-        let stop = match setup.observe(&mut machine) {
+        let setup = Setup { ownership_flags: change.ownership_flags, ..self.setup(|pair| pair.after) };
+        let stop = match setup.observe(&mut machine, &arguments) {
             Ok(observation) => return Ok(Ok(observation)),
             Err(stop) => stop,
         };
@@ -164,41 +148,6 @@ impl Trial<'_> {
         }
     }
 
-    /// Compares all but the results. `actual` is an observation of `program`.
-    fn check_effects(
-        &self,
-        expected: &Observation,
-        actual: &Observation,
-        program: &Ir,
-    ) -> Result<(), Difference> {
-        let before = self.programs.before;
-        for position in 0..expected.events.len().max(actual.events.len()) {
-            check_event(before, program, position, &expected.events, actual.events.get(position))?;
-        }
-        // A tensor argument that has become a memref is the function's to overwrite.
-        let inputs = before.signature(self.function.before).inputs.iter().enumerate();
-        for (position, &ty) in inputs.filter(|&(_, &ty)| before.is_memref(ty)) {
-            let what = || format!("what argument {position} holds at the end");
-            check(before, ty, &expected.arguments[position], &actual.arguments[position], what)?;
-        }
-        for (position, global) in self.programs.symbols.mutable_globals.iter().enumerate() {
-            let what = || format!("what @{} holds at the end", name_of(before, global.before));
-            let ty = global_type(before, global.before);
-            check(before, ty, &expected.globals[position], &actual.globals[position], what)?;
-        }
-        Ok(())
-    }
-
-    fn check_memory(&self, expected: &Observation, actual: &Observation) -> Result<(), Difference> {
-        let after = self.programs.after;
-        if let Some(race) = actual.race.filter(|_| expected.race.is_none()) {
-            let place = describe(after, race.parallel_op);
-            let detail = format!("iterations of {place} now share memory that one of them writes");
-            return Err(Difference { signature: Difference::RACE, detail });
-        }
-        actual.ledger.check(&expected.ledger, after, self.programs.passes)
-    }
-
     fn with_context(&self, difference: Difference, arguments: &[Datum]) -> Difference {
         let before = self.programs.before;
         let mut detail = format!("@{}: {}", name_of(before, self.function.before), difference.detail);
@@ -206,6 +155,9 @@ impl Trial<'_> {
             before.signature(self.function.before).inputs.iter().zip(arguments).enumerate()
         {
             detail += &format!("\nargument {position}: {}", show(before, ty, argument));
+        }
+        for twin in self.twins() {
+            detail += &format!("\nargument {twin} is the same buffer as the one before it");
         }
         if self.gap() > 0 && !arguments.is_empty() {
             detail += "\nmemref arguments have an offset and gaps wherever their types allow";
@@ -224,53 +176,38 @@ impl Trial<'_> {
             .collect()
     }
 
-    fn globals(&self, side: fn(&Pair) -> Op) -> Vec<Op> {
-        self.programs.symbols.mutable_globals.iter().map(side).collect()
+    /// `side` picks the input or the output.
+    fn setup(&self, side: fn(&Pair) -> Op) -> Setup {
+        let function = side(&self.function);
+        let origin = if self.owns_arguments { Origin::Heap } else { Origin::External };
+        Setup {
+            function,
+            placement: Placement { source: function, origin, gap: self.gap() },
+            read_only: self.read_only_arguments(),
+            twins: self.twins(),
+            globals: self.programs.symbols.mutable_globals.iter().map(side).collect(),
+            ownership_flags: 0,
+        }
+    }
+
+    /// Now and then, neighbouring memref arguments of one static type are one buffer. Not around
+    /// bufferization, to which `restrict` promises the opposite.
+    fn twins(&self) -> Vec<usize> {
+        let Programs { before, passes, .. } = *self.programs;
+        if self.attempt % 3 != 2 || passes.iter().any(|pass| TRUST_RESTRICT.contains(pass)) {
+            return Vec::new();
+        }
+        let inputs = &before.signature(self.function.before).inputs;
+        let is_twin = |&at: &usize| {
+            inputs[at] == inputs[at - 1]
+                && before.is_memref(inputs[at])
+                && before.has_static_shape(inputs[at])
+        };
+        (1..inputs.len()).filter(is_twin).collect()
     }
 
     /// Most attempts use buffers that are not dense.
     fn gap(&self) -> i64 {
         [1, 0, 2][self.attempt as usize % 3]
     }
-}
-
-fn check_event(
-    before: &Ir,
-    after: &Ir,
-    position: usize,
-    events: &[Event],
-    actual: Option<&Event>,
-) -> Result<(), Difference> {
-    let what = || {
-        let is_value = |event: &&Event| !matches!(event, Event::Text(_));
-        match events[..position].iter().rfind(|event| !is_value(event)) {
-            Some(Event::Text(call)) if call.starts_with("call @") => {
-                format!("a value at or after the {call}")
-            }
-            _ => format!("printed value {}", events[..=position].iter().filter(is_value).count()),
-        }
-    };
-    match (events.get(position), actual) {
-        (Some(Event::Text(expected)), Some(Event::Text(actual))) if expected == actual => Ok(()),
-        (Some(Event::Value(ty, expected)), Some(Event::Value(_, actual))) => {
-            check(before, *ty, expected, actual, what)
-        }
-        (Some(Event::Contents { ty, contents, .. }), Some(Event::Contents { contents: actual, .. })) => {
-            check(before, *ty, &Datum::Array(contents.clone()), &Datum::Array(actual.clone()), what)
-        }
-        (expected, actual) => {
-            let show = |ir: &Ir, event: Option<&Event>| {
-                event.map_or("nothing".into(), |event| format!("{:?}", event.show(ir)))
-            };
-            let (expected, actual) = (show(before, expected), show(after, actual));
-            let detail = format!("the prints and calls differ\nexpected: {expected}\nactual:   {actual}");
-            Err(Difference { signature: Difference::CHANGED_EFFECTS, detail })
-        }
-    }
-}
-
-fn describe(ir: &Ir, op: Op) -> String {
-    let function =
-        ir.enclosing(op, shakedown_core::Traits::FUNCTION).map_or("", |function| name_of(ir, function));
-    format!("'{}' in @{function}", ir.op_name(op))
 }

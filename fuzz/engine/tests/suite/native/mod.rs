@@ -2,6 +2,7 @@
 //!
 //! `SHAKEDOWN_NATIVE_PROGRAMS` sets how many programs each test takes, and `SHAKEDOWN_NATIVE_SEED` which.
 
+mod driver;
 mod upstream;
 
 use std::collections::BTreeMap;
@@ -10,7 +11,7 @@ use shakedown_core::interpret::{Budget, Data, Machine, Run};
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Ir, OpKind, verify};
 use shakedown_engine::generate::{Family, Settings, generate_seeded};
-use shakedown_engine::oracle::meaning::{Difference, Effort, compare};
+use shakedown_engine::oracle::meaning::{Difference, Effort, Witness, compare};
 use shakedown_passes::Pipeline;
 use upstream::Native;
 
@@ -18,6 +19,9 @@ const USUAL_SAMPLE: u64 = 24;
 const BATCH_SIZE: usize = 25;
 /// Native `math` functions may be off in the last place, and floats are printed with six digits.
 const TOLERANCE: f64 = 1e-4;
+
+const CONFIRMED: &str = "confirmed natively";
+const SILENT: &str = "silent natively";
 
 const BUFFERIZE: &str = "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops";
 const IDENTITY: &str = "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops \
@@ -93,50 +97,43 @@ fn each_changed_value_in_upstreams_output_shows_natively() {
             flags.iter().filter_map(|flag| flag.trim_start_matches('-').split('=').next()).collect();
         let texts: Vec<String> = batch.iter().map(|(_, original)| original.to_string()).collect();
         for ((number, original), output) in batch.iter().zip(upstream::opt(flags, &texts)) {
-            let Some(output) = output.as_deref().and_then(read) else {
-                tally.count("no valid output");
+            let Some(parsed) = output.as_deref().and_then(read) else {
+                tally.count(if output.is_some() { "invalid output" } else { "refused or crashed" });
                 continue;
             };
-            let comparison = compare(original, &output, &passes, Effort::Thorough);
-            match comparison.difference {
-                None => tally.count(if comparison.runs > 0 { "no difference" } else { "not judged" }),
-                Some(difference) => confirm(&mut tally, *number, original, &output, flags, &difference),
+            let comparison = compare(original, &parsed, &passes, Effort::Thorough);
+            let Some((difference, witness)) = comparison.difference.zip(comparison.witness) else {
+                tally.count(if comparison.runs > 0 { "no difference" } else { "not judged" });
+                continue;
+            };
+            let verdict = replay(original, flags, &witness);
+            let ending = format!("{}: {verdict}", difference.signature);
+            let evidence = format!("{flags:?}\n{}\n{original}", difference.detail);
+            // A fault of memory need not show in what is printed.
+            if verdict == SILENT && difference.signature == Difference::CHANGED_VALUE {
+                tally.fail(&ending, *number, evidence);
+            } else {
+                tally.count(&ending);
+                if verdict != CONFIRMED {
+                    println!("==== program {number}: {ending}\n{evidence}");
+                }
             }
         }
     }
     tally.conclude("no difference");
 }
 
-fn confirm(
-    tally: &mut Tally,
-    number: u64,
-    original: &Ir,
-    output: &Ir,
-    flags: &[&str],
-    difference: &Difference,
-) {
-    let signature = difference.signature;
-    let expected = printed(original).unwrap();
-    match &upstream::execute(&[output.to_string()])[0] {
-        Native::NotLowered => tally.count(&format!("{signature}: not lowered")),
-        Native::Printed(actual)
-            if prints_agree(&expected, actual) && signature == Difference::CHANGED_VALUE =>
-        {
-            tally.fail(
-                "changed-value: not confirmed",
-                number,
-                format!("{flags:?}\n{}\n{original}", difference.detail),
-            );
-        }
-        // A fault of memory need not show in what is printed.
-        Native::Printed(actual) if prints_agree(&expected, actual) => {
-            tally.fail(
-                &format!("{signature}: silent"),
-                number,
-                format!("{flags:?}\n{}\n{original}", difference.detail),
-            );
-        }
-        _ => tally.count(&format!("{signature}: confirmed")),
+/// Gives upstream the program with a `@main` that makes the witness's call, and runs its output natively.
+fn replay(original: &Ir, flags: &[&str], witness: &Witness) -> &'static str {
+    let driven = driver::with_main_for(original, witness);
+    let expected = read(&driven).and_then(|ir| printed(&ir).ok());
+    let Some((expected, output)) = expected.zip(upstream::opt(flags, &[driven]).remove(0)) else {
+        return "cannot be replayed";
+    };
+    match upstream::execute(&[output]).remove(0) {
+        Native::NotLowered => "not lowered",
+        Native::Printed(actual) if prints_agree(&expected, &actual) => SILENT,
+        Native::Printed(_) | Native::Crashed => CONFIRMED,
     }
 }
 

@@ -7,7 +7,7 @@ mod upstream;
 
 use std::collections::BTreeMap;
 
-use shakedown_core::interpret::{Budget, Data, Machine, Run};
+use shakedown_core::interpret::{Budget, Cause, Data, Machine, Run};
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Ir, OpKind, verify};
 use shakedown_engine::generate::{Family, Settings, generate_seeded};
@@ -63,6 +63,7 @@ fn the_original_our_output_and_native_code_print_the_same() {
                 (Ok(expected), Ok(actual)) if prints_agree(&expected, &actual) => {
                     compiled.push((number, output.to_string(), actual))
                 }
+                (Err(stop), _) if stop.cause == Cause::Unsupported => tally.count(&stop.to_string()),
                 both => tally.fail(
                     "the two interpreted runs differ",
                     number,
@@ -76,6 +77,7 @@ fn the_original_our_output_and_native_code_print_the_same() {
                 Native::Printed(actual) if prints_agree(&expected, &actual) => {
                     tally.count("three runs agree")
                 }
+                Native::NotLowered if text.contains(" gpu.") => tally.count("two runs agree; needs a GPU"),
                 Native::NotLowered => tally.count("two runs agree; not lowered"),
                 _ => {
                     tally.fail("the native run differs", number, format!("{expected:?}\n{native:?}\n{text}"))

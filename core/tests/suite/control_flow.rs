@@ -2,7 +2,7 @@
 
 use shakedown_core::OpKind;
 use shakedown_core::interpret::{Budget, Cause, Machine, Trap};
-use shakedown_core::syntax::{PrintOptions, print};
+use shakedown_core::syntax::{PrintOptions, parse_data_layout, print};
 
 use crate::interpret::{check, check_trap};
 use crate::support::{accept, upstream_generic};
@@ -113,7 +113,31 @@ fn threads_meet_at_a_barrier_and_share_their_blocks_memory() {
         %next = affine.load %shared[(%thread + 1) mod 3] : memref<3xindex>
         gpu.printf "%d:%d ", %id, %next : index, index"#;
     check("", &launch("workgroup(%shared: memref<3xindex>)", body), Ok("0:1 1:2 2:0 3:4 4:5 5:3"));
-    check("", &launch("", "scf.for %i = %c0 to %c1 step %c1 { gpu.barrier }"), Err(Cause::Unsupported));
+    check("", &launch("", "affine.for %i = 0 to 1 { gpu.barrier }"), Err(Cause::Unsupported));
+}
+
+#[test]
+fn threads_pause_inside_loops_and_branches() {
+    let body = r#"%is_first = arith.cmpi eq, %block, %c0 : index
+        scf.if %is_first {
+          %sum = scf.for %i = %c1 to %c3 step %c1 iter_args(%total = %thread) -> index {
+            gpu.printf "%d ", %total : index
+            gpu.barrier
+            %next = arith.addi %total, %i : index
+            scf.yield %next : index
+          }
+          %end = scf.while (%x = %sum) : (index) -> index {
+            gpu.barrier
+            %go = arith.cmpi eq, %x, %sum : index
+            scf.condition(%go) %x : index
+          } do {
+          ^again(%x: index):
+            %twice = arith.addi %x, %x : index
+            scf.yield %twice : index
+          }
+          gpu.printf "%d ", %end : index
+        }"#;
+    check("", &launch("", body), Ok("0 1 2 1 2 3 6 8 10"));
 }
 
 #[test]
@@ -144,4 +168,19 @@ fn races_are_found_between_blocks_threads_and_iterations() {
     check_race(&forall("%i", "%i"), false);
     check_race(&forall("0", "%i"), true);
     check_race(&forall("%i", "0"), true);
+}
+
+#[test]
+fn a_data_layout_is_read_entry_by_entry() {
+    let read = |text| parse_data_layout(text, &Default::default()).map(drop).map_err(|error| error.to_string());
+    assert_eq!(read(r#"#dlti.dl_spec<#dlti.dl_entry<index, 32 : i32>, "dlti.endianness" = "big">"#), Ok(()));
+    for (text, cause) in [
+        ("none", "expected a #dlti.dl_spec"),
+        ("#dlti.dl_spec<> more", "unexpected text"),
+        ("#dlti.dl_spec<index = 8, index = 16>", "twice"),
+        ("#dlti.dl_spec<index = unit>", "must be an integer"),
+        ("#dlti.dl_spec<1 = 2>", "a type or a string"),
+    ] {
+        assert!(read(text).is_err_and(|error| error.contains(cause)), "{text}");
+    }
 }

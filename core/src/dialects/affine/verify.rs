@@ -79,11 +79,12 @@ fn basis_fits(ir: &Ir, op: Op, indices: usize) -> Result<()> {
     dynamic_entries_match(ir, op, "dynamic_basis", "static_basis")
 }
 
+/// MLIR refuses "maxnumf", "minnumf" and "xori" here for every type.
 fn can_reduce(reduction: &str, ty: &TypeData) -> bool {
     match (reduction, ty) {
         ("assign", _)
-        | ("addf" | "mulf" | "maximumf" | "minimumf" | "maxnumf" | "minnumf", TypeData::Float(_)) => true,
-        ("addi" | "muli" | "andi" | "ori" | "xori", TypeData::Integer { .. }) => true,
+        | ("addf" | "mulf" | "maximumf" | "minimumf", TypeData::Float(_)) => true,
+        ("addi" | "muli" | "andi" | "ori", TypeData::Integer { .. }) => true,
         ("maxs" | "mins", TypeData::Integer { signedness, .. }) => *signedness == Signedness::Signed,
         ("maxu" | "minu", TypeData::Integer { signedness, .. }) => *signedness == Signedness::Unsigned,
         _ => false,

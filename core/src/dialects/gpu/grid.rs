@@ -1,12 +1,15 @@
 //! Running a launch: block after block, and in each block thread after thread from one barrier to the next.
 //!
-//! A thread can pause only in the body of the launch or kernel itself, so a barrier in a nested region or a
-//! callee is evaluated only for blocks of one thread.
+//! A thread can pause in the body of the launch or kernel, and in any nest of `scf.for`, `scf.if` and `scf.while`
+//! there. A barrier in another region or in a callee is evaluated only for blocks of one thread.
+
+use rustc_hash::FxHashSet;
 
 use super::{
     AXES, Attributions, BLOCK_SIZES, CLUSTER_SIZES, GRID_SIZES, LAUNCH_INDICES, axis, index_argument_count,
     sizes,
 };
+use crate::dialects::scf::stepping;
 use crate::interpret::{Data, Datum, Machine, Origin, Run, Saved, Stop, Trap};
 use crate::{Op, OpKind, Shape, Traits, Value};
 
@@ -18,6 +21,8 @@ struct Grid {
     code: Op,
     /// The first arguments of that region, if it is a kernel's.
     arguments: Data,
+    /// The ops around barriers that a thread goes through step by step.
+    stepped: FxHashSet<Op>,
     blocks: Triple,
     threads: Triple,
     cluster: Triple,
@@ -71,7 +76,7 @@ pub fn index_query(machine: &mut Machine, op: Op) -> Run<Datum> {
 pub fn nested_barrier(machine: &mut Machine, _: Op) -> Run<()> {
     for axis in 0..AXES.len() {
         if running_index(machine, OpKind::GpuBlockDim, axis)? != 1 {
-            return Err(Stop::unsupported("a barrier in a nested region or a callee"));
+            return Err(Stop::unsupported("a barrier in a callee or in this kind of region"));
         }
     }
     Ok(())
@@ -86,10 +91,22 @@ impl Grid {
             let Some([x, y, z]) = sizes(machine.ir, launch, groups) else { return Ok([1; 3]) };
             Ok([machine.integer(x)?, machine.integer(y)?, machine.integer(z)?])
         };
+        let ir = machine.ir;
+        let steppable_around =
+            |barrier| ir.ancestors(barrier).take_while(|&op| stepping::is_steppable(ir.kind(op)));
+        let stepped = ir.find_all(code, OpKind::GpuBarrier).into_iter().flat_map(steppable_around).collect();
         let cluster = read(CLUSTER_SIZES)?;
         Trap::InvalidOperand
             .unless(cluster.iter().all(|&size| size > 0), "a cluster size is not positive")?;
-        Ok(Self { launch, code, arguments, blocks: read(GRID_SIZES)?, threads: read(BLOCK_SIZES)?, cluster })
+        Ok(Self {
+            launch,
+            code,
+            arguments,
+            stepped,
+            blocks: read(GRID_SIZES)?,
+            threads: read(BLOCK_SIZES)?,
+            cluster,
+        })
     }
 
     fn run(&self, machine: &mut Machine) -> Run<()> {
@@ -153,6 +170,10 @@ impl Grid {
             match next {
                 Some(next) if ir.kind(op) == OpKind::GpuBarrier => {
                     return Ok(Some(PausedThread { indices, values: machine.save(self.code)?, next }));
+                }
+                Some(_) if self.stepped.contains(&op) => next = stepping::enter(machine, op)?,
+                None if let Some(parent) = ir.parent_op(op).filter(|&parent| parent != self.code) => {
+                    next = stepping::leave(machine, parent, op)?;
                 }
                 None if ir.kind(op) != OpKind::Opaque => {
                     next = machine.branch(op)?.and_then(|block| ir.first_op(block))

@@ -18,8 +18,15 @@ pub fn index_switch(machine: &mut Machine, op: Op) -> Run<Data> {
 }
 
 pub fn for_loop(machine: &mut Machine, op: Op) -> Run<Data> {
+    let (number, range) = loop_range(machine, op)?;
+    let carried = machine.take_all(op, machine.ir.group(op, "initArgs"));
+    count_up(machine, op, number, range, carried)
+}
+
+/// The type of the counter of an `scf.for`, and its lower bound, upper bound and positive step.
+pub fn loop_range(machine: &Machine, op: Op) -> Run<(Number, [i128; 3])> {
     let ir = machine.ir;
-    let &[lower, upper, step, ref inits @ ..] = ir.operands(op) else { return Err(Stop::malformed()) };
+    let &[lower, upper, step, ..] = ir.operands(op) else { return Err(Stop::malformed()) };
     let number = Number::of(ir, ir.type_of(lower))?;
     let read = |value| {
         let bits = machine.get(value).bits()?;
@@ -29,9 +36,9 @@ pub fn for_loop(machine: &mut Machine, op: Op) -> Run<Data> {
             Ok(number.signed(bits))
         }
     };
-    let range = [read(lower)?, read(upper)?, read(step)?];
-    let carried = machine.take_all(op, inits);
-    count_up(machine, op, number, range, carried)
+    let step = read(step)?;
+    check_step(step)?;
+    Ok((number, [read(lower)?, read(upper)?, step]))
 }
 
 /// Runs the body of `op` from `lower` up to `upper`, and gives the `carried` values as they are at the end.

@@ -3,6 +3,7 @@
 pub(super) mod eval;
 pub(super) mod flows;
 mod shared_outputs;
+pub(super) mod stepping;
 pub(super) mod syntax;
 pub(super) mod verify;
 

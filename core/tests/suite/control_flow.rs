@@ -172,7 +172,8 @@ fn races_are_found_between_blocks_threads_and_iterations() {
 
 #[test]
 fn a_data_layout_is_read_entry_by_entry() {
-    let read = |text| parse_data_layout(text, &Default::default()).map(drop).map_err(|error| error.to_string());
+    let read =
+        |text| parse_data_layout(text, &Default::default()).map(drop).map_err(|error| error.to_string());
     assert_eq!(read(r#"#dlti.dl_spec<#dlti.dl_entry<index, 32 : i32>, "dlti.endianness" = "big">"#), Ok(()));
     for (text, cause) in [
         ("none", "expected a #dlti.dl_spec"),

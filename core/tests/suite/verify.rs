@@ -49,6 +49,7 @@ const BAD_BODIES: &[(&str, &str)] = &[
         "%r = affine.parallel (%i) = (0) to (2) reduce (\"addf\") -> i1 { affine.yield %c : i1 }",
         "cannot reduce",
     ),
+    ("gpu.wait async", "needs a name"),
     ("gpu.launch GRID { \"user.end\"() : () -> () }", "use 'gpu.terminator'"),
     (
         "gpu.launch GRID private(%w: memref<1xi8, #gpu.address_space<workgroup>>) { gpu.terminator }",

@@ -82,8 +82,7 @@ fn basis_fits(ir: &Ir, op: Op, indices: usize) -> Result<()> {
 /// MLIR refuses "maxnumf", "minnumf" and "xori" here for every type.
 fn can_reduce(reduction: &str, ty: &TypeData) -> bool {
     match (reduction, ty) {
-        ("assign", _)
-        | ("addf" | "mulf" | "maximumf" | "minimumf", TypeData::Float(_)) => true,
+        ("assign", _) | ("addf" | "mulf" | "maximumf" | "minimumf", TypeData::Float(_)) => true,
         ("addi" | "muli" | "andi" | "ori", TypeData::Integer { .. }) => true,
         ("maxs" | "mins", TypeData::Integer { signedness, .. }) => *signedness == Signedness::Signed,
         ("maxu" | "minu", TypeData::Integer { signedness, .. }) => *signedness == Signedness::Unsigned,

@@ -32,6 +32,9 @@ const LAUNCH_NAMES: [&str; 2] = ["module", "function"];
 /// `async [%token, ...]`, both parts optional.
 pub fn parse_async(p: &mut Parser, state: &mut OpState) -> Result<()> {
     let token = p.eat("async").then(|| token_type(p));
+    if token.is_some() && !state.has_named_results {
+        return Err(p.error("the token of an 'async' op needs a name"));
+    }
     state.set_types("asyncToken", token);
     if p.at("[") {
         state.set_operands("asyncDependencies", p.operands_in("[", "]")?);

@@ -36,7 +36,8 @@ impl Parser<'_> {
     pub(super) fn operation(&mut self, block: Block) -> Result<()> {
         let names = self.result_names()?;
         let loc = self.loc();
-        let op = if self.peek() == b'"' { self.generic_op(loc) } else { self.custom_op(loc) };
+        let op =
+            if self.peek() == b'"' { self.generic_op(loc) } else { self.custom_op(loc, !names.is_empty()) };
         let op = op.map_err(|error| error.or_at(loc))?;
         self.ir.place(op, Point::End(block));
         let trailing = self.trailing_location()?;
@@ -141,8 +142,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn custom_op(&mut self, loc: Loc) -> Result<Op> {
-        let mut state = OpState::new(self.custom_name()?, loc);
+    fn custom_op(&mut self, loc: Loc, has_named_results: bool) -> Result<Op> {
+        let mut state = OpState::new(self.custom_name()?, loc, has_named_results);
         let def = state.kind.def();
         let outer_dialect = std::mem::replace(&mut self.default_dialect, def.default_dialect);
         match (&def.syntax, &def.format) {

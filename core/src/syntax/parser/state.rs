@@ -13,6 +13,7 @@ use crate::{Attr, Block, Context, Diagnostic, Loc, NewOp, OpKind, Region, Result
 pub struct OpState {
     pub kind: OpKind,
     pub loc: Loc,
+    pub has_named_results: bool,
     pub regions: SmallVec<[Region; 2]>,
     pub successors: SmallVec<[Block; 2]>,
     pub(super) attrs: Attrs,
@@ -71,11 +72,11 @@ impl OpState {
         Some(self.attrs.remove(at).1)
     }
 
-    pub(super) fn new(kind: OpKind, loc: Loc) -> Self {
+    pub(super) fn new(kind: OpKind, loc: Loc, has_named_results: bool) -> Self {
         let def = kind.def();
         let groups = smallvec![Group::default(); def.operands.len() + def.results.len()];
         let (regions, successors, attrs, operands, types) = Default::default();
-        Self { kind, loc, regions, successors, attrs, def, groups, operands, types }
+        Self { kind, loc, has_named_results, regions, successors, attrs, def, groups, operands, types }
     }
 
     pub(in crate::syntax) fn set_operands_at(

@@ -26,6 +26,9 @@ pub struct BlockFacts {
     pub forerunner: Option<Block>,
     /// Whether the block is sure to run at most once in a call of the function.
     pub runs_once: bool,
+    /// A block further along the chain of forerunners, and how many steps away. The lengths are skew-binary, so
+    /// any block of the chain is reached in logarithmically many steps.
+    pub shortcut: Option<(Block, usize)>,
 }
 
 impl Timeline {
@@ -42,7 +45,7 @@ impl Timeline {
                 let Some(&entry) = ir.blocks(region).first() else { continue };
                 blocks.insert(
                     entry,
-                    BlockFacts { dominated: numbering.block(entry), forerunner: None, runs_once },
+                    BlockFacts { dominated: numbering.block(entry), runs_once, ..BlockFacts::default() },
                 );
                 if let Some(graph) = numbering.graph(region) {
                     add_graph(&mut blocks, &numbering, graph);
@@ -80,7 +83,17 @@ fn add_graph(blocks: &mut FxHashMap<Block, BlockFacts>, numbering: &Numbering, g
     for (number, &block) in graph.order.iter().enumerate().skip(1) {
         let forerunner = (is_reducible && back_edges(number).next().is_none()).then(|| dominator(number));
         let runs_once = forerunner.and_then(|block| blocks.get(&block)).is_some_and(|facts| facts.runs_once);
-        blocks.insert(block, BlockFacts { dominated: numbering.block(block), forerunner, runs_once });
+        let shortcut_of = |block| blocks.get(&block)?.shortcut;
+        let shortcut = forerunner.map(|forerunner| {
+            let doubled = shortcut_of(forerunner).and_then(|(middle, length)| {
+                shortcut_of(middle)
+                    .filter(|&(_, other)| other == length)
+                    .map(|(end, _)| (end, 2 * length + 1))
+            });
+            doubled.unwrap_or((forerunner, 1))
+        });
+        blocks
+            .insert(block, BlockFacts { dominated: numbering.block(block), forerunner, runs_once, shortcut });
     }
     for (number, &block) in graph.order.iter().enumerate().rev() {
         let end = blocks.get(&block).map_or(0, |facts| facts.dominated.end);

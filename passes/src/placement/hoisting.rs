@@ -32,13 +32,11 @@ pub static BUFFER_LOOP_HOISTING: PassInfo = PassInfo {
 
 /// Moves each `memref.alloc` up until its block dominates all its views, but never out of a loop.
 pub fn hoist_buffers(ir: &mut Ir, root: Op) {
-    hoist(ir, root, &[OpKind::MemRefAlloc], |ir, timeline, block, reach| {
-        let facts = timeline.block(block);
-        if reach.lies_in(&facts.dominated) {
-            return None;
-        }
-        if let Some(forerunner) = facts.forerunner {
-            return ir.last_op(forerunner);
+    hoist(ir, root, &[OpKind::MemRefAlloc], |ir, buffer, block| {
+        let leaves = |&block: &Block| buffer.can_leave(block) && !buffer.stays_under(block);
+        let facts = buffer.timeline.block(Some(block).filter(leaves)?);
+        if let Some(higher) = facts.shortcut.map(|(far, _)| far).filter(leaves).or(facts.forerunner) {
+            return ir.last_op(higher);
         }
         let is_entry = ir.blocks(ir.block_region(block)?).first() == Some(&block);
         let is_branching = |&op: &Op| Junction::describes(ir, op) && !ir.has_trait(op, Traits::REPEATS);
@@ -48,29 +46,44 @@ pub fn hoist_buffers(ir: &mut Ir, root: Op) {
 
 /// Moves each `memref.alloc` and `memref.alloca` out of the sequential loops around it that it does not outlive.
 pub fn hoist_buffers_out_of_loops(ir: &mut Ir, root: Op) {
-    hoist(ir, root, &[OpKind::MemRefAlloc, OpKind::MemRefAlloca], |ir, timeline, block, reach| {
+    hoist(ir, root, &[OpKind::MemRefAlloc, OpKind::MemRefAlloca], |ir, buffer, block| {
         let owner = ir.block_owner(block)?;
         let is_sequential_loop = Junction::describes(ir, owner) && ir.has_trait(owner, Traits::REPEATS);
-        let is_local =
-            !reach.is_captured && !reach.is_returned && reach.lies_in(&timeline.block(block).dominated);
-        (is_sequential_loop && is_local).then_some(owner)
+        let is_local = !buffer.reach.is_captured && !buffer.reach.is_returned && buffer.stays_under(block);
+        (is_sequential_loop && is_local && buffer.can_leave(block)).then_some(owner)
     });
 }
 
+struct Buffer<'a> {
+    timeline: &'a Timeline,
+    reach: Reach,
+    /// The number of the last definition among the operands of its allocation.
+    last_operand: Option<usize>,
+}
+
+impl Buffer<'_> {
+    /// Whether its sizes are known before `block`, which dominates the allocation, starts.
+    fn can_leave(&self, block: Block) -> bool {
+        self.last_operand < Some(self.timeline.block(block).dominated.start)
+    }
+
+    /// Whether `block` dominates all its views and their uses.
+    fn stays_under(&self, block: Block) -> bool {
+        self.reach.lies_in(&self.timeline.block(block).dominated)
+    }
+}
+
 /// `step` gives the op before which an allocation in a block should stand instead, if any.
-fn hoist(ir: &mut Ir, root: Op, kinds: &[OpKind], step: fn(&Ir, &Timeline, Block, &Reach) -> Option<Op>) {
+fn hoist(ir: &mut Ir, root: Op, kinds: &[OpKind], step: fn(&Ir, &Buffer, Block) -> Option<Op>) {
     for_each_function(ir, root, |ir, lifetimes| {
-        for &kind in kinds {
-            for (allocation, reach) in lifetimes.allocations(ir, kind) {
-                let higher = |&op: &Op| {
-                    let block = ir.parent_block(op)?;
-                    let needs_block =
-                        ir.operands(allocation).iter().any(|&size| ir.defining_block(size) == Some(block));
-                    step(ir, &lifetimes.timeline, block, &reach).filter(|_| !needs_block && !reach.is_freed)
-                };
-                if let Some(anchor) = std::iter::successors(higher(&allocation), higher).last() {
-                    ir.place(allocation, Point::Before(anchor));
-                }
+        let timeline = &lifetimes.timeline;
+        let allocations: Vec<_> = kinds.iter().flat_map(|&kind| lifetimes.allocations(ir, kind)).collect();
+        for (allocation, reach) in allocations.into_iter().filter(|(_, reach)| !reach.is_freed) {
+            let births = ir.operands(allocation).iter().map(|&size| timeline.numbering.birth(ir, size));
+            let buffer = Buffer { timeline, reach, last_operand: births.max() };
+            let higher = |&op: &Op| step(ir, &buffer, ir.parent_block(op)?);
+            if let Some(anchor) = std::iter::successors(higher(&allocation), higher).last() {
+                ir.place(allocation, Point::Before(anchor));
             }
         }
     });

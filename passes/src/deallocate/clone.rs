@@ -28,12 +28,21 @@ pub fn convert_bufferization_to_memref(ir: &mut Ir, root: Op) -> Result<()> {
 /// New memory of type `ty`, with the sizes of `source`.
 fn allocate_like(builder: &mut Builder, source: Value, ty: Type) -> Result<Value> {
     let context = builder.ir.context();
-    let Some(shape) = context.shape(ty) else { return allocate_unranked(builder, source, ty) };
+    if context.rank(ty).is_none() {
+        return allocate_unranked(builder, source, ty);
+    }
     let size = |dimension: usize| {
         let dimension = builder.index(dimension as i64);
         build::dimension(builder, source, dimension)
     };
     let sizes: Values = context.dynamic_dims(ty).map(size).collect();
+    allocate_ranked(builder, &sizes, ty)
+}
+
+/// New memory of the ranked type `ty`, whatever its strided layout, with these dynamic `sizes`.
+pub(super) fn allocate_ranked(builder: &mut Builder, sizes: &[Value], ty: Type) -> Result<Value> {
+    let context = builder.ir.context();
+    let shape = context.shape(ty).unwrap_or_default();
     let plain = context.with_layout(ty, None)?;
     let layout = context.strided_layout(ty);
     if plain == ty || layout.as_ref().is_some_and(|layout| admits_row_major(layout, shape)) {
@@ -43,10 +52,10 @@ fn allocate_like(builder: &mut Builder, source: Value, ty: Type) -> Result<Value
     }
     match layout {
         Some(layout) if layout.numbers().all(|number| number >= 0 || number == DYNAMIC) => {
-            allocate_strided(builder, &layout, Mixed::merge(shape, &sizes), ty)
+            allocate_strided(builder, &layout, Mixed::merge(shape, sizes), ty)
         }
         _ => Err(Diagnostic::unplaced(format!(
-            "cannot be lowered: no allocation has the layout of '{}'",
+            "needs new memory, but no allocation has the layout of '{}'",
             context.show_type(ty)
         ))),
     }

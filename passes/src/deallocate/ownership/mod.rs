@@ -17,6 +17,7 @@ mod exits;
 mod families;
 mod flags;
 mod moves;
+mod poison;
 mod transfers;
 
 use shakedown_core::{Ir, Op, Result};
@@ -41,6 +42,7 @@ pub fn insert_deallocations(ir: &mut Ir, root: Op, options: DeallocationOptions)
             continue;
         }
         remove_dead_blocks(ir, function);
+        poison::replace_returned(ir, function)?;
         let buffers = Buffers::new(ir, function, &calls)?;
         if buffers.is_empty(ir) {
             continue;

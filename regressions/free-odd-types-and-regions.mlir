@@ -25,9 +25,7 @@ func.func @odd(%n: index, %v: vector<4xi32>, %mask: vector<4xi1>) {
 // |     %0 = call @tiled() : () -> memref<4xi32, #map>
 // |     %1 = call @unranked() : () -> memref<*xi32, 3>
 // |     %alloc = memref.alloc() : memref<4xi32>
-// |     vector.mask %arg2 {
-// |       vector.transfer_write %arg1, %alloc[%arg0] : vector<4xi32>, memref<4xi32>
-// |     } : vector<4xi1>
+// |     vector.mask %arg2 { vector.transfer_write %arg1, %alloc[%arg0] : vector<4xi32>, memref<4xi32> } : vector<4xi1>
 // |     affine.for %arg3 = 3 to 3 {
 // |       %alloc_2 = memref.alloc() : memref<4xi32>
 // |       %true_3 = arith.constant true

@@ -88,6 +88,12 @@ fn conversions_with_one_type_are_read() {
 }
 
 #[test]
+fn one_result_of_a_scope_needs_no_parentheses() {
+    let ir = accept(&in_function("memref.alloca_scope -> f32 { memref.alloca_scope.return %real : f32 }"));
+    assert!(ir.to_string().contains("memref.alloca_scope -> (f32) {"));
+}
+
+#[test]
 fn only_a_provable_run_is_surely_collapsible() {
     for (ty, expected) in [
         ("memref<?x?xf32>", true),

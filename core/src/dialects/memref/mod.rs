@@ -91,7 +91,7 @@ fn scopes() -> Vec<OpDef> {
     vec![
         (pure(OpKind::MemRefAllocaScope).traits(Traits::ALLOCATION_SCOPE).results("results", ANY))
             .region("bodyRegion", RegionShape::OneBlock, Some(OpKind::MemRefAllocaScopeReturn))
-            .format("(`->` `(` type($results)^ `)`)? $bodyRegion attr-dict")
+            .syntax(syntax::parse_scope, syntax::print_scope)
             .flows(scope_flows)
             .evaluate_all(|machine, op| machine.run_region(op, 0, [])),
         (pure(OpKind::MemRefAllocaScopeReturn).traits(Traits::TERMINATOR).operands("results", ANY))

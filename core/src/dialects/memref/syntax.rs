@@ -41,6 +41,23 @@ pub(super) fn print_global_contents(p: &mut Printer, op: Op) {
     };
 }
 
+pub(super) fn parse_scope(p: &mut Parser, state: &mut OpState) -> Result<()> {
+    state.set_types("results", p.arrow_types()?);
+    state.regions.push(p.region(&[])?);
+    p.attr_dict(state)
+}
+
+pub(super) fn print_scope(p: &mut Printer, op: Op) {
+    let ir = p.ir;
+    if !ir.results(op).is_empty() {
+        p.text(" -> (").types_of(ir.results(op)).text(")");
+    }
+    for &body in ir.regions(op) {
+        p.text(" ").region(body);
+    }
+    p.attr_dict(op, &[]);
+}
+
 /// An affine map with no `affine_map<...>` around it.
 pub(super) fn parse_permutation(p: &mut Parser, state: &mut OpState) -> Result<()> {
     let map = p.affine_map()?;

@@ -233,9 +233,10 @@ impl Chooser<'_> {
                 kept.join(",")
             }
             (OptionKind::List, _) => self.draw.one_of(["main", "entry", "f1", "f1,f2"]).into(),
-            (OptionKind::Text, _) => {
-                self.draw.one_of(["#dlti.dl_spec<#dlti.dl_entry<index,32:i32>>", "none"]).into()
+            (OptionKind::Text, _) if self.outline.family == Family::Hostile && self.draw.flip() => {
+                "none".into()
             }
+            (OptionKind::Text, _) => "#dlti.dl_spec<#dlti.dl_entry<index,32:i32>>".into(),
         }
     }
 }

@@ -43,7 +43,7 @@ const OUTLINING: &str = "gpu-kernel-outlining";
 const OWNERSHIP: &str = "ownership-based-buffer-deallocation";
 const DEALLOCATION: &str = "buffer-deallocation-pipeline";
 const OUT_PARAMS: &str = "buffer-results-to-out-params";
-const FINALIZING: &str = "finalizing-bufferize";
+pub(super) const FINALIZING: &str = "finalizing-bufferize";
 
 /// Passes in their usual order, each with the odds against it.
 type Stage = &'static [(&'static str, usize)];

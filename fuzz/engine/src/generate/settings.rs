@@ -5,6 +5,7 @@ use shakedown_core::OpKind;
 use shakedown_passes::Pipeline;
 
 use super::feature::{Family, Features};
+use super::pipeline::FINALIZING;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -19,7 +20,8 @@ pub struct Settings {
     /// A feature that makes one of these ops is left out of that program. A few ops, such as
     /// `func.func` and `arith.constant`, are needed with no feature at all, and stay.
     pub ops_off: FxHashSet<OpKind>,
-    /// Names of passes and of their options that are never drawn.
+    /// Names of passes and of their options that are never drawn. By default that is the one pass
+    /// which MLIR 22 does not have.
     pub flags_off: FxHashSet<String>,
 }
 
@@ -50,7 +52,7 @@ impl Default for Settings {
             passes: Passes::Usual,
             features_off: Features::default(),
             ops_off: FxHashSet::default(),
-            flags_off: FxHashSet::default(),
+            flags_off: [FINALIZING.into()].into_iter().collect(),
         }
     }
 }

@@ -75,6 +75,18 @@ impl Generator<'_> {
         Some(())
     }
 
+    /// A tensor that is allocated, filled, read and then freed.
+    pub fn freed_tensor(&mut self) -> Step {
+        let (form, visible) = (self.new_form(Carrier::Tensor), self.frame.pool.len());
+        let blank = self.allocate(OpKind::BufferizationAllocTensor, form);
+        let filled = self.fill_with_scalar(blank);
+        self.consume(filled);
+        self.frame.pool.truncate(visible);
+        self.risks |= Risks::FREES;
+        op(OpKind::BufferizationDeallocTensor).operand(filled.value).emit(self);
+        Some(())
+    }
+
     pub fn reallocate(&mut self) -> Step {
         let [old, new] = [(); 2].map(|()| {
             let size = self.draw.within(1..=4);

@@ -4,6 +4,7 @@
 use std::num::NonZeroU8;
 
 use shakedown_core::affine::{AffineExpr, AffineMap, AffineOp};
+use shakedown_core::ir::Values;
 use shakedown_core::types::{FloatKind, MemRefType, Signedness, Strided, TensorType, VectorType};
 use shakedown_core::{Attr, AttrData, DYNAMIC, OpKind, Shape, Type};
 
@@ -76,7 +77,7 @@ impl Generator<'_> {
             let value = op(OpKind::MemRefMemorySpaceCast).operand(source.value).value(self, ty);
             self.keep_view(value, Form { ty, ..source.form }, source);
         } else {
-            let copy = op(OpKind::BufferizationAllocTensor).operands([source.value; 0]).operand(source.value);
+            let copy = op(OpKind::BufferizationAllocTensor).operands(Values::new()).operand(source.value);
             copy.attr("memory_space", space).keep(self, source.form);
         }
         Some(())
@@ -201,7 +202,7 @@ impl Generator<'_> {
                 FloatKind::F8E5M2,
                 FloatKind::F80,
             ])),
-            8 if cx.is_tensor(form.ty) => cx.dialect_type("llvm.ptr", ""),
+            8 => cx.dialect_type("llvm.ptr", ""),
             _ => Type::I1,
         };
         cx.with_element(form.ty, element).ok()

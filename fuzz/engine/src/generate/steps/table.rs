@@ -8,13 +8,14 @@ use std::sync::LazyLock;
 use shakedown_core::ops::{Arity, AttrRule, Effects, OpDef, Relation, ValueGroup};
 use shakedown_core::{Attr, Builder, Ir, Loc, NewOp, OpKind, Point, Traits, Type, verify};
 
+use crate::generate::feature::Feature;
 use crate::generate::form::Carrier;
 use crate::generate::generator::{Emit, Generator, Step, op, require};
 
 /// How many choices of types are tried for one op.
 const PROPOSALS: usize = 6;
 
-/// The ops that need nothing around them or inside them, and that end no buffer's life.
+/// The ops that give a value, need nothing around them or inside them, and end no buffer's life.
 static SELF_CONTAINED: LazyLock<Vec<OpKind>> = LazyLock::new(|| {
     let is_self_contained = |def: &OpDef| {
         let needs_context =
@@ -24,7 +25,7 @@ static SELF_CONTAINED: LazyLock<Vec<OpKind>> = LazyLock::new(|| {
             def.operands.iter().any(|group| group.effects.intersects(Effects::FREE | Effects::VIEWED));
         let has_plain_attrs = def.attributes.iter().all(|spec| !spec.is_required || is_plain(spec.rule));
         let has_fixed_operands = def.operands.iter().all(|group| group.arity != Arity::Variadic);
-        !needs_context && !has_parts && !aliases && has_plain_attrs && has_fixed_operands
+        !def.results.is_empty() && !needs_context && !has_parts && !aliases && has_plain_attrs && has_fixed_operands
     };
     OpKind::ALL.iter().copied().filter(|kind| is_self_contained(kind.def())).collect()
 });
@@ -37,7 +38,7 @@ impl Generator<'_> {
         let def = self.choose_kind(&SELF_CONTAINED)?.def();
         let mut new = op(def.kind);
         for spec in &def.attributes {
-            if spec.is_required || self.draw.one_in(4) {
+            if spec.is_required || self.wants(Feature::OptionalAttributes) {
                 new = new.attr(spec.name, self.attribute(spec.rule));
             }
         }

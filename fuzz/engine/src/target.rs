@@ -64,7 +64,13 @@ impl Target {
             Self::Pipeline => (Settings::default().families, Passes::Shuffled),
             Self::Mutate | Self::Parse => return Settings::default(),
         };
-        Settings { families, passes, near_valid_odds: Some(NEAR_VALID_ODDS), flags_off: Default::default(), ..Settings::default() }
+        Settings {
+            families,
+            passes,
+            near_valid_odds: Some(NEAR_VALID_ODDS),
+            flags_off: Default::default(),
+            ..Settings::default()
+        }
     }
 
     pub fn subject(self, bytes: &[u8]) -> Subject {

@@ -1,6 +1,7 @@
 //! The tests of the command line, one module for each topic.
 
 mod check;
+mod generate;
 mod opt;
 mod reduce;
 mod sandbox;

@@ -14,7 +14,7 @@ bitflags::bitflags! {
     /// Things in a valid program for which some pass may rightly refuse it.
     #[derive(Clone, Copy, PartialEq, Eq)]
     pub(super) struct Risks: u16 {
-        /// A loop passes on a tensor that might not be in the buffer of its argument.
+        /// A loop passes on a tensor that is no update of its own argument.
         const LOOP_YIELDS_TENSOR = 1;
         /// A write must be in place, though the old contents may still be needed.
         const FORCED_IN_PLACE = 1 << 1;

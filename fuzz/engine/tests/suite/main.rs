@@ -1,6 +1,7 @@
 //! The tests of the engine, one module for each topic.
 
 mod cases;
+mod generators;
 mod meaning;
 mod native;
 mod outside_tools;

@@ -78,8 +78,8 @@ impl Generator<'_> {
         let mut sizes = Shape::from(self.sizes(output.form));
         match kind {
             LinalgTranspose => {
-                // MLIR 22 crashes while it verifies a transpose of rank 0, which makes that one hostile.
-                require(!sizes.is_empty() || self.is_hostile())?;
+                // MLIR 22 cannot read a transpose of rank 0: its verifier crashes.
+                require(!sizes.is_empty())?;
                 let order = self.draw.permutation(sizes.len());
                 order.iter().zip(self.sizes(output.form)).for_each(|(&from, &size)| sizes[from] = size);
                 let input = self.exact_input(&sizes, output)?;

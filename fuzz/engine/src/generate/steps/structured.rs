@@ -131,7 +131,9 @@ impl Generator<'_> {
                 }
                 _ => self.result(form),
             };
-            if self.cx.is_tensor(form.ty) && Some(value) != old {
+            let is_update =
+                self.visible().any(|item| item.value == value && old.is_some() && item.origin == old);
+            if self.cx.is_tensor(form.ty) && !is_update {
                 self.risks |= Risks::LOOP_YIELDS_TENSOR;
             }
             next.push(value);

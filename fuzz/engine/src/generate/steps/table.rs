@@ -25,7 +25,12 @@ static SELF_CONTAINED: LazyLock<Vec<OpKind>> = LazyLock::new(|| {
             def.operands.iter().any(|group| group.effects.intersects(Effects::FREE | Effects::VIEWED));
         let has_plain_attrs = def.attributes.iter().all(|spec| !spec.is_required || is_plain(spec.rule));
         let has_fixed_operands = def.operands.iter().all(|group| group.arity != Arity::Variadic);
-        !def.results.is_empty() && !needs_context && !has_parts && !aliases && has_plain_attrs && has_fixed_operands
+        !def.results.is_empty()
+            && !needs_context
+            && !has_parts
+            && !aliases
+            && has_plain_attrs
+            && has_fixed_operands
     };
     OpKind::ALL.iter().copied().filter(|kind| is_self_contained(kind.def())).collect()
 });

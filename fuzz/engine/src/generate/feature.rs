@@ -53,7 +53,10 @@ macro_rules! features {
             }
 
             pub(super) fn step(self, generator: &mut Generator) -> Step {
-                match self { $(Self::$feature => None $(.or(generator.$step()))?,)* }
+                match self {
+                    $($(Self::$feature => generator.$step(),)?)*
+                    _ => None,
+                }
             }
 
             fn roles(self) -> &'static [u8; 4] {
@@ -86,6 +89,7 @@ features! {
     Selects            "selects"              b"+*++" "conflicts"   select,
     Fills              "fills"                b"++++" "conflicts"   fill,
     LinalgGeneric      "linalg-generic"       b"*+++" "conflicts"   generic,
+    LinalgTwoOutputs   "linalg-two-outputs"   b"+..+" "repeats"     generic_with_two_outputs,
     LinalgRearranging  "linalg-rearranging"   b"++.+" "conflicts"   rearrange,
     LinalgCommon       "linalg-common"        b"++++" "repeats"     common_named,
     LinalgNamed        "linalg-named"         b"++.*" "repeats"     any_named,
@@ -165,6 +169,7 @@ features! {
     SwappedYields      "swapped-yields"       b"~~~~" "lifetimes",
     UnevenWhile        "uneven-while"         b"~~~~" "regions",
     OptionalAttributes "optional-attributes"  b"...~" "attributes",
+    ManualFrees        "manual-frees"         b".~.~" "lifetimes",
     IndirectCalls      "indirect-calls"       b"...~" "symbols",
     ArgumentAttributes "argument-attributes"  b"~..~" "attributes",
     PrintVectors       "print-vectors"        b"~~~~" "conflicts",

@@ -22,7 +22,8 @@ bitflags::bitflags! {
         const BLOCK_LOOP = 1 << 3;
         const FREES = 1 << 4;
         const FUNCTION_VALUE = 1 << 5;
-        const LAUNCH_ON_DEVICE = 1 << 6;
+        /// A kernel reaches a launch, or a global that the host may write to.
+        const UNFIT_FOR_DEVICE = 1 << 6;
         const UNREGISTERED = 1 << 7;
     }
 }
@@ -130,7 +131,7 @@ pub(super) fn must_succeed(pipeline: &Pipeline, outline: Outline) -> bool {
             );
             true
         }
-        OUTLINING => !risks.contains(Risks::LAUNCH_ON_DEVICE),
+        OUTLINING => !risks.contains(Risks::UNFIT_FOR_DEVICE),
         OUT_PARAMS | FINALIZING | "convert-bufferization-to-memref" => false,
         _ => true,
     };

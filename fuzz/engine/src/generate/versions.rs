@@ -20,6 +20,7 @@ const FROM_22: &str = "
     quant.scast tosa.const optimize-allocation-liveness use-encoding-for-memory-space buffer-alignment
     modify-public-functions hoist-dynamic-allocs";
 const FROM_19: &str = "
+    affine-accesses manual-frees
     splats clusters empty-masks attributions arith.maximumf arith.maxnumf arith.minimumf arith.minnumf
     bufferization.dealloc bufferization.materialize_in_destination gpu.cluster_dim gpu.cluster_id
     linalg.abs linalg.add linalg.batch_mmt4d linalg.batch_vecmat linalg.ceil linalg.conv_2d_ngchw_gfchw

@@ -29,7 +29,7 @@ impl Generator<'_> {
     pub fn launch(&mut self) -> Step {
         if self.scope.is_on_device {
             require(self.wants(Feature::LaunchOnDevice))?;
-            self.risks |= Risks::LAUNCH_ON_DEVICE;
+            self.risks |= Risks::UNFIT_FOR_DEVICE;
         }
         let grid = self.grid()?;
         let output = self.lane_buffer(&grid.counts);

@@ -1,18 +1,13 @@
 //! Linalg ops on tensors and on buffers. On tensors one value is often both an input and the output.
 
 use shakedown_core::affine::AffineMap;
-use shakedown_core::dialects::linalg::{
-    Formula, IteratorKind, Named, NewStructured, has_steps, iterators_attr, maps_attr,
-};
+use shakedown_core::dialects::linalg::{IteratorKind, NewStructured, iterators_attr, maps_attr};
 use shakedown_core::ir::Values;
-use shakedown_core::{Attr, Builder, Mixed, NewOp, OpKind, Point, Region, Shape, Type, Value};
+use shakedown_core::{Attr, Builder, NewOp, OpKind, Point, Region, Shape, Type, Value};
 
 use crate::generate::form::{Carrier, Form};
 use crate::generate::generator::{Emit, Generator, Step, op, require};
 use crate::generate::pool::Item;
-
-/// The functions of named ops that are defined for all operands and give the same bits everywhere.
-const EXACT_FUNCTIONS: [&str; 6] = ["add", "sub", "mul", "max_signed", "min_signed", "select"];
 
 impl Generator<'_> {
     pub fn fill(&mut self) -> Step {
@@ -64,6 +59,24 @@ impl Generator<'_> {
         Some(self.emit_update(generic.region(body), output))
     }
 
+    /// A `linalg.generic` that writes to two tensors, which may be one and the same.
+    pub fn generic_with_two_outputs(&mut self) -> Step {
+        let input = self.pick_shaped(Carrier::Tensor, Self::is_numeric)?;
+        let (forms, rank) = ([input.form; 2], self.sizes(input.form).len());
+        let body = self.unordered_region(1, &[self.element(input.form); 3], |this, elements| {
+            let first = this.sum(elements[0], elements[2]);
+            op(OpKind::LinalgYield).operands([first, elements[this.draw.below(2)]])
+        });
+        op(OpKind::LinalgGeneric)
+            .operand(input.value)
+            .operands(self.obtain_all(&forms))
+            .attr("indexing_maps", maps_attr(self.cx, vec![AffineMap::identity(rank); 3]))
+            .attr("iterator_types", iterators_attr(self.cx, vec![IteratorKind::Parallel; rank]))
+            .region(body)
+            .keep_all(self, &forms);
+        Some(())
+    }
+
     /// `linalg.map`, `reduce`, `transpose`, `broadcast` or `elementwise`.
     pub fn rearrange(&mut self) -> Step {
         use OpKind::{LinalgBroadcast, LinalgElementwise, LinalgMap, LinalgReduce, LinalgTranspose};
@@ -113,134 +126,8 @@ impl Generator<'_> {
         Some(())
     }
 
-    /// The named ops that programs use most.
-    pub fn common_named(&mut self) -> Step {
-        use OpKind::{LinalgAdd, LinalgCopy, LinalgMatmul, LinalgMul, LinalgSub};
-        let kind = self.choose_kind(&[LinalgAdd, LinalgCopy, LinalgSub, LinalgMatmul, LinalgMul])?;
-        self.named(kind)
-    }
-
-    /// Any named op in the table, with the shapes that its indexing maps ask for.
-    pub fn any_named(&mut self) -> Step {
-        let is_fit = |kind: &OpKind| {
-            Named::of(*kind).is_some_and(|named| match named.formula {
-                Formula::Apply(function) => self.is_hostile() || EXACT_FUNCTIONS.contains(&function),
-                _ => true,
-            })
-        };
-        let kinds: Vec<OpKind> = OpKind::ALL.iter().copied().filter(is_fit).collect();
-        let kind = self.choose_kind(&kinds)?;
-        self.named(kind)
-    }
-
-    pub fn contract(&mut self) -> Step {
-        let output = self.output(true)?;
-        let (sizes, rank) = (self.sizes(output.form), self.sizes(output.form).len());
-        let inputs = [self.input(&[sizes, &[2]].concat(), output), self.input(&[2], output)];
-        let maps = [0..rank + 1, rank..rank + 1, 0..rank].map(|loops| AffineMap::selecting(rank + 1, loops));
-        self.emit_named(
-            OpKind::LinalgContract,
-            &inputs,
-            output,
-            &[("indexing_maps", maps_attr(self.cx, maps))],
-        )
-        .map(drop)
-    }
-
-    /// `linalg.pack` of the last dimension, and perhaps `unpack` again.
-    pub fn pack(&mut self) -> Step {
-        const TILE: i64 = 2;
-        let source =
-            self.pick_shaped(Carrier::Tensor, |this, form| this.is_sliceable(form) && this.is_numeric(form))?;
-        let source = self.cast(source, self.exact(source.form).ty);
-        let (mut sizes, element) = (Shape::from(self.sizes(source.form)), self.element(source.form));
-        let last = sizes.pop()?;
-        let tiled = self.integer_list([sizes.len()]);
-        sizes.extend([(last + TILE - 1) / TILE, TILE]);
-        let padding = (last % TILE != 0).then(|| self.scalar(element));
-        let target = self.blank(self.static_form(Carrier::Tensor, &sizes, element));
-        let cx = self.cx;
-        let with_tiles = |new: NewOp| {
-            new.mixed(cx, "static_inner_tiles", &[Mixed::Static(TILE)]).attr("inner_dims_pos", tiled)
-        };
-        let pack = op(OpKind::LinalgPack).operand(source.value).operand(target.value).operands(padding);
-        let packed = self.emit_update(with_tiles(pack), target);
-        if self.draw.flip() {
-            let target = self.obtain(source.form);
-            self.emit_update(
-                with_tiles(op(OpKind::LinalgUnpack).operand(packed.value).operand(target.value)),
-                target,
-            );
-        }
-        Some(())
-    }
-
-    pub fn softmax(&mut self) -> Step {
-        let (carrier, sizes) = (self.carrier(), self.swarm.sizes);
-        require(!sizes.is_empty())?;
-        let output = self.obtain(self.static_form(carrier, sizes, Type::F32));
-        let softmax = op(OpKind::LinalgSoftmax).operand(self.input(sizes, output)).operand(output.value);
-        let dimension = self.cx.integer_attr(self.draw.below(sizes.len()) as i64, Type::I64);
-        self.emit_update(softmax.attr("dimension", dimension), output);
-        Some(())
-    }
-
-    fn named(&mut self, kind: OpKind) -> Step {
-        let Named { nest, formula } = Named::of(kind)?;
-        let (carrier, element) = (self.carrier(), self.element_for(kind, formula));
-        let mut attrs = Vec::new();
-        let mut shapes = vec![Shape::from(self.swarm.sizes); formula.input_count() + 1];
-        if let Some(nest) = nest {
-            let stride = if has_steps(kind) { self.draw.within(1..=2) } else { 1 };
-            if has_steps(kind) {
-                let ty = self.tensor_type(&[nest.window_count() as i64], Type::I64);
-                let steps = |step: i64| self.cx.dense_attr_from_bits(ty, [step as u128]).ok();
-                attrs.extend([("strides", steps(stride)?), ("dilations", steps(1)?)]);
-            }
-            shapes = self.nest_shapes(&nest.maps(|_| (stride, 1)))?;
-        }
-        let output = self.obtain(self.static_form(carrier, &shapes.pop()?, element));
-        let mut inputs = Values::new();
-        for (position, sizes) in shapes.iter().enumerate() {
-            inputs.push(match formula {
-                _ if kind == OpKind::LinalgFill => self.scalar(element),
-                Formula::OffsetProduct if position > 1 => self.scalar(element),
-                Formula::Apply("select") if position == 0 => self.conditions(sizes, carrier),
-                _ => self.input(sizes, output),
-            });
-        }
-        self.emit_named(kind, &inputs, output, &attrs).map(drop)
-    }
-
-    /// The sizes of each operand when up to three of the loops run more than once.
-    fn nest_shapes(&mut self, maps: &[AffineMap]) -> Option<Vec<Shape>> {
-        let mut last = Shape::from_elem(0, maps.first()?.dims);
-        let trips = if last.len() > 3 { 2 } else { self.swarm.sizes.first().map_or(2, |&size| size.min(3)) };
-        for at in self.draw.permutation(last.len()).into_iter().take(3) {
-            last[at] = trips - 1;
-        }
-        maps.iter().map(|map| Some(map.evaluate(&last)?.iter().map(|index| index + 1).collect())).collect()
-    }
-
-    fn element_for(&self, kind: OpKind, formula: Formula) -> Type {
-        let usual = self.swarm.element;
-        let needs_integers = formula == Formula::OffsetProduct || kind.name().ends_with("unsigned");
-        match formula {
-            _ if needs_integers || usual == Type::INDEX && !matches!(formula, Formula::Apply(_)) => Type::I32,
-            Formula::Apply(function) if !EXACT_FUNCTIONS.contains(&function) || usual == Type::INDEX => {
-                Type::F32
-            }
-            _ => usual,
-        }
-    }
-
-    fn conditions(&mut self, sizes: &[i64], carrier: Carrier) -> Value {
-        let blank = self.blank(self.static_form(carrier, sizes, Type::I1));
-        self.fill_with_scalar(blank).value
-    }
-
     /// A value to write to. Unless the op `accumulates`, it may be a blank tensor, new or used before.
-    fn output(&mut self, accumulates: bool) -> Option<Item> {
+    pub(super) fn output(&mut self, accumulates: bool) -> Option<Item> {
         let usable = |this: &Self, form: Form| this.is_numeric(form) && this.element(form) != Type::INDEX;
         let old = self.destination(usable)?;
         if accumulates || self.cx.is_memref(old.form.ty) || self.draw.flip() {
@@ -251,7 +138,7 @@ impl Generator<'_> {
     }
 
     /// An input with these sizes for an op that writes to `output`.
-    fn input(&mut self, sizes: &[i64], output: Item) -> Value {
+    pub(super) fn input(&mut self, sizes: &[i64], output: Item) -> Value {
         if sizes == self.sizes(output.form)
             && output.is_defined
             && self.cx.is_tensor(output.form.ty)
@@ -270,7 +157,7 @@ impl Generator<'_> {
         self.cx.has_static_shape(self.ir.type_of(input)).then_some(input)
     }
 
-    fn emit_named(
+    pub(super) fn emit_named(
         &mut self,
         kind: OpKind,
         inputs: &[Value],

@@ -4,8 +4,9 @@
 use shakedown_core::types::Strided;
 use shakedown_core::{Attr, Mixed, OpKind, Type};
 
+use crate::generate::feature::Feature;
 use crate::generate::form::{Carrier, Form};
-use crate::generate::generator::{Emit, Generator, Step, op, require};
+use crate::generate::generator::{Emit, Generator, Step, op};
 use crate::generate::pipeline::Risks;
 use crate::generate::pool::Item;
 
@@ -22,8 +23,9 @@ impl Generator<'_> {
         let known = self.draw.choose(&self.module.globals).filter(|_| !self.draw.one_in(4));
         let Global { reference, form, is_mutable } = known.unwrap_or_else(|| self.new_global());
         let may_write = is_mutable && !self.scope.is_unordered;
-        // A kernel gets its own copy of a global, which would miss the host's writes.
-        require(!is_mutable || !self.scope.is_unordered || self.is_hostile())?;
+        if is_mutable && self.scope.is_on_device {
+            self.risks |= Risks::UNFIT_FOR_DEVICE;
+        }
         if self.cx.is_memref(form.ty) {
             let value = op(OpKind::MemRefGetGlobal).attr("name", reference).value(self, form.ty);
             self.keep_merged(&[value], &[Form { is_read_only: !may_write, ..form }]);
@@ -41,7 +43,6 @@ impl Generator<'_> {
     /// A buffer that the program frees itself, after some statements that may use it.
     pub fn freed_buffer(&mut self) -> Step {
         self.require_room(1)?;
-        self.risks |= Risks::FREES;
         let (form, visible) = (self.new_form(Carrier::Buffer), self.frame.pool.len());
         let buffer = self.fresh(form);
         self.scope.depth += 1;
@@ -50,7 +51,14 @@ impl Generator<'_> {
         self.observe_from(visible);
         // Any newer value may be a view of the buffer.
         self.frame.pool.truncate(visible);
-        op(OpKind::MemRefDealloc).operand(buffer.value).emit(self);
+        let free = op(OpKind::MemRefDealloc).operand(buffer.value).emit(self);
+        if self.wants(Feature::ManualFrees) {
+            for marked in self.ir.defining_op(buffer.value).into_iter().chain([free]) {
+                self.ir.set_attr(marked, "bufferization.manual_deallocation", Attr::UNIT);
+            }
+        } else {
+            self.risks |= Risks::FREES;
+        }
         Some(())
     }
 

@@ -8,6 +8,7 @@ mod functions;
 mod gpu;
 mod linalg;
 mod memory;
+mod named_linalg;
 mod observe;
 mod odd_structure;
 mod odd_types;

@@ -19,11 +19,14 @@ pub fn seeded_bytes(seed: u64, number: u64, length: usize) -> Vec<u8> {
 pub(crate) struct Draw<'a> {
     input: Unstructured<'a>,
     position: usize,
+    /// The first bytes of the input, which choose the noise after its end.
+    key: u32,
 }
 
 impl<'a> Draw<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { input: Unstructured::new(bytes), position: 0 }
+        let key = Unstructured::new(bytes).arbitrary().unwrap_or_default();
+        Self { input: Unstructured::new(bytes), position: 0, key }
     }
 
     /// Splits off the next `windows` windows, for choices that are made later.
@@ -31,7 +34,7 @@ impl<'a> Draw<'a> {
         let (position, length) = (self.position, windows * WINDOW);
         let bytes = self.input.bytes(length.min(self.input.len())).unwrap_or_default();
         self.position += length;
-        Self { input: Unstructured::new(bytes), position }
+        Self { input: Unstructured::new(bytes), position, key: self.key }
     }
 
     /// Skips to the next window boundary.
@@ -82,12 +85,12 @@ impl<'a> Draw<'a> {
         order
     }
 
-    /// Past the end of the input comes fixed noise, so that the short inputs a fuzzer starts with
-    /// already give whole programs.
+    /// Past the end of the input comes noise, so that the four-byte inputs which libFuzzer starts with
+    /// already give whole and varied programs. It depends on no later byte, so a change there stays local.
     fn byte(&mut self) -> u8 {
         self.position += 1;
         if self.input.is_empty() {
-            return scramble(self.position as u64).to_le_bytes()[0];
+            return scramble(u64::from(self.key) << u32::BITS | self.position as u64).to_le_bytes()[0];
         }
         self.input.arbitrary().unwrap_or_default()
     }

@@ -16,9 +16,7 @@ pub(super) fn splice(site: &mut Site) -> Option<()> {
     };
     let mut mapping = Mapping::default();
     for value in donor.walk(original).iter().flat_map(|&op| donor.operands(op)).copied().filter(is_outer) {
-        if !mapping.values.contains_key(&value) {
-            mapping.values.insert(value, stand_in(site, value));
-        }
+        mapping.values.entry(value).or_insert_with(|| stand_in(site, value));
     }
     let copy = site.ir.import_op(donor, original, &mut mapping);
     site.ir.place(copy, Point::Before(site.op));

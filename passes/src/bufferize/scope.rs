@@ -106,7 +106,8 @@ impl<'a> Scope<'a> {
         let is_excused = self.options.allow_unknown_ops
             || !self.allows(ir.dialect(op))
             || ir.dialect(op) == "func" && !self.options.bufferize_function_boundaries
-            || follows_parent(ir, op).is_some_and(|parent| self.role(parent) == Role::Stays);
+            || follows_parent(ir, op).is_some_and(|parent| self.role(parent) == Role::Stays)
+            || self.waits_for_operand(ir, op);
         if self.role(op) != Role::Stays || is_dead || is_excused {
             return None;
         }
@@ -149,7 +150,7 @@ impl<'a> Scope<'a> {
         let symbol_role = |name| self.choose_role(ir, self.symbols.resolve_attr(ir, op, name)?);
         match kind {
             BufferizationToTensor | BufferizationToBuffer => Some(Role::Plain),
-            _ if !self.allows(ir.dialect(op)) => None,
+            _ if !self.allows(ir.dialect(op)) || self.waits_for_operand(ir, op) => None,
             FuncFunc | MlProgramGlobal if self.pinned.contains(&op) => None,
             FuncFunc => self.options.bufferize_function_boundaries.then_some(Role::Function),
             MlProgramGlobal => Some(Role::Global),
@@ -168,6 +169,21 @@ impl<'a> Scope<'a> {
             ScfFor | ScfWhile | AffineFor => Some(Role::Loop),
             ScfForall => Some(Role::Forall),
             _ => is_plain(ir, op).then_some(Role::Plain),
+        }
+    }
+
+    /// Whether `op` can only be converted together with the definition of its first operand, and that stays.
+    fn waits_for_operand(&self, ir: &Ir, op: Op) -> bool {
+        let Some(&tensor) = ir.operands(op).first() else { return false };
+        let is_shared_output = || matches!(ir.owner(tensor), Owner::Block(block) if ir.block_owner(block).is_some_and(|owner| ir.kind(owner) == OpKind::ScfForall));
+        match ir.kind(op) {
+            // A `to_buffer` only lends memory, which is not its user's to free.
+            OpKind::BufferizationDeallocTensor => !self.converts_value(ir, tensor),
+            // A `to_buffer` would read all of it, while other iterations write their parts.
+            OpKind::TensorExtractSlice | OpKind::TensorExtract | OpKind::TensorDim => {
+                is_shared_output() && !self.converts_value(ir, tensor)
+            }
+            _ => false,
         }
     }
 

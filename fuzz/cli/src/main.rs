@@ -3,6 +3,7 @@
 mod campaign;
 mod commands;
 mod files;
+mod report;
 mod tool;
 
 use std::process::ExitCode;

@@ -245,7 +245,7 @@ impl Counts {
     }
 }
 
-fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let bytes = fs::read(path).map_err(|error| error_in(path, &error))?;
     serde_json::from_slice(&bytes).map_err(|error| error_in(path, &error))
 }

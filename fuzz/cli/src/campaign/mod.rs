@@ -3,6 +3,7 @@
 mod buckets;
 pub mod fit;
 pub mod folder;
+pub mod known;
 mod native;
 mod screen;
 pub mod supply;

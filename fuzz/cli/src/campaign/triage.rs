@@ -35,8 +35,15 @@ struct Limited<'a> {
 }
 
 impl Triage<'_> {
-    /// What `case` shows when it runs alone.
-    pub fn confirm(&self, case: &Case, suspected: &Finding) -> Result<Option<Finding>> {
+    /// What `case` shows when it runs alone. If it shows that with no pass at all, it loses its passes.
+    pub fn confirm(&self, case: &mut Case, suspected: &Finding) -> Result<Option<Finding>> {
+        if suspected.is_on_reading_back() {
+            let bare = Case { flags: case.flags.with_passes(&[]), ..case.clone() };
+            if let Some(finding) = self.target.judge(&bare)?.finding() {
+                *case = bare;
+                return Ok(Some(finding.clone()));
+            }
+        }
         let tries = if suspected.kind == Kind::Crash { TRIES_TO_CONFIRM_A_CRASH } else { 1 };
         Ok(self.target_for(suspected).judge_until_failure(case, tries)?.finding().cloned())
     }

@@ -1,6 +1,5 @@
 //! `shakedown fuzz`: sets a campaign up, shows how it goes, and sums it up.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Arc, mpsc};
@@ -14,6 +13,7 @@ use shakedown_engine::oracle::{Case, Flags, PassFlag, Run, Tool, reread};
 
 use crate::campaign::fit::Fit;
 use crate::campaign::folder::{self, FORMAT, Folder, Record, Summary};
+use crate::campaign::known::Known;
 use crate::campaign::supply::Recipe;
 use crate::campaign::{Campaign, Extent};
 use crate::files;
@@ -55,7 +55,7 @@ const MESSAGES_SHOWN: usize = 5;
 const PROGRAM_SIZE: usize = 14;
 
 pub fn run(args: &Arguments) -> Result<ExitCode> {
-    let known = args.known.as_deref().map(read_known).transpose()?.unwrap_or_default();
+    let known = Known::read(args.known.as_deref())?;
     let campaign = Arc::new(prepare(args)?);
     interrupt::defer().map_err(|error| Diagnostic::unplaced(error.to_string()))?;
     let outcome = supervise(&campaign, args);
@@ -64,8 +64,7 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
 
     let mut records = folder::read_records(&args.out)?;
     records.sort_by_key(Record::rank);
-    let is_known =
-        |record: &Record| known.iter().any(|line| record.title().starts_with(line) || record.id == *line);
+    let is_known = |record: &Record| known.covers(record);
     let mut text = sum_up(&summary);
     for record in &records {
         let status = if is_known(record) { " (known)" } else { "" };
@@ -287,12 +286,6 @@ fn usable_flags(case: &Case, target: &Target, needs_passes: bool) -> Option<Flag
         matches!(target.tool.run("", &flags), Ok(Run::Output(_)))
     };
     (is_taken && needs_passes != flags.passes.is_empty()).then_some(flags)
-}
-
-fn read_known(path: &Path) -> Result<BTreeSet<String>> {
-    let text = std::fs::read_to_string(path).map_err(|error| files::error_in(path, &error))?;
-    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
-    Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(String::from).collect())
 }
 
 fn parse_time(text: &str) -> Result<Duration, String> {

@@ -5,11 +5,13 @@ mod fuzz;
 mod generate;
 mod opt;
 pub mod reduce;
+mod report;
 mod run;
 
 use std::process::ExitCode;
 
-use shakedown_core::Result;
+use clap::CommandFactory;
+use shakedown_core::{Diagnostic, Result};
 
 use crate::files;
 use crate::tool::{interrupt, warden};
@@ -30,6 +32,11 @@ pub enum Command {
     Reduce(reduce::Arguments),
     /// Run a campaign on our passes or on a tool; exits 0 with no finding, 1 with one, 2 if it could not test
     Fuzz(fuzz::Arguments),
+    /// Merge campaigns, and write HTML, Markdown, JSON and JUnit
+    Report(report::Arguments),
+    /// Print a script that completes these commands in a shell
+    #[command(after_help = "Example:\n  source <(shakedown completions bash)")]
+    Completions { shell: clap_complete::Shell },
     #[command(name = warden::SUBCOMMAND, hide = true)]
     Warden,
     /// Write generated programs, or measure how well they test our passes
@@ -44,10 +51,20 @@ impl Command {
             Self::Check(arguments) => exit_code(check::run(&arguments)),
             Self::Reduce(arguments) => exit_code(reduce::run(&arguments)),
             Self::Fuzz(arguments) => exit_code(fuzz::run(&arguments)),
+            Self::Report(arguments) => exit_code(report::run(&arguments)),
+            Self::Completions { shell } => exit_code(print_completions(shell)),
             Self::Warden => warden::serve(),
             Self::Gen(arguments) => generate::run(&arguments),
         }
     }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut crate::Arguments::command(), env!("CARGO_BIN_NAME"), &mut script);
+    files::print(&String::from_utf8_lossy(&script))
+        .map_err(|error| Diagnostic::unplaced(error.to_string()))?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn exit_code(outcome: Result<ExitCode>) -> ExitCode {

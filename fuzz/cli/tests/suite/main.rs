@@ -1,5 +1,6 @@
 //! The tests of the command line, one module for each topic.
 
+mod campaigns;
 mod check;
 mod generate;
 mod opt;

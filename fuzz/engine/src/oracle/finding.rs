@@ -108,6 +108,10 @@ impl Finding {
         Self::new(Kind::InvalidOutput, format!("{}{}", super::text::UNREADABLE, self.signature), self.detail)
     }
 
+    pub fn is_on_reading_back(&self) -> bool {
+        self.signature.starts_with(super::text::UNREADABLE)
+    }
+
     pub fn in_pass(self, pass: &str) -> Self {
         Self { pass: pass.into(), ..self }
     }

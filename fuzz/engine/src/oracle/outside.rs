@@ -6,7 +6,6 @@
 use shakedown_core::{Diagnostic, Ir, Result};
 
 use super::meaning::Effort;
-use super::text::UNREADABLE;
 use super::{
     Case, Ending, Finding, Flags, Kind, PRINT_GENERIC, Skipped, Verdict, catch_panic, check_meaning,
     normalize, read_program,
@@ -81,7 +80,7 @@ pub fn screen(
     let is_fatal_wanted = matches!(wanted.kind, Kind::Crash | Kind::Hang);
     // The verifier misses some invalid output, which only shows when it is read back.
     let mut rereads = Vec::new().into_iter();
-    if wanted.signature.starts_with(UNREADABLE) {
+    if wanted.is_on_reading_back() {
         let outputs = runs
             .iter()
             .filter_map(|run| if let Some(Run::Output(output)) = run { Some(output.as_str()) } else { None });

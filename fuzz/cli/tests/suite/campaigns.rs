@@ -1,0 +1,125 @@
+//! `shakedown fuzz` and `shakedown report`.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, has_mlir_opt, wait_for};
+
+const MARKUP: &str = "<script>document.title='broken'</script> ``` ]]> \u{1b}[31m";
+
+fn read_json(sandbox: &Sandbox, name: &str) -> Value {
+    serde_json::from_str(&sandbox.read(name).unwrap()).unwrap()
+}
+
+/// Writes a campaign folder with a crash for each signature.
+fn write_campaign(sandbox: &Sandbox, name: &str, signatures: &[&str]) {
+    let summary = json!({"format": 1, "tool": "some-opt", "programs": 10, "seconds": 5.0});
+    sandbox.write(&format!("{name}/summary.json"), summary.to_string());
+    for (number, signature) in signatures.iter().enumerate() {
+        let record = json!({"kind": "crash", "pass": "p", "signature": signature, "input_valid": true, "hits": 2, "detail": signature});
+        sandbox.write(&format!("{name}/findings/{number}/finding.json"), record.to_string());
+        sandbox
+            .write(&format!("{name}/findings/{number}/repro.mlir"), format!("// RUN: --p\n// {signature}\n"));
+    }
+}
+
+#[test]
+fn a_campaign_on_our_passes_resumes_where_it_stopped() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.check("fuzz --seed 3 --batches 1 --jobs 1 --out parts", 0, &["96 programs", "0 findings"]);
+    sandbox.check("fuzz --batches 1 --jobs 1 --out parts", 0, &["192 programs", "seed 3"]);
+    sandbox.check("fuzz --seed 3 --batches 2 --jobs 2 --out whole", 0, &[]);
+    assert_eq!(
+        read_json(&sandbox, "parts/summary.json")["health"],
+        read_json(&sandbox, "whole/summary.json")["health"]
+    );
+}
+
+#[test]
+fn what_cannot_be_tested_is_never_a_clean_run() {
+    let sandbox = Sandbox::with(&[("seeds/a.mlir", "// RUN: --buffer-hoisting\nnonsense")]);
+    sandbox.check("fuzz --tool ./missing", 2, &["cannot run `./missing`"]);
+    sandbox.check("fuzz --passes buffer-hosting", 2, &["did you mean 'buffer-hoisting'"]);
+    sandbox.check("fuzz --seeds seeds", 2, &["none of its 1 cases"]);
+    write_campaign(&sandbox, "other", &[]);
+    sandbox.check("fuzz --out other", 2, &["holds a campaign on `some-opt`"]);
+    sandbox.write("later/summary.json", r#"{"format": 99}"#);
+    sandbox.check("report later", 2, &["has format 99"]);
+}
+
+#[test]
+fn a_crash_is_found_reduced_stored_once_and_can_be_accepted() {
+    let seed = "// RUN: --buffer-hoisting\nfunc.func @f(%a: f32) -> f32 {\n%0 = arith.negf %a : f32\n%1 = math.sqrt %0 : f32\nreturn %1 : f32\n}";
+    let sandbox =
+        Sandbox::with(&[("seeds/a.mlir", seed), ("known.txt", "# accepted\r\ncrash in buffer-hoisting\r\n")])
+            .with_tool("kill -SEGV $$");
+    let command = "fuzz --tool ./tool --seeds seeds --seed 1 --batches 1 --jobs 1 --timeout 60";
+    let text = sandbox.check(command, 1, &["crash in buffer-hoisting: SIGSEGV", "1 findings"]);
+    let finding = text.lines().find(|line| line.starts_with("campaign/findings/")).unwrap();
+    let reproducer = sandbox.read(&format!("{finding}/repro.mlir")).unwrap();
+    assert!(reproducer.contains("math.sqrt") && !reproducer.contains("negf"), "{reproducer}");
+    assert!(read_json(&sandbox, &format!("{finding}/finding.json"))["hits"].as_u64() > Some(1));
+    assert!(
+        sandbox
+            .read(&format!("{finding}/report.md"))
+            .unwrap()
+            .contains("./tool --buffer-hoisting repro.mlir")
+    );
+    sandbox.check(&format!("{command} --known known.txt"), 0, &["(known)", "1 findings"]);
+}
+
+#[test]
+fn a_killed_campaign_leaves_a_folder_that_resumes() {
+    let sandbox = Sandbox::with(&[]);
+    let mut running = sandbox.start("fuzz --seed 5 --jobs 1");
+    wait_for(|| sandbox.read("campaign/summary.json"));
+    sandbox.check("fuzz", 2, &["another campaign is writing"]);
+    running.kill().unwrap();
+    running.wait().unwrap();
+    sandbox.check("fuzz --batches 1", 0, &["seed 5"]);
+}
+
+#[test]
+fn the_generator_fits_itself_to_a_real_tool() {
+    if has_mlir_opt() {
+        let sandbox = Sandbox::with(&[]);
+        let command = "fuzz --tool mlir-opt-22 --passes cse --seed 1 --batches 1 --timeout 60";
+        sandbox.check(command, 0, &["--finalizing-bufferize", "96 programs", "100% valid"]);
+    }
+}
+
+#[test]
+fn shards_merge_and_are_compared_with_an_earlier_run() {
+    let sandbox = Sandbox::with(&[]);
+    write_campaign(&sandbox, "before", &["stays", "goes"]);
+    write_campaign(&sandbox, "one", &["stays", "comes"]);
+    write_campaign(&sandbox, "two", &["comes"]);
+    sandbox.check("report before --out old", 0, &["2 new"]);
+    sandbox.check("report one two --earlier old --fail-on-new", 1, &["1 new, 1 known, 1 fixed"]);
+    let findings = &read_json(&sandbox, "report/report.json")["findings"];
+    let rows: Vec<_> = findings
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|f| json!([f["signature"], f["status"], f["hits"]]))
+        .collect();
+    assert_eq!(json!(rows), json!([["comes", "new", 4], ["stays", "known", 2], ["goes", "fixed", 2]]));
+    sandbox.check("report before --earlier report --fail-on-new", 0, &["0 new, 2 known"]);
+}
+
+#[test]
+fn tool_output_stays_text_in_every_report() {
+    let sandbox = Sandbox::with(&[]);
+    write_campaign(&sandbox, "one", &[MARKUP]);
+    sandbox.check("report one", 0, &[]);
+    for name in ["report/report.html", "report/junit.xml"] {
+        let text = sandbox.read(name).unwrap();
+        assert!(
+            text.contains("&lt;script&gt;")
+                && !text.contains("<script>document")
+                && !text.contains(['\u{1b}']),
+            "{text}"
+        );
+    }
+    assert!(sandbox.read("report/report.md").unwrap().contains("````text\n<script>"));
+    assert_eq!(read_json(&sandbox, "report/report.json")["findings"][0]["detail"], MARKUP);
+}

@@ -73,11 +73,9 @@ impl Buckets {
     pub fn explain(&mut self, finding: &Finding, looks: &Looks) -> bool {
         let explains = |bucket: &&mut Bucket| {
             let record = &bucket.record;
-            let runs_pass =
-                record.pass == Finding::NO_PASS || looks.flags.pass_names().contains(&record.pass.as_str());
             record.kind == finding.kind.name()
                 && record.has_signature(&finding.signature)
-                && runs_pass
+                && looks.runs_pass_of(record)
                 && (!record.is_told_by_features() || looks.resembles(record))
         };
         self.buckets.iter_mut().find(explains).map(Bucket::count_hit).is_some()
@@ -144,11 +142,15 @@ impl Bucket {
 }
 
 impl Looks<'_> {
+    fn runs_pass_of(&self, record: &Record) -> bool {
+        record.pass == Finding::NO_PASS || self.flags.passes.iter().any(|pass| pass.name == record.pass)
+    }
+
     fn resembles(&self, record: &Record) -> bool {
         let has = |feature: &String| {
             self.traits.contains(feature.as_str())
                 || traits::of_flags(self.flags, &record.pass).any(|option| option == feature)
         };
-        self.flags.passes.iter().any(|pass| pass.name == record.pass) && record.features.iter().all(has)
+        self.runs_pass_of(record) && record.features.iter().all(has)
     }
 }

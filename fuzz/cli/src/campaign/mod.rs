@@ -186,11 +186,12 @@ impl Campaign {
             }
         }
         let started = Instant::now();
+        let mut tried = case.clone();
         let triage = Triage { target: &self.target, impatient: &self.impatient, deadline: self.deadline };
         let finding = triage
-            .confirm(&case, suspected)?
+            .confirm(&mut tried, suspected)?
             .filter(|finding| !self.state().buckets.explain(finding, &looks));
-        let confirmed = finding.map(|finding| triage.reduce(case.clone(), finding)).transpose()?.flatten();
+        let confirmed = finding.map(|finding| triage.reduce(tried, finding)).transpose()?.flatten();
 
         let state = &mut *self.state();
         state.summary.reducing_seconds += started.elapsed().as_secs_f64() / self.jobs as f64;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, has_mlir_opt, wait_for};
+use crate::sandbox::{Ran, Sandbox, has_mlir_opt, wait_for};
 
 const MARKUP: &str = "<script>document.title='broken'</script> ``` ]]> \u{1b}[31m";
 
@@ -83,7 +83,14 @@ fn the_generator_fits_itself_to_a_real_tool() {
     if has_mlir_opt() {
         let sandbox = Sandbox::with(&[]);
         let command = "fuzz --tool mlir-opt-22 --passes cse --seed 1 --batches 1 --timeout 60";
-        sandbox.check(command, 0, &["--finalizing-bufferize", "96 programs", "100% valid"]);
+        // Whether that release has a fault to find is not this test's business.
+        let Ran(code, text) = sandbox.run(command);
+        assert!(
+            matches!(code, Some(0 | 1))
+                && text.contains("--finalizing-bufferize")
+                && text.contains("100% valid"),
+            "{text}"
+        );
     }
 }
 

@@ -32,6 +32,7 @@ impl Machine<'_> {
     pub fn undefined(&mut self, ty: Type) -> Run<Datum> {
         match self.ir.shape(ty).filter(|_| self.ir.has_static_shape(ty) && !self.ir.is_memref(ty)) {
             Some(shape) => Ok(self.filled(shape, Datum::Undefined)?.into()),
+            None if self.ir.is_shaped(ty) => Err(Stop::unsupported("a buffer or a shape that is undefined")),
             None => Ok(Datum::Undefined),
         }
     }

@@ -111,7 +111,9 @@ impl BufferizeOptions {
         let space =
             match (options.flag("must-infer-memory-space"), options.flag("use-encoding-for-memory-space")) {
                 (true, true) => {
-                    return Err(clash("must-infer-memory-space", "use-encoding-for-memory-space"));
+                    return Err(Diagnostic::unplaced(
+                        "must-infer-memory-space and use-encoding-for-memory-space exclude each other",
+                    ));
                 }
                 (true, false) => SpaceChoice::MustInfer,
                 (false, true) => SpaceChoice::FromEncoding,
@@ -129,9 +131,6 @@ impl BufferizeOptions {
         }
         if self.unknown_layout == LayoutChoice::Infer {
             return Err(Diagnostic::unplaced("the layout of a tensor from an unknown op cannot be inferred"));
-        }
-        if self.copy_before_write && self.test_analysis_only {
-            return Err(clash("copy-before-write", "test-analysis-only"));
         }
         Ok(())
     }
@@ -159,8 +158,4 @@ impl BufferizeOptions {
             print_conflicts: options.flag("print-conflicts"),
         }
     }
-}
-
-fn clash(first: &str, second: &str) -> Diagnostic {
-    Diagnostic::unplaced(format!("the options {first} and {second} exclude each other"))
 }

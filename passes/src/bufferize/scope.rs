@@ -164,7 +164,7 @@ impl<'a> Scope<'a> {
                 ir.children(op).all(is_known).then_some(Role::Choice)
             }
             // Upstream has no rule for these, so whoever allows unknown ops expects to find them unchanged.
-            AffineFor | AffineIf | MemRefAllocaScope if self.options.allow_unknown_ops => None,
+            AffineFor | AffineIf | MemRefAllocaScope | UbPoison if self.options.allow_unknown_ops => None,
             ScfIf | ScfIndexSwitch | ScfExecuteRegion | AffineIf | MemRefAllocaScope => Some(Role::Choice),
             ScfFor | ScfWhile | AffineFor => Some(Role::Loop),
             ScfForall => Some(Role::Forall),
@@ -231,6 +231,7 @@ fn is_plain(ir: &Ir, op: Op) -> bool {
     use OpKind::*;
     match ir.kind(op) {
         ArithSelect => ir.operands(op).first().is_some_and(|&condition| ir.type_of(condition) == Type::I1),
+        UbPoison => ir.results(op).iter().all(|&result| ir.has_static_shape(ir.type_of(result))),
         ArithConstant | LinalgSoftmax | VectorGather | VectorTransferRead | VectorTransferWrite => true,
         BufferizationAllocTensor | BufferizationDeallocTensor | BufferizationMaterializeInDestination => true,
         TensorCast | TensorCollapseShape | TensorExpandShape | TensorExtractSlice | TensorReshape => true,

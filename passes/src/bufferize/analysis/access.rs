@@ -26,15 +26,15 @@ impl Model<'_> {
                 let node = self.foreign(result, true);
                 self.graph.global_loads.push((node, op));
             }
-            (TensorEmpty | BufferizationAllocTensor, Some(result))
+            (TensorEmpty | BufferizationAllocTensor | UbPoison, Some(result))
                 if self.tensor_uses(op).next().is_none() =>
             {
                 let node = self.node(result);
                 self.graph.nodes[node].is_undefined = true;
             }
             (BufferizationDeallocTensor, _) => {
-                let edge = self.write(operand(0), Read::Never, None);
-                self.graph.edges[edge].placement = Placement::Fixed;
+                let edge = self.edge(operand(0), Read::Never);
+                self.graph.frees.push(edge);
             }
             (
                 TensorCast | TensorCollapseShape | TensorExpandShape | TensorReshape | TensorExtractSlice,
@@ -48,7 +48,9 @@ impl Model<'_> {
             (TensorInsertSlice | TensorParallelInsertSlice, _) => self.insert_slice(op, result),
             (BufferizationMaterializeInDestination, Some(_)) => {
                 let edge = self.overwrite_in_order(op, result);
-                if !self.program.copies_before_write(ir, self.unit) {
+                // One new buffer is as good as another.
+                let is_new = self.graph.nodes[self.graph.edges[edge].source].is_undefined;
+                if !is_new && !self.program.copies_before_write(ir, self.unit) {
                     self.graph.edges[edge].placement = Placement::Required;
                 }
             }

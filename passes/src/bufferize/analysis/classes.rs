@@ -25,7 +25,7 @@ pub struct Class {
 
 pub struct Classes<'a> {
     graph: &'a Graph,
-    liveness: Liveness<'a>,
+    pub liveness: Liveness<'a>,
     leaders: Forest,
     /// By leader. A class of one is made when it is first needed, and most are merged away right then.
     classes: Vec<Option<Box<Class>>>,

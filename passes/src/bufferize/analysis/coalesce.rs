@@ -56,6 +56,7 @@ pub fn decide(ir: &Ir, program: &Program, unit: Op, graph: &Graph) -> Result<Pla
         }
     }
     state.protect_loaded_globals();
+    state.drop_unsafe_frees();
     state.find_idle_insertions();
     if program.scope.options.dump_alias_sets {
         state.number_alias_sets();

@@ -129,6 +129,8 @@ pub struct Graph {
     pub stand_ins: Vec<(Node, Edge)>,
     /// Reads by an op that does not have the tensor as an operand.
     pub indirect_reads: Vec<(Node, Op)>,
+    /// The operands of `dealloc_tensor`.
+    pub frees: Vec<Edge>,
     pub global_loads: Vec<(Node, Op)>,
     pub global_stores: Vec<GlobalStore>,
     pub arguments: Vec<Option<Node>>,

@@ -55,16 +55,17 @@ impl<'a> Liveness<'a> {
         }
     }
 
+    /// The points between the definition of `node` and the writes of `users`, from which one of them is reached.
+    pub fn reach(&self, node: Node, users: &[Op]) -> Segments {
+        let mut range = self.empty_range(node);
+        users
+            .iter()
+            .for_each(|&user| self.add_read(&mut range, user, self.timeline.op(user).write(), Need::All));
+        range.segments
+    }
+
     pub fn range(&self, node: Node) -> Segments {
-        let data = &self.graph.nodes[node];
-        let home = self.ir.defining_block(data.value);
-        let mut range = Range {
-            node,
-            defined_at: data.defined_at,
-            home,
-            segments: Segments::default(),
-            live_in: FxHashSet::default(),
-        };
+        let mut range = self.empty_range(node);
         // The last read covers the most, which makes the others cheap.
         for &claim in self.claims.get(node).iter().rev() {
             match claim {
@@ -76,6 +77,18 @@ impl<'a> Liveness<'a> {
             }
         }
         range.segments
+    }
+
+    fn empty_range(&self, node: Node) -> Range {
+        let data = &self.graph.nodes[node];
+        let home = self.ir.defining_block(data.value);
+        Range {
+            node,
+            defined_at: data.defined_at,
+            home,
+            segments: Segments::default(),
+            live_in: FxHashSet::default(),
+        }
     }
 
     fn add_operand(&self, range: &mut Range, edge: Edge) {

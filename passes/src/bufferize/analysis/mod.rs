@@ -15,6 +15,7 @@ mod classes;
 mod coalesce;
 mod conflicts;
 mod control;
+mod frees;
 mod globals;
 mod graph;
 mod liveness;
@@ -41,6 +42,8 @@ pub struct Plan {
     pub copied_loads: FxHashMap<Op, Cause>,
     /// Slice insertions whose source already lies where they would put it.
     pub idle_insertions: FxHashSet<Op>,
+    /// `dealloc_tensor`s whose buffer lives on, or is not theirs to free.
+    pub dropped_frees: FxHashSet<Op>,
     /// With `dump-alias-sets`, each tensor and the number of its class.
     pub alias_sets: Vec<(Value, usize)>,
     pub summary: Summary,

@@ -101,7 +101,7 @@ impl<'a> Rewriter<'a> {
             (_, TensorEmpty | BufferizationAllocTensor | TensorFromElements | TensorSplat) => {
                 self.produce(op)
             }
-            (_, TensorGenerate | TensorPad | TensorConcat) => self.produce(op),
+            (_, TensorGenerate | TensorPad | TensorConcat | UbPoison) => self.produce(op),
             _ => self.update(op),
         }
     }

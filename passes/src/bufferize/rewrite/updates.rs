@@ -29,6 +29,7 @@ impl Rewriter<'_> {
             TensorRank => self.ir.set_kind(op, MemRefRank),
             TensorExtract => self.ir.set_kind(op, MemRefLoad),
             TensorInsert => self.ir.set_kind(op, MemRefStore),
+            BufferizationDeallocTensor if self.plan.dropped_frees.contains(&op) => self.ir.erase(op),
             BufferizationDeallocTensor => self.ir.set_kind(op, MemRefDealloc),
             BufferizationMaterializeInDestination => {
                 if let &[source, target] = self.ir.operands(op) {

@@ -17,7 +17,7 @@ func.func @edit_whole(%x: i8, %y: i8) -> (tensor<3xi8>, tensor<2xi8>) {
 // | module {
 // |   func.func private @whole_and_tail(%arg0: i8) -> (memref<3xi8>, memref<2xi8, strided<[1], offset: 1>>) {
 // |     %alloc = memref.alloc() {alignment = 64 : i64} : memref<3xi8>
-// |     linalg.map outs(%alloc : memref<3xi8>) (%arg1: i8) {
+// |     linalg.map outs(%alloc : memref<3xi8>) (%init: i8) {
 // |       linalg.yield %arg0 : i8
 // |     }
 // |     %subview = memref.subview %alloc[1] [2] [1] : memref<3xi8> to memref<2xi8, strided<[1], offset: 1>>

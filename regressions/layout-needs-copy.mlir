@@ -71,7 +71,7 @@ func.func @column_then_fresh(%n: index, %x: i8) -> tensor<2xi8> {
 // |     %cast = memref.cast %subview : memref<2xi8, strided<[2], offset: 1>> to memref<2xi8, strided<[?], offset: ?>>
 // |     %1 = scf.for %arg2 = %c0 to %arg0 step %c1 iter_args(%arg3 = %cast) -> (memref<2xi8, strided<[?], offset: ?>>) {
 // |       %alloc = memref.alloc() {alignment = 64 : i64} : memref<2xi8>
-// |       linalg.map outs(%alloc : memref<2xi8>) (%arg4: i8) {
+// |       linalg.map outs(%alloc : memref<2xi8>) (%init: i8) {
 // |         linalg.yield %arg1 : i8
 // |       }
 // |       %cast_0 = memref.cast %alloc : memref<2xi8> to memref<2xi8, strided<[?], offset: ?>>

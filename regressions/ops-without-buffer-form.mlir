@@ -17,6 +17,7 @@ func.func @masked_nothing(%m: vector<2xi1>, %t: tensor<2xi8>) -> tensor<2xi8> {
 // | module {
 // |   func.func @masked_nothing(%arg0: vector<2xi1>, %arg1: memref<2xi8, strided<[?], offset: ?>>) -> memref<2xi8, strided<[?], offset: ?>> {
 // |     vector.mask %arg0 {
+// |       vector.yield
 // |     } : vector<2xi1>
 // |     return %arg1 : memref<2xi8, strided<[?], offset: ?>>
 // |   }

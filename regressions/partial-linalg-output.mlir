@@ -21,8 +21,8 @@ func.func @diagonal(%d: tensor<2xi8>) -> tensor<2x2xi8> {
 // |     %alloc = memref.alloc() {alignment = 64 : i64} : memref<2x2xi8>
 // |     memref.copy %0, %alloc : memref<2x2xi8> to memref<2x2xi8>
 // |     linalg.generic {indexing_maps = [#map, #map1], iterator_types = ["parallel"]} ins(%arg0 : memref<2xi8, strided<[?], offset: ?>>) outs(%alloc : memref<2x2xi8>) {
-// |     ^bb0(%arg1: i8, %arg2: i8):
-// |       linalg.yield %arg1 : i8
+// |     ^bb0(%in: i8, %out: i8):
+// |       linalg.yield %in : i8
 // |     }
 // |     return %alloc : memref<2x2xi8>
 // |   }

@@ -18,7 +18,7 @@ func.func @numbered(%out: tensor<3xindex>) -> tensor<3xindex> {
 // |     memref.copy %arg0, %alloc : memref<3xindex, strided<[?], offset: ?>> to memref<3xindex>
 // |     scf.forall (%arg1) in (3) {
 // |       %alloc_0 = memref.alloc() {alignment = 64 : i64} : memref<1xindex>
-// |       linalg.map outs(%alloc_0 : memref<1xindex>) (%arg2: index) {
+// |       linalg.map outs(%alloc_0 : memref<1xindex>) (%init: index) {
 // |         linalg.yield %arg1 : index
 // |       }
 // |       %subview = memref.subview %alloc[%arg1] [1] [1] : memref<3xindex> to memref<1xindex, strided<[1], offset: ?>>

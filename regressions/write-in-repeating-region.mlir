@@ -17,7 +17,7 @@ func.func @in_pad(%t: tensor<i32>, %row: tensor<1xi32>) -> tensor<4xi32> {
 // | module {
 // |   func.func @in_pad(%arg0: memref<i32, strided<[], offset: ?>>, %arg1: memref<1xi32, strided<[?], offset: ?>>) -> memref<4xi32> {
 // |     %alloc = memref.alloc() {alignment = 64 : i64} : memref<4xi32>
-// |     linalg.map outs(%alloc : memref<4xi32>) (%arg2: i32) {
+// |     linalg.map outs(%alloc : memref<4xi32>) (%init: i32) {
 // |       %0 = linalg.index 0 : index
 // |       %true = arith.constant true
 // |       %c2 = arith.constant 2 : index
@@ -27,7 +27,7 @@ func.func @in_pad(%t: tensor<i32>, %row: tensor<1xi32>) -> tensor<4xi32> {
 // |       %3 = arith.cmpi slt, %0, %c3 : index
 // |       %4 = arith.andi %2, %3 : i1
 // |       %5 = scf.if %4 -> (i32) {
-// |         scf.yield %arg2 : i32
+// |         scf.yield %init : i32
 // |       } else {
 // |         %6 = memref.load %arg0[] : memref<i32, strided<[], offset: ?>>
 // |         %7 = arith.muli %6, %6 : i32
@@ -88,7 +88,7 @@ func.func @in_linalg_body(%t: tensor<i32>, %out: tensor<3xi32>) -> tensor<3xi32>
 // OUTPUT:
 // | module {
 // |   func.func @in_linalg_body(%arg0: memref<i32, strided<[], offset: ?>>, %arg1: memref<3xi32, strided<[?], offset: ?>>) -> memref<3xi32, strided<[?], offset: ?>> {
-// |     linalg.map outs(%arg1 : memref<3xi32, strided<[?], offset: ?>>) (%arg2: i32) {
+// |     linalg.map outs(%arg1 : memref<3xi32, strided<[?], offset: ?>>) (%init: i32) {
 // |       %0 = memref.load %arg0[] : memref<i32, strided<[], offset: ?>>
 // |       %1 = arith.muli %0, %0 : i32
 // |       %alloc = memref.alloc() {alignment = 64 : i64} : memref<i32>

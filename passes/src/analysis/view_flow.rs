@@ -110,6 +110,17 @@ impl ViewFlow {
         self.closure(seeds, Self::sources, |_| true)
     }
 
+    /// If `op` writes to a memref of memrefs: what it stores or copies from, and that memref.
+    pub fn stored_memref(ir: &Ir, op: Op) -> Option<(Value, Value)> {
+        let is_write = matches!(ir.kind(op), OpKind::MemRefStore | OpKind::AffineStore | OpKind::MemRefCopy);
+        let [stored, container, ..] = *ir.operands(op) else { return None };
+        (is_write && Self::holds_memrefs(ir, container)).then_some((stored, container))
+    }
+
+    pub fn holds_memrefs(ir: &Ir, value: Value) -> bool {
+        ir.element_type(ir.type_of(value)).is_some_and(|element| ir.is_memref(element))
+    }
+
     fn closure(
         &self,
         seeds: impl IntoIterator<Item = Value>,
@@ -170,11 +181,7 @@ impl ViewFlow {
 
     /// What is loaded from a memref of memrefs may be anything that was stored in it.
     fn add_stored(&mut self, ir: &Ir, op: Op) {
-        let holds_memrefs = |value| ir.element_type(ir.type_of(value)).is_some_and(|ty| ir.is_memref(ty));
-        if matches!(ir.kind(op), OpKind::MemRefStore | OpKind::AffineStore | OpKind::MemRefCopy)
-            && let [stored, container, ..] = *ir.operands(op)
-            && holds_memrefs(container)
-        {
+        if let Some((stored, container)) = Self::stored_memref(ir, op) {
             self.link(stored, self.base(container));
         }
     }

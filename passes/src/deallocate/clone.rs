@@ -28,6 +28,11 @@ pub fn convert_bufferization_to_memref(ir: &mut Ir, root: Op) -> Result<()> {
 /// New memory of type `ty`, with the sizes of `source`.
 fn allocate_like(builder: &mut Builder, source: Value, ty: Type) -> Result<Value> {
     let context = builder.ir.context();
+    let source_type = builder.ir.type_of(source);
+    if !context.shapes_agree(source_type, ty) || context.element_type(source_type) != context.element_type(ty)
+    {
+        return Err(Diagnostic::unplaced("changes the sizes or the element type, which no copy can do"));
+    }
     if context.rank(ty).is_none() {
         return allocate_unranked(builder, source, ty);
     }

@@ -62,6 +62,7 @@ impl Buffers {
         };
         buffers.handles = buffers.flow.values().filter(|&value| buffers.is_handle(ir, value)).collect();
         buffers.flow.ops.iter().try_for_each(|&op| buffers.require_supported(ir, op))?;
+        buffers.require_contained(ir)?;
         Ok(buffers)
     }
 
@@ -100,6 +101,40 @@ impl Buffers {
             Origin::Received => self.may_be_owned(value) && self.flow.base(value) == value,
             origin => origin == Origin::Call || self.is_fresh(value),
         }
+    }
+
+    /// Memory cannot own a buffer, so a memref of memrefs must not outlast an owned buffer that is stored in it.
+    fn require_contained(&self, ir: &Ir) -> Result<()> {
+        let (flow, birth) = (&self.flow, |value| self.numbering.birth(ir, value));
+        let passes_on = |&&op: &&Op| {
+            ir.has_trait(op, Traits::TERMINATOR)
+                || Junction::describes(ir, op)
+                || ir.kind(op) == OpKind::ArithSelect
+        };
+        let passed = flow.ops.iter().filter(passes_on).flat_map(|&op| ir.operands(op));
+        let passed: FxHashSet<Value> = passed
+            .filter(|&&value| ViewFlow::holds_memrefs(ir, value))
+            .map(|&value| flow.base(value))
+            .collect();
+        for &op in &flow.ops {
+            let Some((stored, container)) = ViewFlow::stored_memref(ir, op) else { continue };
+            let (stored, container) = (flow.base(stored), flow.base(container));
+            let is_owned = match ir.kind(op) {
+                OpKind::MemRefCopy => flow.sources(stored).iter().any(|&held| self.may_be_owned(held)),
+                _ => self.may_be_owned(stored),
+            };
+            let ends_first = matches!(flow.origin(container), Origin::Heap | Origin::Stack)
+                && !passed.contains(&container)
+                && (birth(stored) < birth(container)
+                    || ir.defining_block(stored) == ir.defining_block(container));
+            if is_owned && !ends_first {
+                let message = format_args!(
+                    "puts a buffer in memory that may outlast it; mark its allocation '{MANUAL}'"
+                );
+                return Err(ir.error(op, message));
+            }
+        }
+        Ok(())
     }
 
     fn require_supported(&self, ir: &Ir, op: Op) -> Result<()> {

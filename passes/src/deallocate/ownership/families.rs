@@ -18,7 +18,7 @@ use shakedown_core::{Ir, Op, Owner, Value};
 use super::buffers::{Buffers, lets_memory_escape};
 use super::calls::{Calls, Sharing};
 use super::moves::Moves;
-use crate::analysis::{DisjointSets, Junction, Origin};
+use crate::analysis::{DisjointSets, Junction, Origin, ViewFlow};
 
 pub struct Families<'a> {
     buffers: &'a Buffers,
@@ -104,8 +104,9 @@ impl Closure<'_> {
     fn add_borrowers(&mut self) {
         let (ir, flow) = (self.ir, &self.buffers.flow);
         for value in flow.values() {
-            let holds_memrefs = ir.is_memref(ir.element_or_self(ir.type_of(value)));
-            if holds_memrefs || matches!(flow.origin(value), Origin::Choice | Origin::Unknown) {
+            if ViewFlow::holds_memrefs(ir, value)
+                || matches!(flow.origin(value), Origin::Choice | Origin::Unknown)
+            {
                 flow.sources(value).iter().for_each(|&source| self.relate(value, source));
             }
         }

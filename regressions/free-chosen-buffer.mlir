@@ -85,13 +85,53 @@ func.func @nested_scopes() -> memref<4xi32> {
 // |   }
 // | }
 // -----
-// RUN: --ownership-based-buffer-deallocation
-func.func @shifted(%c: i1, %shift: index) -> memref<4xi32> {
+// RUN: --buffer-deallocation-pipeline
+// MUST-SUCCEED:
+func.func @shifted(%c: i1) -> memref<4xi32> {
+  %shift = arith.constant 16 : index
   %a = memref.alloc() : memref<64xi8>
   %b = memref.alloc() : memref<4xi32>
   %view = memref.view %a[%shift][] : memref<64xi8> to memref<4xi32>
-  // expected-note@below {{this may be a 'memref.view', which has an address of its own}}
-  %pick = arith.select %c, %view, %b : memref<4xi32>
-  // expected-error@below {{'func.return' op passes on one of several buffers, and their addresses cannot tell which}}
-  return %pick : memref<4xi32>
+  %r = affine.for %i = 0 to 2 iter_args(%x = %b) -> memref<4xi32> {
+    %pick = arith.select %c, %view, %x : memref<4xi32>
+    affine.yield %pick : memref<4xi32>
+  }
+  return %r : memref<4xi32>
 }
+
+// OUTPUT:
+// | module {
+// |   func.func @shifted(%arg0: i1) -> memref<4xi32> {
+// |     %c16 = arith.constant 16 : index
+// |     %alloc = memref.alloc() : memref<64xi8>
+// |     %alloc_0 = memref.alloc() : memref<4xi32>
+// |     %view = memref.view %alloc[%c16][] : memref<64xi8> to memref<4xi32>
+// |     %true = arith.constant true
+// |     %intptr = memref.extract_aligned_pointer_as_index %alloc_0 : memref<4xi32> -> index
+// |     %0:3 = affine.for %arg1 = 0 to 2 iter_args(%arg2 = %alloc_0, %arg3 = %true, %arg4 = %intptr) -> (memref<4xi32>, i1, index) {
+// |       %intptr_3 = memref.extract_aligned_pointer_as_index %alloc : memref<64xi8> -> index
+// |       %4 = arith.select %arg0, %intptr_3, %arg4 : index
+// |       %5 = arith.select %arg0, %view, %arg2 : memref<4xi32>
+// |       %base_buffer, %offset, %sizes, %strides = memref.extract_strided_metadata %arg2 : memref<4xi32> -> memref<i32>, index, index, index
+// |       %6 = arith.cmpi eq, %arg4, %4 : index
+// |       %7 = arith.andi %6, %arg3 : i1
+// |       %8 = arith.cmpi eq, %4, %arg4 : index
+// |       %true_4 = arith.constant true
+// |       %9 = arith.xori %8, %true_4 : i1
+// |       %10 = arith.andi %9, %arg3 : i1
+// |       scf.if %10 {
+// |         memref.dealloc %base_buffer : memref<i32>
+// |       }
+// |       affine.yield %5, %7, %4 : memref<4xi32>, i1, index
+// |     }
+// |     %intptr_1 = memref.extract_aligned_pointer_as_index %alloc : memref<64xi8> -> index
+// |     %1 = arith.cmpi eq, %intptr_1, %0#2 : index
+// |     %2 = arith.cmpi eq, %0#2, %intptr_1 : index
+// |     %true_2 = arith.constant true
+// |     %3 = arith.xori %2, %true_2 : i1
+// |     scf.if %3 {
+// |       memref.dealloc %alloc : memref<64xi8>
+// |     }
+// |     return %0#0 : memref<4xi32>
+// |   }
+// | }

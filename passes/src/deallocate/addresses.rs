@@ -13,10 +13,33 @@ const MOST_COMPARED_IN_LINE: usize = 24;
 /// Stands in the table for an entry whose condition is false.
 const NO_ADDRESS: i64 = -1;
 
-/// The addresses of some memrefs, each with a condition under which it counts.
-pub struct Addresses {
-    entries: Vec<(Value, Condition)>,
-    table: Option<Value>,
+/// A memref that is to be freed if it `owns` its buffer.
+pub struct Owner {
+    pub memref: Value,
+    /// What its allocation is known by: a memref or an address.
+    pub key: Value,
+    pub owns: Condition,
+}
+
+/// Frees each buffer of `owners` once, unless it is `retained`. Returns whether each of those has found an owner.
+pub fn free_unless_retained(
+    builder: &mut Builder,
+    owners: &[Owner],
+    retained: &[Value],
+) -> Result<Vec<Condition>> {
+    // With the retained keys first, a buffer is freed by the first entry that names it, if that is an owner.
+    let kept = retained.iter().map(|&key| (key, Condition::TRUE));
+    let entries: Vec<_> = kept.chain(owners.iter().map(|owner| (owner.key, owner.owns))).collect();
+    let owned = retained.len()..entries.len();
+    let addresses = Addresses::new(builder, &entries)?;
+    let results =
+        (0..retained.len()).map(|index| addresses.occurs_in(builder, index, owned.clone())).collect();
+    for (index, owner) in owned.zip(owners) {
+        let frees = addresses.is_first(builder, index);
+        build::free_if(builder, frees, owner.memref);
+    }
+    addresses.finish(builder);
+    Ok(results)
 }
 
 /// Of the conditions of all `owners` that share an allocation, keeps only the first that holds.
@@ -30,8 +53,14 @@ pub fn first_owners(builder: &mut Builder, owners: &[(Value, Condition)]) -> Res
     Ok(firsts)
 }
 
+/// The addresses of some memrefs, each with a condition under which it counts.
+struct Addresses {
+    entries: Vec<(Value, Condition)>,
+    table: Option<Value>,
+}
+
 impl Addresses {
-    pub fn new(builder: &mut Builder, memrefs: &[(Value, Condition)]) -> Result<Self> {
+    fn new(builder: &mut Builder, memrefs: &[(Value, Condition)]) -> Result<Self> {
         let entries: Vec<_> =
             memrefs.iter().map(|&(memref, condition)| (build::address(builder, memref), condition)).collect();
         let table =
@@ -40,13 +69,13 @@ impl Addresses {
     }
 
     /// Whether entry `index` counts, and no earlier one that counts has its address.
-    pub fn is_first(&self, builder: &mut Builder, index: usize) -> Condition {
+    fn is_first(&self, builder: &mut Builder, index: usize) -> Condition {
         let is_new = self.occurs_in(builder, index, 0..index).not(builder);
         is_new.and(builder, self.entries[index].1)
     }
 
     /// Whether an entry in `range` that counts has the address of entry `index`.
-    pub fn occurs_in(&self, builder: &mut Builder, index: usize, range: Range<usize>) -> Condition {
+    fn occurs_in(&self, builder: &mut Builder, index: usize, range: Range<usize>) -> Condition {
         let (wanted, _) = self.entries[index];
         let Some(table) = self.table.filter(|_| !range.is_empty()) else {
             return self.entries[range].iter().fold(Condition::FALSE, |found, &(address, counts)| {
@@ -66,7 +95,7 @@ impl Addresses {
     }
 
     /// Frees the table, after the last search.
-    pub fn finish(self, builder: &mut Builder) {
+    fn finish(self, builder: &mut Builder) {
         if let Some(table) = self.table {
             build::free_if(builder, Condition::TRUE, table);
         }

@@ -72,8 +72,11 @@ pub fn compare(builder: &mut Builder, comparison: Comparison, left: Value, right
     Condition::Runtime(builder.value(cmpi, Type::I1))
 }
 
-/// A number that is the same for all views of one allocation.
+/// A number that is the same for all views of one allocation. Given such a number, it is that number.
 pub fn address(builder: &mut Builder, memref: Value) -> Value {
+    if builder.ir.type_of(memref) == Type::INDEX {
+        return memref;
+    }
     builder.value(NewOp::new(OpKind::MemRefExtractAlignedPointerAsIndex).operand(memref), Type::INDEX)
 }
 

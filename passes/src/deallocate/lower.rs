@@ -3,7 +3,7 @@
 
 use shakedown_core::{Builder, Ir, Op, OpKind, Result, Value};
 
-use super::addresses::Addresses;
+use super::addresses::{Owner, free_unless_retained};
 use super::build::{self, Comparison, Condition};
 
 /// Replaces each `bufferization.dealloc` in `root` with `memref.dealloc`s and the alias checks that guard them.
@@ -15,7 +15,11 @@ pub fn lower_deallocations(ir: &mut Ir, root: Op) -> Result<()> {
         let results = match owners[..] {
             [] => vec![Condition::FALSE; retained.len()],
             [owner] => lower_one(builder, dealloc, owner, &retained),
-            _ => lower_many(builder, &owners, &retained)?,
+            _ => {
+                let owners: Vec<_> =
+                    owners.iter().map(|&(memref, owns)| Owner { memref, key: memref, owns }).collect();
+                free_unless_retained(builder, &owners, &retained)?
+            }
         };
         build::replace_with_conditions(builder, dealloc, &results);
     }
@@ -54,24 +58,4 @@ fn lower_one(
         false => Condition::FALSE,
     };
     results.into_iter().zip(differences).map(inherits).collect()
-}
-
-fn lower_many(
-    builder: &mut Builder,
-    owners: &[(Value, Condition)],
-    retained: &[Value],
-) -> Result<Vec<Condition>> {
-    // With the retained memrefs first, a buffer is freed by the first entry that names it, if that is an owner.
-    let entries: Vec<_> =
-        retained.iter().map(|&memref| (memref, Condition::TRUE)).chain(owners.to_vec()).collect();
-    let owned = retained.len()..entries.len();
-    let addresses = Addresses::new(builder, &entries)?;
-    let results =
-        (0..retained.len()).map(|index| addresses.occurs_in(builder, index, owned.clone())).collect();
-    for index in owned {
-        let frees = addresses.is_first(builder, index);
-        build::free_if(builder, frees, entries[index].0);
-    }
-    addresses.finish(builder);
-    Ok(results)
 }

@@ -4,13 +4,14 @@ use shakedown_core::ir::{Slice, Values};
 use shakedown_core::types::MemRefType;
 use shakedown_core::{Builder, Ir, Mixed, NewOp, Op, OpKind, Point, Result, Shape, Type, Use, Value};
 
+use super::anchors::Anchors;
 use super::buffers::{Buffers, frees_manually};
 use super::calls::Calls;
 use super::exits::ExitKind;
 use super::flags::Flags;
 use super::transfers::{Estate, Transfer};
 use crate::analysis::{Origin, Rewiring, Sender};
-use crate::deallocate::addresses::first_owners;
+use crate::deallocate::addresses::{Owner, first_owners, free_unless_retained};
 use crate::deallocate::build::{self, Condition};
 
 /// Up to this many heirs, each orphan gets a `bufferization.dealloc` of its own, which lowers to the least code.
@@ -18,13 +19,13 @@ const MOST_HEIRS_FOR_SEPARATE_OPS: usize = 8;
 
 pub fn emit(ir: &mut Ir, buffers: &Buffers, calls: &Calls, transfers: Vec<Transfer>) -> Result<()> {
     let flags = Flags::new(ir, buffers, calls, &transfers)?;
-    let emitter = Emitter { buffers, calls, flags };
+    let emitter = Emitter { buffers, calls, flags, anchors: Anchors::new(ir, buffers, &transfers) };
     let mut rewiring = Rewiring::default();
     for transfer in &transfers {
         match transfer.exit.kind {
             ExitKind::Send { junction, sender } => {
                 let sender = &buffers.flow.junctions[junction].senders[sender];
-                emitter.send(ir, transfer, sender, &emitter.flags.added[junction], &mut rewiring)?;
+                emitter.send(ir, transfer, sender, junction, &mut rewiring)?;
             }
             ExitKind::Return => {
                 emitter.leave_function(&mut Builder::before(ir, transfer.exit.op), transfer)?
@@ -45,16 +46,16 @@ struct Emitter<'a> {
     buffers: &'a Buffers,
     calls: &'a Calls,
     flags: Flags,
+    anchors: Anchors<'a>,
 }
 
 impl Emitter<'_> {
-    /// `flagged` are the positions whose receivers take a flag.
     fn send(
         &self,
         ir: &mut Ir,
         transfer: &Transfer,
         sender: &Sender,
-        flagged: &[usize],
+        junction: usize,
         rewiring: &mut Rewiring,
     ) -> Result<()> {
         // Code for one edge of several needs a block of its own.
@@ -70,12 +71,15 @@ impl Emitter<'_> {
         let builder = &mut Builder::new(ir, edge_block.map_or(Point::Before(sender.op), Point::End), loc);
         let owns = self.hand_over(builder, transfer)?;
         let mut values = Values::from(sender.sent(builder.ir));
-        values.extend(flagged.iter().map(|&position| owns[position].value(builder)));
+        values.extend(self.flags.added[junction].iter().map(|&position| owns[position].value(builder)));
+        for &position in &self.anchors.added[junction] {
+            values.push(build::address(builder, self.anchors.of(values[position])));
+        }
         if let Some(block) = edge_block {
             let target = builder.ir.successors(sender.op)[sender.successor];
             builder.add(NewOp::new(OpKind::CfBr).operands(values).successor(target));
             rewiring.redirect(sender, block);
-        } else if !flagged.is_empty() {
+        } else if values.len() > sender.operands.len() {
             rewiring.set(sender, values);
         }
         Ok(())
@@ -132,42 +136,57 @@ impl Emitter<'_> {
         // A value that surely owns its buffer cannot be showing that of an orphan.
         let heirs = estate.heirs.iter().filter(|&&(position, _)| owns[position] != Condition::TRUE);
         let (positions, retained): (Vec<usize>, Vec<Value>) = heirs.copied().unzip();
-        self.require_comparable(builder.ir, transfer.exit.op, &estate.orphans, &retained)?;
-        let mut orphans = Vec::new();
-        for (handle, flag) in self.owners(&estate.orphans) {
-            orphans.push((self.whole_buffer(builder, handle)?, flag));
-        }
-        let mut inherits: Vec<_> = retained.iter().map(|&memref| (memref, Condition::FALSE)).collect();
         let is_needed = transfer.exit.kind != ExitKind::Return
             || self.calls.returns_flags(self.buffers.function)
             || retained.iter().any(|&memref| self.buffers.may_be_foreign(memref));
-        let per_op = if retained.len() <= MOST_HEIRS_FOR_SEPARATE_OPS { 1 } else { orphans.len() };
-        for orphans in orphans.chunks(per_op) {
-            let found = build::release(builder, orphans, &retained);
-            for ((_, so_far), found) in inherits.iter_mut().zip(found).filter(|_| is_needed) {
-                *so_far = so_far.or(builder, found);
-            }
+        let found = self.release_orphans(builder, transfer.exit.op, &estate.orphans, &retained)?;
+        if !is_needed || retained.is_empty() {
+            return Ok(());
         }
-        let inherits = match is_needed && !estate.tells_all && !inherits.is_empty() {
-            true => first_owners(builder, &inherits)?,
-            false => inherits.into_iter().map(|(_, condition)| condition).collect(),
-        };
+        let any = |heir: usize| found.iter().fold(Condition::FALSE, |any, row| any.or(builder, row[heir]));
+        let mut inherits: Vec<Condition> = (0..retained.len()).map(any).collect();
+        if !estate.tells_all {
+            let keys = retained.iter().map(|&heir| self.anchors.of(heir));
+            inherits = first_owners(builder, &keys.zip(inherits).collect::<Vec<_>>())?;
+        }
         for (position, inherits) in positions.into_iter().zip(inherits) {
             owns[position] = owns[position].or(builder, inherits);
         }
         Ok(())
     }
 
-    fn require_comparable(&self, ir: &Ir, exit: Op, orphans: &[Value], heirs: &[Value]) -> Result<()> {
-        match heirs.iter().chain(orphans).find(|&&value| self.buffers.may_be_shifted(value)) {
-            Some(&value) if !heirs.is_empty() => Err(ir
-                .error(exit, "passes on one of several buffers, and their addresses cannot tell which")
-                .with_note(
-                    ir.value_loc(value),
-                    "this may be a 'memref.view', which has an address of its own",
-                )),
-            _ => Ok(()),
+    /// Frees the orphans that no heir shows. Each row of the result tells each heir whether it shows one of some.
+    fn release_orphans(
+        &self,
+        builder: &mut Builder,
+        exit: Op,
+        orphans: &[Value],
+        heirs: &[Value],
+    ) -> Result<Vec<Vec<Condition>>> {
+        let mut owners = Vec::new();
+        for (handle, owns) in self.owners(orphans) {
+            owners.push(Owner {
+                memref: self.whole_buffer(builder, handle)?,
+                key: self.anchors.of(handle),
+                owns,
+            });
         }
+        let compared = || heirs.iter().chain(orphans).copied().filter(|_| !heirs.is_empty());
+        if let Some(value) = compared().find(|&value| !self.anchors.is_traceable(value)) {
+            let error = builder
+                .ir
+                .error(exit, "passes on one of several buffers, and their addresses cannot tell which");
+            let note = "this may be a 'memref.view' that went through a call or an unknown op";
+            return Err(error.with_note(builder.ir.value_loc(value), note));
+        }
+        // A `bufferization.dealloc` compares the memrefs' own addresses, so it cannot use anchors.
+        if compared().any(|value| self.anchors.of(value) != value) {
+            let keys: Vec<Value> = heirs.iter().map(|&heir| self.anchors.of(heir)).collect();
+            return Ok(vec![free_unless_retained(builder, &owners, &keys)?]);
+        }
+        let owners: Vec<_> = owners.iter().map(|owner| (owner.memref, owner.owns)).collect();
+        let per_op = if heirs.len() <= MOST_HEIRS_FOR_SEPARATE_OPS { 1 } else { owners.len() };
+        Ok(owners.chunks(per_op).map(|owners| build::release(builder, owners, heirs)).collect())
     }
 
     fn free(&self, builder: &mut Builder, handles: &[Value]) -> Result<()> {

@@ -10,6 +10,7 @@
 //! from whom, [`exits`] where each handle ends, [`transfers`] who inherits from it, and [`flags`] which flags are
 //! constant. [`emit`] then writes the code. [`calls`] keeps the rules between functions.
 
+mod anchors;
 mod buffers;
 mod calls;
 mod emit;

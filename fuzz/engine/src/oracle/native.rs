@@ -1,10 +1,11 @@
 //! What it takes to hold the interpreter's word against native execution.
 
 /// The passes of `mlir-opt` 22 that take a bufferized program to what `mlir-runner` executes.
-pub const LOWERING: [&str; 16] = [
+pub const LOWERING: [&str; 17] = [
     "--bufferization-lower-deallocations",
     "--convert-bufferization-to-memref",
     "--expand-realloc",
+    "--memref-expand",
     "--scf-forall-to-for",
     "--convert-linalg-to-loops",
     "--lower-vector-mask",

@@ -10,22 +10,28 @@ struct Driver<'ir> {
     values: usize,
 }
 
-/// The text of `ir`, whose own `@main` gets another name.
-pub fn with_main_for(ir: &Ir, witness: &Witness) -> String {
+/// The text of `ir`, which is `original` or was made from it. Its own `@main` gets another name.
+pub fn with_main_for(ir: &Ir, original: &Ir, witness: &Witness, shown_results: usize) -> String {
     let mut driver = Driver { ir, body: String::new(), values: 0 };
-    let signature = ir.signature(witness.function);
+    let callee = name(original, witness.function);
+    let signature = ir.signature(find(ir, &callee));
+    let old = original.signature(witness.function);
     let typed = signature.inputs.iter().zip(&witness.arguments);
     let arguments: Vec<String> = typed.map(|(&ty, plain)| driver.value(ty, plain)).collect();
     let results: Vec<String> =
         (0..signature.results.len()).map(|number| format!("%result{number}")).collect();
     let ty = ir.show_type(ir.function_type(&*signature.inputs, &*signature.results));
-    let call = format!("func.call {}({}) : {ty}\n", name(ir, witness.function), arguments.join(", "));
+    let call = format!("func.call {callee}({}) : {ty}\n", arguments.join(", "));
     driver.body += &if results.is_empty() { call } else { format!("{} = {call}", results.join(", ")) };
-    let memrefs = arguments.iter().zip(&signature.inputs).filter(|&(_, &ty)| ir.is_memref(ty));
-    for (value, &ty) in results.iter().zip(&signature.results).chain(memrefs) {
+    for (value, &ty) in results.iter().zip(&signature.results).take(shown_results) {
         driver.print(value, ty, &[]);
     }
-    ir.children(ir.root()).for_each(|op| driver.print_global(op));
+    for position in (0..old.inputs.len()).filter(|&position| original.is_memref(old.inputs[position])) {
+        driver.print(&arguments[position], signature.inputs[position], &[]);
+    }
+    for global in original.children(original.root()).filter(|&op| original.has_attr(op, "type")) {
+        driver.print_global(find(ir, &name(original, global)));
+    }
     let rename = |text: &str| text.replace("@main(", "@original_main(");
     let module = rename(&ir.to_string());
     format!(
@@ -109,6 +115,10 @@ impl Driver<'_> {
     }
 }
 
-fn name(ir: &Ir, symbol: Op) -> String {
+pub fn name(ir: &Ir, symbol: Op) -> String {
     format!("@{}", ir.as_str(ir.symbol_name(symbol).unwrap()).unwrap())
+}
+
+pub fn find(ir: &Ir, symbol: &str) -> Op {
+    ir.children(ir.root()).find(|&op| ir.symbol_name(op).is_some() && name(ir, op) == symbol).unwrap()
 }

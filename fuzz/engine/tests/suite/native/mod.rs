@@ -9,16 +9,15 @@ use std::collections::BTreeMap;
 
 use shakedown_core::interpret::{Budget, Cause, Data, Machine, Run};
 use shakedown_core::syntax::{ParseOptions, parse};
-use shakedown_core::{Ir, OpKind, verify};
+use shakedown_core::{Ir, verify};
 use shakedown_engine::generate::{Family, Settings, generate_seeded};
 use shakedown_engine::oracle::meaning::{Difference, Effort, Witness, compare};
+use shakedown_engine::oracle::native::prints_agree;
 use shakedown_passes::Pipeline;
 use upstream::Native;
 
 const USUAL_SAMPLE: u64 = 24;
 const BATCH_SIZE: usize = 25;
-/// Native `math` functions may be off in the last place, and floats are printed with six digits.
-const TOLERANCE: f64 = 1e-4;
 
 const CONFIRMED: &str = "confirmed natively";
 const SILENT: &str = "silent natively";
@@ -108,7 +107,7 @@ fn each_changed_value_in_upstreams_output_shows_natively() {
                 tally.count(if comparison.runs > 0 { "no difference" } else { "not judged" });
                 continue;
             };
-            let verdict = replay(original, flags, &witness);
+            let verdict = replay(original, &parsed, &witness);
             let ending = format!("{}: {verdict}", difference.signature);
             let evidence = format!("{flags:?}\n{}\n{original}", difference.detail);
             // A fault of memory need not show in what is printed.
@@ -125,14 +124,15 @@ fn each_changed_value_in_upstreams_output_shows_natively() {
     tally.conclude("no difference");
 }
 
-/// Gives upstream the program with a `@main` that makes the witness's call, and runs its output natively.
-fn replay(original: &Ir, flags: &[&str], witness: &Witness) -> &'static str {
-    let driven = driver::with_main_for(original, witness);
-    let expected = read(&driven).and_then(|ir| printed(&ir).ok());
-    let Some((expected, output)) = expected.zip(upstream::opt(flags, &[driven]).remove(0)) else {
-        return "cannot be replayed";
-    };
-    match upstream::execute(&[output]).remove(0) {
+/// Makes the witness's call in the interpreted original and in the native output, and compares what they print.
+fn replay(original: &Ir, output: &Ir, witness: &Witness) -> &'static str {
+    let counterpart = driver::find(output, &driver::name(original, witness.function));
+    let count = original.signature(witness.function).results.len();
+    // Once a result is dropped the others no longer line up, and would differ for that reason alone.
+    let shown_results = if output.signature(counterpart).results.len() < count { 0 } else { count };
+    let driven = |ir| driver::with_main_for(ir, original, witness, shown_results);
+    let expected = printed(&read(&driven(original)).unwrap()).unwrap();
+    match upstream::execute(&[driven(output)]).remove(0) {
         Native::NotLowered => "not lowered",
         Native::Printed(actual) if prints_agree(&expected, &actual) => SILENT,
         Native::Printed(_) | Native::Crashed => CONFIRMED,
@@ -185,29 +185,7 @@ fn read(text: &str) -> Option<Ir> {
 }
 
 fn printed(ir: &Ir) -> Run<String> {
-    let name = Some(ir.string_attr("main"));
-    let main =
-        ir.children(ir.root()).find(|&op| ir.kind(op) == OpKind::FuncFunc && ir.symbol_name(op) == name);
     let mut machine = Machine::new(ir, Budget { fuel: 1 << 26, ..Budget::default() });
-    machine.call(main.unwrap(), Data::new())?;
+    machine.call(driver::find(ir, "@main"), Data::new())?;
     Ok(machine.printed_text())
-}
-
-/// Addresses, layouts and the signs of NaNs are free, and so is whatever was undefined.
-fn prints_agree(expected: &str, actual: &str) -> bool {
-    let is_close = |(expected, actual): (&&str, &&str)| match (expected.parse::<f64>(), actual.parse::<f64>())
-    {
-        _ if expected == actual || *expected == "?" => true,
-        _ if expected.parse::<i128>().is_ok() && actual.parse::<i128>().is_ok() => false,
-        (Ok(a), Ok(b)) => a.is_nan() && b.is_nan() || (a - b).abs() <= TOLERANCE * a.abs().max(1.0),
-        _ => false,
-    };
-    let (expected, actual) = (words(expected), words(actual));
-    expected.len() == actual.len() && expected.iter().zip(&actual).all(is_close)
-}
-
-fn words(printed: &str) -> Vec<&str> {
-    let lines =
-        printed.lines().map(|line| line.split_once("Unranked Memref").map_or(line, |(before, _)| before));
-    lines.flat_map(|line| line.split([' ', ',', '[', ']'])).filter(|word| !word.is_empty()).collect()
 }

@@ -4,6 +4,8 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
+use shakedown_engine::oracle::native::LOWERING;
+
 const OPT: &str = "mlir-opt-22";
 const RUNNER: &str = "mlir-runner-22";
 const SEPARATOR: &str = "\n// -----\n";
@@ -11,24 +13,6 @@ const SEPARATOR: &str = "\n// -----\n";
 const END_MARK: &str = "-7777777777777777";
 /// Wrong code may never end.
 const SECONDS_PER_BATCH: &str = "300";
-const LOWERING: [&str; 16] = [
-    "--bufferization-lower-deallocations",
-    "--convert-bufferization-to-memref",
-    "--expand-realloc",
-    "--scf-forall-to-for",
-    "--convert-linalg-to-loops",
-    "--lower-vector-mask",
-    "--convert-vector-to-scf",
-    "--expand-strided-metadata",
-    "--affine-expand-index-ops",
-    "--lower-affine",
-    "--arith-expand",
-    "--convert-math-to-funcs",
-    "--convert-scf-to-cf",
-    "--convert-vector-to-llvm",
-    "--convert-to-llvm",
-    "--reconcile-unrealized-casts",
-];
 
 /// The flag that loads the runner's print helpers; `None` if the tools are not installed.
 static LIBRARIES: LazyLock<Option<String>> = LazyLock::new(|| {

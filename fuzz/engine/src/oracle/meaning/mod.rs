@@ -24,6 +24,9 @@ use shakedown_core::{Ir, Op};
 use symbols::{Pair, Symbols};
 use trial::{Outcome, Trial};
 
+/// What a run gets however many before it ran out.
+const LEAST_FUEL: u64 = 1 << 12;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Comparison {
     /// The first one found.
@@ -114,12 +117,12 @@ struct Plan {
 impl Effort {
     fn plan(self) -> Plan {
         let (fuel, elements, attempts, enough) = match self {
-            Self::Quick => (1 << 17, 1 << 16, 4, 2),
-            Self::Thorough => (1 << 23, 1 << 21, 32, 6),
+            Self::Quick => (1 << 15, 1 << 15, 4, 2),
+            Self::Thorough => (1 << 22, 1 << 21, 32, 6),
         };
         Plan {
             budget: Budget { fuel, elements, ..Budget::default() },
-            total_fuel: 4 * fuel,
+            total_fuel: 8 * fuel,
             attempts,
             enough,
         }
@@ -150,6 +153,10 @@ impl Programs<'_> {
             if runs == self.plan.enough || is_costly || comparison.difference.is_some() {
                 break;
             }
+        }
+        if obstacle.as_ref().is_some_and(|stop| stop.cause == Cause::Fuel) {
+            // The callers of a function that never ends do not end either.
+            self.plan.budget.fuel = (self.plan.budget.fuel / 8).max(LEAST_FUEL);
         }
         comparison.runs += runs;
         if let Some(stop) = obstacle.filter(|_| runs == 0) {

@@ -34,6 +34,8 @@ pub struct BufferInfo {
     pub is_freed: bool,
     /// Whether `bufferization.to_tensor` has been applied to it.
     pub backs_a_tensor: bool,
+    /// How many cells lie before address 0, for a layout with negative strides.
+    pub(super) lead: i64,
     pub(super) cells: Vec<Datum>,
 }
 
@@ -77,6 +79,7 @@ impl Machine<'_> {
             is_read_only: false,
             is_freed: false,
             backs_a_tensor: false,
+            lead: 0,
             cells,
         };
         let buffer = self.memory.buffers.push(info);
@@ -136,7 +139,7 @@ impl Machine<'_> {
 
     fn locate(&self, buffer: Buffer, address: i64) -> Run<usize> {
         let info = self.buffer(buffer);
-        match usize::try_from(address) {
+        match usize::try_from(address.saturating_add(info.lead)) {
             Ok(position) if position < info.cells.len() => Ok(position),
             _ if info.is_freed => Err(Trap::UseAfterFree
                 .because(format_args!("uses {} whose lifetime has ended", info.origin.description()))),

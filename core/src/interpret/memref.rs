@@ -97,10 +97,12 @@ impl Machine<'_> {
     ) -> Run<MemRef> {
         check_sizes(sizes)?;
         let Strided { offset, strides } = layout;
-        let reach = |(size, &stride): (&i64, &i64)| (size - 1).saturating_mul(stride.max(0));
-        let last = sizes.iter().zip(&strides).map(reach).fold(offset.max(0), i64::saturating_add);
-        let length = if sizes.contains(&0) { 0 } else { last.saturating_add(1) };
+        let reaches = sizes.iter().zip(&strides).map(|(size, &stride)| (size - 1).saturating_mul(stride));
+        let first = reaches.clone().map(|reach| reach.min(0)).fold(offset, i64::saturating_add).min(0);
+        let last = reaches.map(|reach| reach.max(0)).fold(offset, i64::saturating_add);
+        let length = if sizes.contains(&0) { 0 } else { last.saturating_sub(first).saturating_add(1) };
         let buffer = self.new_buffer(source, origin, element, length)?;
+        self.memory.buffers[buffer].lead = first.saturating_neg();
         Ok(MemRef { buffer, element, byte_shift: 0, offset, sizes: sizes.into(), strides })
     }
 
@@ -199,8 +201,7 @@ impl Machine<'_> {
 fn choose_layout(mut layout: Strided, sizes: &[i64], gap: i64) -> Strided {
     let span = |stride: i64, size: i64| stride.saturating_abs().saturating_mul(size.saturating_sub(1).max(0));
     let fixed = layout.strides.iter().zip(sizes).filter(|(stride, _)| **stride != DYNAMIC);
-    let mut extent = fixed.clone().map(|(&stride, &size)| span(stride, size)).fold(1, i64::saturating_add);
-    let backwards = fixed.map(|(&stride, &size)| span(stride.min(0), size)).fold(gap, i64::saturating_add);
+    let mut extent = fixed.map(|(&stride, &size)| span(stride, size)).fold(1, i64::saturating_add);
     for (stride, &size) in
         layout.strides.iter_mut().zip(sizes).rev().filter(|(stride, _)| **stride == DYNAMIC)
     {
@@ -208,7 +209,7 @@ fn choose_layout(mut layout: Strided, sizes: &[i64], gap: i64) -> Strided {
         extent = extent.saturating_add(span(*stride, size));
     }
     if layout.offset == DYNAMIC {
-        layout.offset = backwards;
+        layout.offset = gap;
     }
     layout
 }

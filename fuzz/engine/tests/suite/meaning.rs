@@ -219,10 +219,32 @@ fn memory_behind_a_writable_tensor_may_be_overwritten() {
 }
 
 #[test]
+fn a_layout_may_run_backwards() {
+    let program = "func.func @f(%m: memref<2xi32, strided<[-1]>>) -> i32 { START
+        %x = memref.load %m[%c1] : memref<2xi32, strided<[-1]>>  return %x : i32 }";
+    check("cse", program, program, ("[%c1]", "[%c0]"), "changed-value");
+}
+
+#[test]
+fn what_a_kernel_is_handed_is_no_leak() {
+    let program = "module attributes {gpu.container_module} {
+        gpu.module @kernels { func.func private @source() -> M
+          gpu.func @kernel() kernel { %m = func.call @source() : () -> M  gpu.return } }
+        func.func @f() { START
+          gpu.launch_func @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)  return } }";
+    check(DEALLOCATE, program, program, ("  return", " %m = memref.alloc() : M  return"), "leak");
+}
+
+#[test]
 fn input_with_no_defined_meaning_is_skipped() {
     let output = "func.func @f(%m: M) -> i32 { START return %k : i32 }";
     let cases = [
         ("%x = memref.load %m[%c2] : M", "@f: the input traps (out-of-bounds"),
+        ("%p = ub.poison : M  %x = memref.load %m[%c0] : M", "@f: cannot evaluate a memref or tensor that"),
+        (
+            "%t = tensor.empty() : T  bufferization.dealloc_tensor %t : T  %x = memref.load %m[%c0] : M",
+            "@f: cannot evaluate which tensors",
+        ),
         ("%x = \"other.op\"() : () -> i32", "@f: cannot evaluate the op 'other.op'"),
         (
             "%t = bufferization.to_tensor %m restrict : M to T  %j = arith.constant -1 : i32

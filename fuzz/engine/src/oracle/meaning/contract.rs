@@ -4,6 +4,8 @@
 //! - A tensor from `to_tensor` may share its memory, so to use it after that memory changes has no meaning.
 //! - `to_buffer` of such a tensor may be that memory itself.
 //! - Deallocation and out-parameters may copy the memrefs that a function returns.
+//! - `dealloc_tensor` may free the memory of any tensor related to its operand, and a pass may touch any
+//!   memref, even one that is poison. A run with either is not judged.
 //! - Buffers may lie at any address.
 //!
 //! It is made only once a difference is found, so it costs nothing while programs agree.
@@ -80,6 +82,9 @@ impl Freedoms {
 
 impl Watcher for Freedoms {
     fn before(&mut self, machine: &mut Machine, op: Op) -> Run<()> {
+        if machine.ir.kind(op) == OpKind::BufferizationDeallocTensor {
+            return Err(Stop::unsupported("which tensors a 'bufferization.dealloc_tensor' frees"));
+        }
         let operands = machine.get_all(machine.ir.operands(op));
         let loans = self.check_use(machine, &operands)?;
         if let (OpKind::BufferizationToBuffer, [Datum::Array(tensor)]) = (machine.ir.kind(op), &operands[..])
@@ -99,6 +104,9 @@ impl Watcher for Freedoms {
         for &result in ir.results(op) {
             let (ty, datum) = (ir.type_of(result), machine.get(result).clone());
             match (ir.kind(op), &datum) {
+                (_, Datum::Undefined) if ir.is_memref(ty) || ir.is_tensor(ty) => {
+                    return Err(Stop::unsupported("a memref or tensor that has not even a size"));
+                }
                 (OpKind::BufferizationToTensor, Datum::Array(tensor)) => {
                     loans.push(self.lend(machine, op, Rc::clone(tensor))?);
                 }

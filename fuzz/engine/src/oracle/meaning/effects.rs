@@ -41,7 +41,8 @@ impl Trial<'_> {
         actual: &Observation,
     ) -> Result<(), Difference> {
         let after = self.programs.after;
-        if let Some(race) = actual.race.filter(|_| expected.race.is_none()) {
+        // On a shared tensor that is left in the output, `to_buffer` looks like a read of all of it.
+        if let Some(race) = actual.race.filter(|race| race.buffer.is_some() && expected.race.is_none()) {
             let place = describe(after, race.parallel_op);
             let detail = format!("iterations of {place} now share memory that one of them writes");
             return Err(Difference { signature: Difference::RACE, detail });

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashSet;
 use shakedown_core::interpret::{Buffer, Datum, Machine, Origin};
-use shakedown_core::{Ir, Op, OpKind, Traits};
+use shakedown_core::{Ir, Op, OpKind};
 
 use super::{Difference, name_of};
 
@@ -114,8 +114,8 @@ fn reachable(machine: &Machine, mut pending: Vec<Buffer>) -> FxHashSet<Buffer> {
     found
 }
 
-/// Deallocation leaves alone what is marked as freed by hand, and the functions of other dialects.
+/// Deallocation leaves alone what is marked as freed by hand, and kernels with all that they are handed.
 fn is_managed(ir: &Ir, source: Op) -> bool {
     !ir.has_attr(source, "bufferization.manual_deallocation")
-        && ir.enclosing(source, Traits::FUNCTION).is_none_or(|function| ir.kind(function) == OpKind::FuncFunc)
+        && ir.ancestors(source).all(|outer| ir.kind(outer) != OpKind::GpuModule)
 }

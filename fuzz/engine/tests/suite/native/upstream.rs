@@ -11,8 +11,8 @@ const RUNNER: &str = "mlir-runner-22";
 const SEPARATOR: &str = "\n// -----\n";
 /// Printed after each program of a batch.
 const END_MARK: &str = "-7777777777777777";
-/// Wrong code may never end.
-const SECONDS_PER_BATCH: &str = "300";
+/// Wrong code may never end, and the runner may deadlock as it reports a crash.
+const SECONDS_PER_BATCH: &str = "60";
 
 /// The flag that loads the runner's print helpers; `None` if the tools are not installed.
 static LIBRARIES: LazyLock<Option<String>> = LazyLock::new(|| {

@@ -240,7 +240,10 @@ fn input_with_no_defined_meaning_is_skipped() {
     let output = "func.func @f(%m: M) -> i32 { START return %k : i32 }";
     let cases = [
         ("%x = memref.load %m[%c2] : M", "@f: the input traps (out-of-bounds"),
-        ("%p = ub.poison : M  %x = memref.load %m[%c0] : M", "@f: cannot evaluate a memref or tensor that"),
+        (
+            "%box = memref.alloc() : memref<M>  %p = memref.load %box[] : memref<M>  %x = memref.load %m[%c0] : M",
+            "@f: cannot evaluate a memref or tensor that",
+        ),
         (
             "%t = tensor.empty() : T  bufferization.dealloc_tensor %t : T  %x = memref.load %m[%c0] : M",
             "@f: cannot evaluate which tensors",

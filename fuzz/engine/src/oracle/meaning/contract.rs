@@ -115,12 +115,8 @@ impl Watcher for Freedoms {
                 }
                 (OpKind::FuncCall | OpKind::FuncCallIndirect, Datum::MemRef(_)) if self.copies_results => {
                     let contents = to_plain(machine, &datum)?;
-                    let copy = from_plain(
-                        machine,
-                        ty,
-                        &contents,
-                        Placement { source: op, origin: Origin::Heap, gap: 0 },
-                    )?;
+                    let placement = Placement { source: op, origin: Origin::Heap, gap: 0 };
+                    let copy = from_plain(machine, ty, &contents, placement)?;
                     machine.set(result, copy);
                 }
                 (OpKind::MemRefExtractAlignedPointerAsIndex, _) => {

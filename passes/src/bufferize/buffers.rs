@@ -115,12 +115,16 @@ impl Buffers<'_> {
         };
         let candidates =
             [types::contiguous(ir, ty)?, ty, ir.with_layout(ty, ir.strided_layout(ty).map(at_start))?];
-        let fits = |&new: &Type| {
-            layout_symbol_count(ir, new) == 0 && (new == ty || types::is_safe_cast(ir, new, ty))
+        let runs_backwards = |new| {
+            ir.strided_layout(new)
+                .is_some_and(|layout| layout.numbers().any(|number| number < 0 && number != DYNAMIC))
         };
+        let holds_all =
+            |new| layout_symbol_count(ir, new) == 0 && !runs_backwards(new) && !types::has_overlap(ir, new);
+        let fits = |&new: &Type| holds_all(new) && (new == ty || types::is_safe_cast(ir, new, ty));
         let error = || {
             Diagnostic::unplaced(format!(
-                "needs a copy of type '{}', whose layout leaves open how to allocate it",
+                "needs a copy of type '{}', and a buffer with that layout cannot be allocated",
                 ir.show_type(ty)
             ))
         };

@@ -1,9 +1,10 @@
 //! Rules for buffer types: which one a tensor gets, and when one buffer can stand in for another.
 
+use rustc_hash::FxHashSet;
 use shakedown_core::dialects::memref::{collapsed_type, expanded_type, is_surely_collapsible, subview_type};
 use shakedown_core::dialects::tensor::reassociation;
-use shakedown_core::types::{MemRefType, Strided};
-use shakedown_core::{Attr, Context, DYNAMIC, Diagnostic, Ir, Op, OpKind, Result, Type};
+use shakedown_core::types::{MemRefType, Strided, element_count};
+use shakedown_core::{Attr, Context, DYNAMIC, Diagnostic, Ir, Op, OpKind, Result, Shape, Type};
 
 use super::{BufferizeOptions, LayoutChoice, SpaceChoice};
 
@@ -75,6 +76,37 @@ pub fn is_safe_cast(cx: &Context, from: Type, to: Type) -> bool {
         .numbers()
         .zip(known.numbers())
         .all(|(claimed, known)| is_free(claimed) || claimed == known && known != DYNAMIC)
+}
+
+/// Whether the layout of `buffer` is known to put two elements in one place, so that it cannot hold every tensor.
+pub fn has_overlap(cx: &Context, buffer: Type) -> bool {
+    /// A layout that is not strided is tried on this many elements at most.
+    const MOST_TRIED: i64 = 1 << 12;
+    let (Some(shape), Some(layout)) =
+        (cx.shape(buffer), cx.as_memref(buffer).and_then(|memref| memref.layout))
+    else {
+        return false;
+    };
+    // Any dynamic size may be two.
+    let sizes: Shape = shape.iter().map(|&size| if size == DYNAMIC { 2 } else { size }).collect();
+    if let Some(Strided { strides, .. }) = cx.strided_layout(buffer) {
+        let steps = strides.iter().zip(&sizes).filter(|&(&stride, &size)| stride != DYNAMIC && size > 1);
+        let mut steps: Vec<(i64, i64)> = steps.map(|(stride, &size)| (stride.abs(), size)).collect();
+        steps.sort_unstable();
+        let widen = |reach: i64, (stride, size): (i64, i64)| {
+            (stride > reach).then(|| reach.saturating_add(stride.saturating_mul(size - 1)))
+        };
+        return steps.into_iter().try_fold(0, widen).is_none();
+    }
+    let mut places = FxHashSet::default();
+    let is_taken = |mut number: i64| {
+        let mut index = sizes.clone();
+        index.iter_mut().rev().for_each(|size| (*size, number) = (number % *size, number / *size));
+        cx.as_map(layout).and_then(|map| map.evaluate(&index)).is_some_and(|place| !places.insert(place))
+    };
+    (0..element_count(&sizes).unwrap_or(MOST_TRIED).min(MOST_TRIED))
+        .filter(|_| !sizes.contains(&0))
+        .any(is_taken)
 }
 
 /// The result of the view op `op` on the buffer `source`; `None` if that buffer must be copied first.

@@ -6,7 +6,8 @@ use shakedown_core::{Ir, Mixed, Op, OpKind, Result, Use, Value, ensure};
 
 use super::graph::{Detail, Edge, Placement, Read};
 use super::model::{Model, folded_slice};
-use crate::bufferize::scope::is_tensor;
+use crate::bufferize::scope::{destination, is_tensor};
+use crate::bufferize::types::has_overlap;
 
 impl Model<'_> {
     pub fn plain(&mut self, op: Op) -> Result<()> {
@@ -155,7 +156,8 @@ impl Model<'_> {
             ir.has_attr(op, "restrict") || is_exempt,
             "needs `restrict`: without it, other tensors may share its buffer unseen"
         );
-        self.foreign(tensor, !ir.has_attr(op, "writable"));
+        let overlaps = ir.operands(op).iter().any(|&buffer| has_overlap(ir, ir.type_of(buffer)));
+        self.foreign(tensor, overlaps || !ir.has_attr(op, "writable"));
         Ok(())
     }
 }
@@ -176,8 +178,7 @@ fn slice_covers_all(ir: &Ir, op: Op, whole: Value) -> bool {
 fn is_same_slice(ir: &Ir, insertion: Op, source: Value) -> bool {
     /// Only spares a copy, so a short look is enough.
     const MAX_UPDATES: usize = 16;
-    let before_update =
-        |&value: &Value| Some(ir.used_value(crate::bufferize::scope::destination(ir, value)?));
+    let before_update = |&value: &Value| Some(ir.used_value(destination(ir, value)?));
     let first = std::iter::successors(Some(source), before_update).take(MAX_UPDATES).last();
     let extraction = first.and_then(|value| ir.defined_by(value, OpKind::TensorExtractSlice));
     extraction.is_some_and(|op| ir.operands(op).first() == ir.operands(insertion).get(1))

@@ -5,6 +5,7 @@ use shakedown_core::{Ir, Op};
 
 use super::coalesce::Coalescer;
 use super::graph::Node;
+use crate::bufferize::types::{buffer_type, has_overlap};
 
 /// One entry for each argument and result, tensor or not.
 #[derive(Clone, Debug, Default)]
@@ -61,9 +62,15 @@ impl Summary {
     }
 }
 
+/// Whether an argument says that it is not writable, or has a layout in which one write would change two elements.
 pub fn is_marked_read_only(ir: &Ir, function: Op, position: usize) -> bool {
-    ir.argument_attr(function, position, "bufferization.writable").and_then(|attr| ir.as_bool(attr))
-        == Some(false)
+    let attr = |name| ir.argument_attr(function, position, name);
+    let laid_out =
+        |layout| buffer_type(ir, *ir.signature(function).inputs.get(position)?, Some(layout), None).ok();
+    attr("bufferization.writable").and_then(|attr| ir.as_bool(attr)) == Some(false)
+        || attr("bufferization.buffer_layout")
+            .and_then(laid_out)
+            .is_some_and(|buffer| has_overlap(ir, buffer))
 }
 
 impl Coalescer<'_> {

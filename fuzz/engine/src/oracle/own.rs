@@ -3,7 +3,7 @@
 //! The program is verified after each pass. Its meaning is compared, and it is printed and read back, only
 //! after the last; when that fails, shorter pipelines are tried to name the pass at fault.
 
-use shakedown_core::{Diagnostic, Ir, Result, verify};
+use shakedown_core::{Diagnostic, Ir, OpKind, Result, verify};
 use shakedown_passes::{Pass, Pipeline};
 
 use super::meaning::Effort;
@@ -94,9 +94,24 @@ fn run_passes(
         return (Err(outcome), before);
     }
     let names: Vec<&str> = passes.iter().map(|pass| pass.info.name).collect();
-    let outcome =
-        check_round_trip(&output).and_then(|()| check_meaning(input, &output, &names, effort, skipped));
+    let outcome = check_round_trip(&output)
+        .and_then(|()| check_device_code(input, &output))
+        .and_then(|()| check_meaning(input, &output, &names, effort, skipped));
     (outcome.map_err(|finding| finding.in_pass(last.info.name).into()), passes.len() - 1)
+}
+
+/// A launch in a `gpu.module` verifies, but no device can run it, so a pass must not put one there.
+fn check_device_code(input: &Ir, output: &Ir) -> Result<(), Finding> {
+    let count = |ir: &Ir| {
+        let device_ops =
+            ir.find_all(ir.root(), OpKind::GpuModule).into_iter().flat_map(|module| ir.walk(module));
+        device_ops.filter(|&op| matches!(ir.kind(op), OpKind::GpuLaunch | OpKind::GpuLaunchFunc)).count()
+    };
+    let after = count(output);
+    if after > 0 && after > count(input) {
+        return Err(Finding::from_message(Kind::InvalidOutput, "a launch has moved into device code"));
+    }
+    Ok(())
 }
 
 /// The inner error is the pass's own diagnostic.
@@ -126,4 +141,23 @@ fn has_lost_its_place(error: &Diagnostic, input: &Ir, pass: &Pass) -> bool {
     error.loc.offset().is_none()
         && input.walk(input.root()).iter().all(is_placed)
         && catch_panic(|| pass.run(&mut Ir::default())).is_ok_and(|outcome| outcome.is_ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_launch_that_moves_to_the_device_is_a_finding() {
+        let host = "func.func @f(%n: index) {
+            gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {
+                gpu.terminator
+            }
+            return
+        }";
+        let read = |text: &str| read_program(text, false).unwrap();
+        let (host, device) = (read(host), read(&format!("gpu.module @m {{ {host} }}")));
+        assert_eq!(check_device_code(&host, &device).unwrap_err().kind, Kind::InvalidOutput);
+        assert_eq!(check_device_code(&device, &device), Ok(()));
+    }
 }

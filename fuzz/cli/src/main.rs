@@ -10,6 +10,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// Fuzzing makes and drops many small things, at which this is faster than the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Far more than the limits on input need. Untouched pages cost nothing.
 const STACK_SIZE: usize = 256 << 20;
 

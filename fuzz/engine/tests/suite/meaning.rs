@@ -236,6 +236,13 @@ fn what_a_kernel_is_handed_is_no_leak() {
 }
 
 #[test]
+fn memrefs_inside_what_a_declared_function_returns_are_no_leak() {
+    let program = "func.func private @source() -> memref<M>
+        func.func @f() { %box = call @source() : () -> memref<M>  memref.dealloc %box : memref<M>  return }";
+    check(DEALLOCATE, program, program, ("memref.dealloc %box : memref<M>", ""), "leak");
+}
+
+#[test]
 fn input_with_no_defined_meaning_is_skipped() {
     let output = "func.func @f(%m: M) -> i32 { START return %k : i32 }";
     let cases = [

@@ -44,6 +44,8 @@ pub(super) fn from_plain(machine: &mut Machine, ty: Type, plain: &Datum, placeme
     };
     let ty = if memref_type.shape.is_none() { ranked().unwrap_or(ty) } else { ty };
     let memref = machine.allocate_spread(placement.source, placement.origin, ty, sizes, placement.gap)?;
+    // Whoever owns a memref does not own those stored in it.
+    let placement = Placement { origin: Origin::External, ..placement };
     machine.for_each_index(sizes, |machine, index| {
         let element = from_plain(machine, memref_type.element, contents.get(index)?, placement)?;
         machine.store(&memref, index, element)

@@ -39,7 +39,7 @@ pub fn is_installed() -> bool {
     if LIBRARIES.is_none() {
         assert!(std::env::var("SHAKEDOWN_REQUIRE_MLIR").as_deref() != Ok("1"), "{RUNNER} is not installed");
         // Written directly, since the test harness would hide `eprintln!`.
-        writeln!(std::io::stderr(), "skipped: {RUNNER} is not installed").unwrap();
+        _ = writeln!(std::io::stderr(), "skipped: {RUNNER} is not installed");
     }
     LIBRARIES.is_some()
 }

@@ -3,7 +3,10 @@
 //! The program is verified after each pass. Its meaning is compared, and it is printed and read back, only
 //! after the last; when that fails, shorter pipelines are tried to name the pass at fault.
 
+use std::borrow::Cow;
+
 use shakedown_core::{Diagnostic, Ir, OpKind, Result, verify};
+use shakedown_passes::bufferize::ONE_SHOT_BUFFERIZE;
 use shakedown_passes::{Pass, Pipeline};
 
 use super::meaning::Effort;
@@ -12,6 +15,8 @@ use super::{
     ALLOW_UNREGISTERED, Case, Ending, Finding, Kind, Promise, Skipped, Verdict, catch_panic, check_meaning,
     read_program,
 };
+
+const DROP_RESULTS: &str = "drop-equivalent-buffer-results";
 
 /// Applies every oracle to `pipeline` on `input`, which need not verify, with the effort that suits fuzzing.
 pub fn judge_ir(input: Ir, pipeline: &Pipeline, promise: Promise) -> Verdict {
@@ -84,8 +89,17 @@ fn run_passes(
     skipped: &mut Vec<Skipped>,
 ) -> (Result<(), Ending>, usize) {
     let Some(last) = passes.last() else { return (check_round_trip(input).map_err(Ending::from), 0) };
-    let mut output = input.clone();
+    let names: Vec<&str> = passes.iter().map(|pass| pass.info.name).collect();
+    let (mut output, mut compared, mut compared_passes) = (input.clone(), Cow::Borrowed(input), 0);
     for (before, pass) in passes.iter().enumerate() {
+        // A dropped result is looked for in its argument, which bufferization is then free to overwrite.
+        let uncompared = &names[compared_passes..before];
+        if pass.info.name == ONE_SHOT_BUFFERIZE.name && uncompared.contains(&DROP_RESULTS) {
+            if let Err(finding) = check_meaning(&compared, &output, uncompared, effort, skipped) {
+                return (Err(finding.in_pass(names[before - 1]).into()), before - 1);
+            }
+            (compared, compared_passes) = (Cow::Owned(output.clone()), before);
+        }
         let outcome = match run_pass(&mut output, pass) {
             Ok(Ok(())) => continue,
             Ok(Err(error)) => judge_refusal(error, input, pass, promise),
@@ -93,10 +107,9 @@ fn run_passes(
         };
         return (Err(outcome), before);
     }
-    let names: Vec<&str> = passes.iter().map(|pass| pass.info.name).collect();
     let outcome = check_round_trip(&output)
         .and_then(|()| check_device_code(input, &output))
-        .and_then(|()| check_meaning(input, &output, &names, effort, skipped));
+        .and_then(|()| check_meaning(&compared, &output, &names[compared_passes..], effort, skipped));
     (outcome.map_err(|finding| finding.in_pass(last.info.name).into()), passes.len() - 1)
 }
 

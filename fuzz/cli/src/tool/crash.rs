@@ -25,6 +25,10 @@ const PAGE_OFFSET_DIGITS: usize = 3;
 pub fn last_words(errors: &str) -> Option<String> {
     let lines: Vec<&str> = errors.lines().collect();
     lines.iter().enumerate().find_map(|(number, line)| {
+        // A line over a caret is the input, quoted by a diagnostic.
+        if lines.get(number + 1).is_some_and(|next| next.trim() == "^") {
+            return None;
+        }
         if line.starts_with("UNREACHABLE executed") {
             let message = number.checked_sub(1).map_or("", |before| lines[before]);
             return Some(normalize(&format!("unreachable in {}: {message}", file_name(line))));
@@ -167,6 +171,11 @@ mod tests {
             "SUMMARY: AddressSanitizer: heap-use-after-free /b/Use.h:9:3 in drop\n",
             "SUMMARY: AddressSanitizer: heap-use-after-free Use.h:N:N in drop",
         );
+    }
+
+    #[test]
+    fn quoted_input_is_not_the_tool_speaking() {
+        check("<stdin>:1:1: error: unknown op\nLLVM ERROR: pasted by mistake\n^\n", "SIGSEGV");
     }
 
     #[test]

@@ -66,6 +66,16 @@ fn symbols_get_short_names() {
 }
 
 #[test]
+fn an_implied_body_is_left_alone() {
+    let program = "func.func @f(%x: f32, %t: tensor<4xf32>) {
+      %0 = linalg.fill ins(%x : f32) outs(%t : tensor<4xf32>) -> tensor<4xf32>
+      return
+    }";
+    let reduced = keeping(program, &["func.func", "linalg.fill"]);
+    assert!(reduced.contains("= linalg.fill ins(") && reduced.contains("tensor<f32>"), "{reduced}");
+}
+
+#[test]
 fn blocks_merge_and_lose_their_arguments() {
     let program = "func.func @f(%c: i1, %x: f32) -> f32 {
       cf.cond_br %c, ^a(%x : f32), ^b

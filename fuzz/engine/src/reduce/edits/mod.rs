@@ -102,10 +102,8 @@ pub fn rewiring(ir: &Ir) -> Vec<Edit> {
         };
         Edit::new(op, change).pruning()
     };
-    let uses = ir
-        .walk(ir.root())
-        .into_iter()
-        .flat_map(|op| (0..ir.operands(op).len()).map(move |index| (op, index)));
+    let uses =
+        editable_ops(ir).into_iter().flat_map(|op| (0..ir.operands(op).len()).map(move |index| (op, index)));
     uses.flat_map(|(op, index)| (0..CHOICES).map(move |choice| rewire(op, index, choice))).collect()
 }
 

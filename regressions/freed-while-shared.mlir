@@ -11,3 +11,16 @@ func.func @three_ends(%x: i8) -> i8 {
   bufferization.dealloc_tensor %filled : tensor<i8>
   return %y : i8
 }
+
+// OUTPUT:
+// | module {
+// |   memref.global "private" constant @__constant_xi8 : memref<i8> = dense<1> {alignment = 64 : i64}
+// |   func.func @three_ends(%arg0: i8) -> i8 {
+// |     %0 = memref.get_global @__constant_xi8 : memref<i8>
+// |     %alloc = memref.alloc() {alignment = 64 : i64} : memref<i8>
+// |     memref.store %arg0, %alloc[] : memref<i8>
+// |     %1 = memref.load %alloc[] : memref<i8>
+// |     memref.dealloc %alloc : memref<i8>
+// |     return %1 : i8
+// |   }
+// | }

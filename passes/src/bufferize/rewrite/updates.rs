@@ -1,6 +1,6 @@
 //! Rewrites the ops that view, read or update an existing buffer.
 
-use shakedown_core::{NewOp, Op, OpKind, Result, Use, Value};
+use shakedown_core::{NewOp, Op, OpKind, Result, Traits, Use, Value};
 
 use super::Rewriter;
 use crate::bufferize::analysis::Action;
@@ -11,6 +11,10 @@ impl Rewriter<'_> {
     /// An op that does on buffers what it did on tensors, and whose tensor results are its destinations.
     pub(super) fn update(&mut self, op: Op) -> Result<()> {
         use OpKind::*;
+        if self.is_pointless(op) {
+            self.ir.erase(op);
+            return Ok(());
+        }
         for index in 0..self.ir.operands(op).len() {
             let buffer = self.operand(Use { op, index })?;
             self.ir.set_operand(op, index, buffer);
@@ -40,6 +44,20 @@ impl Rewriter<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Whether `op` would do nothing but fill new buffers that nobody reads.
+    fn is_pointless(&self, op: Op) -> bool {
+        let ir = &*self.ir;
+        let is_lost = |&result: &Value| {
+            !ir.is_used(result)
+                && destination(ir, result).is_some_and(|at| self.plan.copies.contains_key(&at))
+        };
+        let is_inert =
+            |inner: Op| ir.has_trait(inner, Traits::PURE) || ir.has_trait(inner, Traits::TERMINATOR);
+        !ir.results(op).is_empty()
+            && ir.results(op).iter().all(is_lost)
+            && ir.walk(op).into_iter().skip(1).all(is_inert)
     }
 
     pub(super) fn view(&mut self, op: Op) -> Result<()> {

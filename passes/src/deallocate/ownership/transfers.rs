@@ -6,7 +6,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use shakedown_core::{Ir, Use, Value};
+use shakedown_core::{Ir, OpKind, Use, Value};
 
 use super::buffers::Buffers;
 use super::calls::{Calls, Sharing};
@@ -80,7 +80,15 @@ fn passed_operands(ir: &Ir, buffers: &Buffers, exit: &Exit) -> Vec<Use> {
             let start = buffers.numbering.op(exit.op).start;
             let is_from_outside =
                 |&operand: &Use| buffers.numbering.birth(ir, ir.used_value(operand)) < start;
-            ir.walk(exit.op).into_iter().flat_map(all_of).filter(is_from_outside).collect()
+            // A shared output outlives each iteration, and nothing can stand in for it.
+            let is_shared_output =
+                |at: &Use| ir.kind(at.op) == OpKind::TensorParallelInsertSlice && at.index == 1;
+            ir.walk(exit.op)
+                .into_iter()
+                .flat_map(all_of)
+                .filter(is_from_outside)
+                .filter(|at| !is_shared_output(at))
+                .collect()
         }
         ExitKind::Closed | ExitKind::BeforeBranch => Vec::new(),
     }

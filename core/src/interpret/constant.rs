@@ -73,7 +73,8 @@ impl Machine<'_> {
         let original = || {
             let kernels = ir.parent_op(global).filter(|&parent| ir.kind(parent) == OpKind::GpuModule)?;
             let found = self.symbols.find(ir, ir.parent_op(kernels)?, ir.symbol_name(global)?)?;
-            (ir.kind(found) == ir.kind(global) && ir.attr(found, "type") == ir.attr(global, "type"))
+            let agree = |name: &&str| ir.attr(found, name) == ir.attr(global, name);
+            (ir.kind(found) == ir.kind(global) && ["type", "initial_value", "value"].iter().all(agree))
                 .then_some(found)
         };
         original().unwrap_or(global)

@@ -84,13 +84,15 @@ impl Buffers<'_> {
     }
 
     /// `buffer` as a `ty`: by a cast where that is surely right, and otherwise by a copy.
-    pub fn coerce(&mut self, buffer: Value, ty: Type) -> Result<Value> {
+    pub fn coerce(&mut self, buffer: Value, ty: Type, keeps_contents: bool) -> Result<Value> {
         let from = self.b.ir.type_of(buffer);
         if from == ty || types::is_safe_cast(self.b.ir, from, ty) {
             return Ok(self.cast(buffer, ty));
         }
         let new = self.allocate_like(buffer, self.allocatable(ty)?)?;
-        self.copy(buffer, new);
+        if keeps_contents {
+            self.copy(buffer, new);
+        }
         Ok(self.cast(new, ty))
     }
 

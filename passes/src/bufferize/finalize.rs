@@ -26,7 +26,7 @@ pub fn finalize(ir: &mut Ir, function: Op) -> Result<()> {
             && buffer != result
         {
             let ty = ir.type_of(result);
-            let buffer = Buffers { b: Builder::before(ir, op), alignment: None }.coerce(buffer, ty);
+            let buffer = Buffers { b: Builder::before(ir, op), alignment: None }.coerce(buffer, ty, true);
             ir.replace_op(op, &[buffer.map_err(|error| ir.blame(op, error))?]);
         }
     }

@@ -55,6 +55,10 @@ pub fn decide(ir: &Ir, program: &Program, unit: Op, graph: &Graph) -> Result<Pla
             Task::CloseLoop(op, channels) => state.close_loop(*op, channels)?,
         }
     }
+    state
+        .plan
+        .unread
+        .extend(graph.edges.iter().filter(|&(edge, _)| !graph.reads(edge)).map(|(_, data)| data.at));
     state.protect_loaded_globals();
     state.drop_unsafe_frees();
     state.find_idle_insertions();

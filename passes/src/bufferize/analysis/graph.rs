@@ -155,6 +155,16 @@ impl Graph {
         self.edges[edge].read == Read::Always && !self.nodes[self.edges[edge].source].is_undefined
     }
 
+    /// Like [`Graph::reads`], but also true for a read of undefined contents from outside a parallel region. Any
+    /// values would do for that, but not a write by another iteration at the same time.
+    pub fn claims(&self, edge: Edge) -> bool {
+        let data = &self.edges[edge];
+        self.reads(edge)
+            || data.read == Read::Always
+                && !data.writes
+                && self.nodes[data.source].defined_at < data.parallel_from
+    }
+
     fn find_needed_contents(&mut self) {
         let carried = ByNode::new(self.nodes.len(), self.carried.iter().copied());
         let direct = self.edges.values().filter(|edge| edge.read == Read::Always).map(|edge| edge.source);

@@ -40,7 +40,7 @@ impl<'a> Liveness<'a> {
         let reads = graph
             .edges
             .iter()
-            .filter(|&(edge, _)| graph.reads(edge))
+            .filter(|&(edge, _)| graph.claims(edge))
             .map(|(edge, data)| (data.source, Claim::Read(edge)));
         let indirect = graph.indirect_reads.iter().map(|&(node, op)| (node, Claim::IndirectRead(op)));
         let long_writes =

@@ -38,6 +38,8 @@ use super::units::Units;
 #[derive(Default)]
 pub struct Plan {
     pub copies: FxHashMap<Use, Decision>,
+    /// Operands whose contents are undefined or not needed, so that a change of layout need not keep them.
+    pub unread: FxHashSet<Use>,
     /// Loads of globals that must take a copy.
     pub copied_loads: FxHashMap<Op, Cause>,
     /// Slice insertions whose source already lies where they would put it.

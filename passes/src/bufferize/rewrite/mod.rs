@@ -156,7 +156,8 @@ impl<'a> Rewriter<'a> {
         let buffer = self.operand(at)?;
         let from = self.ir.type_of(buffer);
         self.has_copied_for_layout |= from != ty && !super::types::is_safe_cast(self.ir, from, ty);
-        self.before(at.op).coerce(buffer, ty)
+        let is_read = !self.plan.unread.contains(&at);
+        self.before(at.op).coerce(buffer, ty, is_read)
     }
 
     /// Gives the users that stay a tensor of their own, made from `buffer` at `point`.

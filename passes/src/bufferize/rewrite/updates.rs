@@ -71,7 +71,8 @@ impl Rewriter<'_> {
             Some(ty) => ty,
             None => {
                 self.has_copied_for_layout = true;
-                source = self.before(op).duplicate(source, true)?;
+                let is_read = !self.plan.unread.contains(&at);
+                source = self.before(op).duplicate(source, is_read)?;
                 types::view_of_copy_type(self.ir, op, source_type, tensor)?
             }
         };

@@ -1,0 +1,25 @@
+// FORMAT: 1
+// FAULT: contents that nothing needs were read while other iterations wrote to their buffer
+// RUN: --one-shot-bufferize=bufferize-function-boundaries
+func.func @unused_flat_view(%t: tensor<2x2xi8>, %row: tensor<2xi8>) -> tensor<2x2xi8> {
+  %all = scf.forall (%i) in (2) shared_outs(%shared = %t) -> tensor<2x2xi8> {
+    %unused = tensor.collapse_shape %t [[0, 1]] : tensor<2x2xi8> into tensor<4xi8>
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %row into %shared[%i, 0] [1, 2] [1, 1] : tensor<2xi8> into tensor<2x2xi8>
+    }
+  }
+  return %all : tensor<2x2xi8>
+}
+// -----
+// RUN: --one-shot-bufferize=bufferize-function-boundaries
+func.func @undefined_element(%one: tensor<1xi8>) -> tensor<2xi8> {
+  %c0 = arith.constant 0 : index
+  %empty = tensor.empty() : tensor<2xi8>
+  %all = scf.forall (%i) in (2) shared_outs(%shared = %empty) -> tensor<2xi8> {
+    %any = tensor.extract %empty[%c0] : tensor<2xi8>
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %one into %shared[%i] [1] [1] : tensor<1xi8> into tensor<2xi8>
+    }
+  }
+  return %all : tensor<2xi8>
+}

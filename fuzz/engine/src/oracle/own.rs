@@ -6,7 +6,6 @@
 use std::borrow::Cow;
 
 use shakedown_core::{Diagnostic, Ir, OpKind, Result, verify};
-use shakedown_passes::bufferize::ONE_SHOT_BUFFERIZE;
 use shakedown_passes::{Pass, Pipeline};
 
 use super::meaning::Effort;
@@ -17,6 +16,14 @@ use super::{
 };
 
 const DROP_RESULTS: &str = "drop-equivalent-buffer-results";
+/// Pairs of passes whose joint effect on a signature cannot be read back, so that meaning is compared between them.
+const APART: [(&str, &str); 3] = [
+    // A dropped result is looked for in its argument, which bufferization is free to overwrite.
+    (DROP_RESULTS, "one-shot-bufferize"),
+    // The ownership flag of a dropped result stays.
+    ("ownership-based-buffer-deallocation", DROP_RESULTS),
+    ("buffer-deallocation-pipeline", DROP_RESULTS),
+];
 
 /// Applies every oracle to `pipeline` on `input`, which need not verify, with the effort that suits fuzzing.
 pub fn judge_ir(input: Ir, pipeline: &Pipeline, promise: Promise) -> Verdict {
@@ -92,9 +99,8 @@ fn run_passes(
     let names: Vec<&str> = passes.iter().map(|pass| pass.info.name).collect();
     let (mut output, mut compared, mut compared_passes) = (input.clone(), Cow::Borrowed(input), 0);
     for (before, pass) in passes.iter().enumerate() {
-        // A dropped result is looked for in its argument, which bufferization is then free to overwrite.
         let uncompared = &names[compared_passes..before];
-        if pass.info.name == ONE_SHOT_BUFFERIZE.name && uncompared.contains(&DROP_RESULTS) {
+        if APART.iter().any(|(first, second)| pass.info.name == *second && uncompared.contains(first)) {
             if let Err(finding) = check_meaning(&compared, &output, uncompared, effort, skipped) {
                 return (Err(finding.in_pass(names[before - 1]).into()), before - 1);
             }

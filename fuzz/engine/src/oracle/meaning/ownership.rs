@@ -114,8 +114,9 @@ fn reachable(machine: &Machine, mut pending: Vec<Buffer>) -> FxHashSet<Buffer> {
     found
 }
 
-/// Deallocation leaves alone what is marked as freed by hand, and kernels with all that they are handed.
+/// Deallocation leaves alone what is marked as freed by hand, device memory, and kernels with all that they are handed.
 fn is_managed(ir: &Ir, source: Op) -> bool {
     !ir.has_attr(source, "bufferization.manual_deallocation")
+        && ir.kind(source) != OpKind::GpuAlloc
         && ir.ancestors(source).all(|outer| ir.kind(outer) != OpKind::GpuModule)
 }

@@ -1,6 +1,6 @@
 //! Plain values, which outlive a run and can be compared across programs: a memref is replaced by its contents.
 
-use shakedown_core::interpret::{Array, Datum, Machine, Number, Origin, Run, show_datum};
+use shakedown_core::interpret::{Array, Datum, Machine, Number, Origin, Run, Stop, show_datum};
 use shakedown_core::types::Strided;
 use shakedown_core::{Context, Op, Shape, Type, TypeData};
 
@@ -50,6 +50,12 @@ pub(super) fn from_plain(machine: &mut Machine, ty: Type, plain: &Datum, placeme
         let element = from_plain(machine, memref_type.element, contents.get(index)?, placement)?;
         machine.store(&memref, index, element)
     })?;
+    let is_overlaid = |machine: &mut Machine| {
+        machine.load_all(&memref).is_ok_and(|stored| stored.elements() != contents.elements())
+    };
+    if memref_type.layout.is_some() && !ir.is_memref(memref_type.element) && is_overlaid(machine) {
+        return Err(Stop::unsupported("a layout that puts two elements in one place"));
+    }
     Ok(memref.into())
 }
 

@@ -36,7 +36,9 @@ impl Rewriter<'_> {
             BufferizationDeallocTensor if self.plan.dropped_frees.contains(&op) => self.ir.erase(op),
             BufferizationDeallocTensor => self.ir.set_kind(op, MemRefDealloc),
             BufferizationMaterializeInDestination => {
-                if let &[source, target] = self.ir.operands(op) {
+                if let &[source, target] = self.ir.operands(op)
+                    && self.has_defined_source(op)
+                {
                     self.before(op).copy(source, target);
                 }
                 self.ir.erase(op);
@@ -44,6 +46,11 @@ impl Rewriter<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Undefined contents need no copying, and their buffer may well overlap the target.
+    fn has_defined_source(&self, op: Op) -> bool {
+        !self.plan.unread.contains(&Use { op, index: 0 })
     }
 
     /// Whether `op` would do nothing but fill new buffers that nobody reads.
@@ -92,7 +99,8 @@ impl Rewriter<'_> {
             Some(&result) => self.operand_as(at, self.buffer_type(result)?)?,
             None => self.source(at)?,
         };
-        if self.has_copied_for_layout || !self.plan.idle_insertions.contains(&op) {
+        let is_in_place = !self.has_copied_for_layout && self.plan.idle_insertions.contains(&op);
+        if !is_in_place && self.has_defined_source(op) {
             let slice = self.ir.slice(op);
             let mut emit = self.before(op);
             let part = emit.subview(whole, &slice, source)?;

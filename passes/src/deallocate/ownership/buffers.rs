@@ -141,11 +141,16 @@ impl Buffers {
         if !ir.successors(op).is_empty() && !Junction::describes(ir, op) && !self.handles.is_empty() {
             return Err(ir.error(op, "is an unknown kind of branch, across which buffers cannot be followed"));
         }
-        let frees = ir.def(op).operands.iter().any(|group| group.effects.contains(Effects::FREE));
+        let freed = ir.operand_groups(op).find(|(group, _)| group.effects.contains(Effects::FREE));
+        let frees = freed.is_some();
+        // Whether a handle owns its buffer is checked at run time; of any other value, nothing tells.
+        let is_guarded = |value| frees_manually(ir, op) && self.is_handle(ir, self.flow.base(value));
+        let freed = &ir.operands(op)[freed.map(|(_, range)| range).unwrap_or_default()];
+        let may_free_twice = freed.iter().any(|&value| self.may_be_owned(value) && !is_guarded(value));
         match ir.kind(op) {
             OpKind::MemRefRealloc => Err(ir.error(op, "frees a buffer; run --expand-realloc=emit-deallocs=false first")),
-            OpKind::GpuDealloc | OpKind::BufferizationDeallocTensor => Ok(()),
-            _ if frees && !ir.has_attr(op, MANUAL) => Err(ir.error(
+            OpKind::BufferizationDeallocTensor => Ok(()),
+            kind if may_free_twice || frees && kind != OpKind::GpuDealloc && !ir.has_attr(op, MANUAL) => Err(ir.error(
                 op,
                 format_args!("frees a buffer, which is this pass's job; remove it, or mark it and its allocation '{MANUAL}'"),
             )),

@@ -17,3 +17,23 @@ module attributes {gpu.container_module} {
     return
   }
 }
+
+// OUTPUT:
+// | module attributes {gpu.container_module} {
+// |   memref.global "private" constant @__constant_4xf32 : memref<4xf32> = dense<0.000000e+00> {alignment = 64 : i64}
+// |   gpu.module @f {
+// |     memref.global "private" constant @__constant_4xf32 : memref<4xf32> = dense<1.000000e+00> {alignment = 64 : i64}
+// |     gpu.func @g(%arg0: memref<f32>) kernel {
+// |       %c0 = arith.constant 0 : index
+// |       %0 = memref.get_global @__constant_4xf32 : memref<4xf32>
+// |       %1 = memref.load %0[%c0] : memref<4xf32>
+// |       memref.store %1, %arg0[] : memref<f32>
+// |       gpu.return
+// |     }
+// |   }
+// |   func.func @h(%arg0: memref<f32>, %arg1: index) {
+// |     %0 = memref.get_global @__constant_4xf32 : memref<4xf32>
+// |     %1 = gpu.launch_func async @f::@g clusters in (%arg1, %arg1, %arg1) blocks in (%arg1, %arg1, %arg1) threads in (%arg1, %arg1, %arg1) args(%arg0 : memref<f32>)
+// |     return
+// |   }
+// | }

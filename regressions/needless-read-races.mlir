@@ -10,6 +10,20 @@ func.func @unused_flat_view(%t: tensor<2x2xi8>, %row: tensor<2xi8>) -> tensor<2x
   }
   return %all : tensor<2x2xi8>
 }
+
+// OUTPUT:
+// | module {
+// |   func.func @unused_flat_view(%arg0: memref<2x2xi8, strided<[?, ?], offset: ?>>, %arg1: memref<2xi8, strided<[?], offset: ?>>) -> memref<2x2xi8, strided<[?, ?], offset: ?>> {
+// |     scf.forall (%arg2) in (2) {
+// |       %alloc = memref.alloc() {alignment = 64 : i64} : memref<2x2xi8>
+// |       %subview = memref.subview %arg0[%arg2, 0] [1, 2] [1, 1] : memref<2x2xi8, strided<[?, ?], offset: ?>> to memref<2xi8, strided<[?], offset: ?>>
+// |       memref.copy %arg1, %subview : memref<2xi8, strided<[?], offset: ?>> to memref<2xi8, strided<[?], offset: ?>>
+// |       scf.forall.in_parallel {
+// |       }
+// |     }
+// |     return %arg0 : memref<2x2xi8, strided<[?, ?], offset: ?>>
+// |   }
+// | }
 // -----
 // RUN: --one-shot-bufferize=bufferize-function-boundaries
 func.func @undefined_element(%one: tensor<1xi8>) -> tensor<2xi8> {
@@ -23,3 +37,20 @@ func.func @undefined_element(%one: tensor<1xi8>) -> tensor<2xi8> {
   }
   return %all : tensor<2xi8>
 }
+
+// OUTPUT:
+// | module {
+// |   func.func @undefined_element(%arg0: memref<1xi8, strided<[?], offset: ?>>) -> memref<2xi8> {
+// |     %c0 = arith.constant 0 : index
+// |     %alloc = memref.alloc() {alignment = 64 : i64} : memref<2xi8>
+// |     %alloc_0 = memref.alloc() {alignment = 64 : i64} : memref<2xi8>
+// |     scf.forall (%arg1) in (2) {
+// |       %0 = memref.load %alloc[%c0] : memref<2xi8>
+// |       %subview = memref.subview %alloc_0[%arg1] [1] [1] : memref<2xi8> to memref<1xi8, strided<[1], offset: ?>>
+// |       memref.copy %arg0, %subview : memref<1xi8, strided<[?], offset: ?>> to memref<1xi8, strided<[1], offset: ?>>
+// |       scf.forall.in_parallel {
+// |       }
+// |     }
+// |     return %alloc_0 : memref<2xi8>
+// |   }
+// | }

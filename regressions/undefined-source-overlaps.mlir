@@ -7,3 +7,11 @@ func.func @shifted() -> tensor<3xi8> {
   %moved = tensor.insert_slice %head into %empty[1] [2] [1] : tensor<2xi8> into tensor<3xi8>
   return %moved : tensor<3xi8>
 }
+
+// OUTPUT:
+// | module {
+// |   func.func @shifted() -> memref<3xi8> {
+// |     %alloc = memref.alloc() {alignment = 64 : i64} : memref<3xi8>
+// |     return %alloc : memref<3xi8>
+// |   }
+// | }

@@ -102,7 +102,11 @@ impl Machine<'_> {
         for (result_number, &value) in ir.results(op).iter().enumerate() {
             let mut scalars =
                 Scalars { bits: [0; MAX_OPERANDS], first, last, result: number(value)?, result_number, mode };
-            let datum = if ir.is_shaped(ir.type_of(value)) {
+            let datum = if ir.is_memref(ir.type_of(value)) {
+                return Err(Stop::unsupported(
+                    "a cast of the elements of a memref, which has no stated meaning",
+                ));
+            } else if ir.is_shaped(ir.type_of(value)) {
                 self.map_elements(&self.get_all(operands), |elements| {
                     scalars.apply(hook, elements.iter().copied())
                 })?

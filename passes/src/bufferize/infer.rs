@@ -193,6 +193,15 @@ impl BufferTypes {
                 types::view_type(ir, op, source, tensor)
                     .map_or_else(|| types::view_of_copy_type(ir, op, source, tensor), Ok)
             }
+            ArithIndexCast => {
+                let source = operand(0)?;
+                types::buffer_type(
+                    ir,
+                    tensor,
+                    ir.as_memref(source).and_then(|memref| memref.layout),
+                    types::space_of(ir, source),
+                )
+            }
             TensorPad => in_space_of(operand(0)?),
             BufferizationToTensor => Ok(ir.types_of(ir.operands(op)).first().copied().unwrap_or(tensor)),
             BufferizationAllocTensor => {

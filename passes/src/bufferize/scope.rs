@@ -231,6 +231,7 @@ fn is_plain(ir: &Ir, op: Op) -> bool {
     use OpKind::*;
     match ir.kind(op) {
         ArithSelect => ir.operands(op).first().is_some_and(|&condition| ir.type_of(condition) == Type::I1),
+        ArithIndexCast => mentioned_types(ir, op).all(|ty| ir.rank(ty).is_some()),
         UbPoison => ir.results(op).iter().all(|&result| ir.has_static_shape(ir.type_of(result))),
         ArithConstant | LinalgSoftmax | VectorGather | VectorTransferRead | VectorTransferWrite => true,
         BufferizationAllocTensor | BufferizationDeallocTensor | BufferizationMaterializeInDestination => true,

@@ -23,6 +23,11 @@ impl Model<'_> {
             (ArithConstant, Some(result)) => {
                 self.foreign(result, true);
             }
+            // On a buffer it may be lowered to a view, through which nothing can be written.
+            (ArithIndexCast, Some(result)) => {
+                let (edge, view) = (self.edge(operand(0), Read::Always), self.foreign(result, true));
+                self.graph.edges[edge].target = view.into();
+            }
             (MlProgramGlobalLoad, Some(result)) => {
                 let node = self.foreign(result, true);
                 self.graph.global_loads.push((node, op));

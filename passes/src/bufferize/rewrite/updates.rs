@@ -29,6 +29,7 @@ impl Rewriter<'_> {
             self.ir.retain_results(op, |_| false);
         }
         match self.ir.kind(op) {
+            ArithIndexCast => self.retype_results(op)?,
             TensorDim => self.ir.set_kind(op, MemRefDim),
             TensorRank => self.ir.set_kind(op, MemRefRank),
             TensorExtract => self.ir.set_kind(op, MemRefLoad),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shakedown_core::{OpKind, Result};
 use shakedown_engine::generate::{Feature, Program, Settings, generate_seeded};
-use shakedown_engine::oracle::{Flags, Run};
+use shakedown_engine::oracle::{Flags, PassFlag, Run, Tool};
 use shakedown_passes::pipeline::PASSES;
 
 use super::screen::run_all;
@@ -12,6 +12,13 @@ use crate::tool::OutsideTool;
 
 /// Our name for an option, and the name that older releases have for it.
 const FORMER_NAMES: [(&str, &str); 1] = [("allow-return-allocs-from-loops", "allow-return-allocs")];
+const ONE_SHOT: &str = "one-shot-bufferize";
+const LOWER_EMPTY: &str = "empty-tensor-to-alloc-tensor";
+const EMPTY_TENSOR: &str = "func.func @f() -> i8 {
+  %t = tensor.empty() : tensor<i8>
+  %x = tensor.extract %t[] : tensor<i8>
+  return %x : i8
+}";
 /// Probes are the same in every campaign, so that a seed gives the same programs.
 const PROBE_SEED: u64 = 0;
 const PROBES_PER_ROUND: u64 = 160;
@@ -23,6 +30,8 @@ const TOLERATED_REJECTIONS: usize = 2;
 pub struct Fit {
     pub settings: Settings,
     renamed: Vec<(&'static str, &'static str)>,
+    /// Whether the tool bufferizes `tensor.empty` only after another pass has replaced it.
+    lowers_empty_first: bool,
 }
 
 /// How the probes with some op or feature fared.
@@ -35,12 +44,15 @@ struct Votes {
 impl Fit {
     /// For our own passes, which take everything.
     pub fn exact(settings: Settings) -> Self {
-        Self { settings, renamed: Vec::new() }
+        Self { settings, renamed: Vec::new(), lowers_empty_first: false }
     }
 
     pub fn probe(tool: &OutsideTool, settings: Settings, probes_ops: bool) -> Result<Self> {
         let mut fit = Self::exact(settings);
         fit.probe_flags(tool)?;
+        let refuses_empty =
+            || matches!(tool.run(EMPTY_TENSOR, &Flags::parse(&[format!("--{ONE_SHOT}")])), Ok(Run::Error(_)));
+        fit.lowers_empty_first = !fit.settings.flags_off.contains(LOWER_EMPTY) && refuses_empty();
         let (mut ops, mut features) = (BTreeMap::new(), BTreeMap::new());
         for round in (0..MAX_ROUNDS).filter(|_| probes_ops) {
             if fit.probe_programs(tool, round, &mut ops, &mut features)? <= TOLERATED_REJECTIONS {
@@ -56,6 +68,11 @@ impl Fit {
             if let Some(&(ours, theirs)) = self.renamed.iter().find(|(ours, _)| option.starts_with(ours)) {
                 *option = option.replacen(ours, theirs, 1);
             }
+        }
+        if let Some(at) =
+            flags.passes.iter().position(|pass| self.lowers_empty_first && pass.name == ONE_SHOT)
+        {
+            flags.passes.insert(at, PassFlag::new(LOWER_EMPTY, ""));
         }
         flags
     }

@@ -189,7 +189,12 @@ impl Record {
     }
 
     pub fn has_signature(&self, signature: &str) -> bool {
-        self.signature == signature || self.other_signatures.contains(signature)
+        // Whether a named frame follows the top ones depends on which thread crashed.
+        let extends = |long: &str, short: &str| {
+            long.strip_prefix(short).is_some_and(|rest| rest.is_empty() || rest.starts_with(" < "))
+        };
+        let is_alike = |known: &String| extends(known, signature) || extends(signature, known);
+        is_alike(&self.signature) || self.other_signatures.iter().any(is_alike)
     }
 
     /// Whether both are most likely one fault.

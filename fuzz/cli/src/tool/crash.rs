@@ -9,7 +9,9 @@ const FRAMES_IN_SIGNATURE: usize = 2;
 /// LLVM prints 256 frames at most; only runaway recursion comes near that.
 const FRAMES_OF_OVERFLOW: usize = 200;
 /// Frames that are on the stack whatever the cause, or whose number depends on how deep the input nests.
-const PLUMBING: [&str; 7] = [
+const PLUMBING: [&str; 9] = [
+    "llvm::ThreadPool",
+    "llvm::StdThreadPool",
     "llvm::sys::",
     "SignalHandler",
     "__restore_rt",

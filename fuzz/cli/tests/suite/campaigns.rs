@@ -1,8 +1,10 @@
 //! `shakedown fuzz` and `shakedown report`.
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 
-use crate::sandbox::{Ran, Sandbox, has_mlir_opt, wait_for};
+use crate::sandbox::{Ran, Sandbox, has_mlir_opt, is_installed, wait_for};
 
 const MARKUP: &str = "<script>document.title='broken'</script> ``` ]]> \u{1b}[31m";
 
@@ -129,4 +131,29 @@ fn tool_output_stays_text_in_every_report() {
     }
     assert!(sandbox.read("report/report.md").unwrap().contains("````text\n<script>"));
     assert_eq!(read_json(&sandbox, "report/report.json")["findings"][0]["detail"], MARKUP);
+}
+
+#[test]
+fn the_page_filters_its_findings_in_a_browser() {
+    if !is_installed("chromium") {
+        return;
+    }
+    let sandbox = Sandbox::with(&[]);
+    write_campaign(&sandbox, "one", &[MARKUP, "needle"]);
+    sandbox.check("report one", 0, &[]);
+    let typing =
+        "<script>form.elements.words.value = 'NEEDLE'; form.dispatchEvent(new Event('input'))</script>";
+    sandbox.write("typed.html", sandbox.read("report/report.html").unwrap() + typing);
+    let mut browser = Command::new("chromium");
+    browser.args([
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+        "--user-data-dir=profile",
+        "--dump-dom",
+        "typed.html",
+    ]);
+    let page = String::from_utf8(browser.current_dir(sandbox.path()).output().unwrap().stdout).unwrap();
+    assert!(page.contains("<title>Shakedown: 2 new") && page.contains(">1 of 2</output>"), "{page}");
+    assert_eq!(page.matches(" hidden=").count(), 1);
 }

@@ -36,6 +36,10 @@ impl Sandbox {
         }
     }
 
+    pub fn path(&self) -> &std::path::Path {
+        self.0.path()
+    }
+
     pub fn read(&self, name: &str) -> Option<String> {
         fs::read_to_string(self.0.path().join(name)).ok()
     }
@@ -90,16 +94,17 @@ pub fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> T {
     found.expect("it never happened")
 }
 
-/// Whether `mlir-opt-22` is installed. If not, says that the test is skipped, or fails where it is required.
 pub fn has_mlir_opt() -> bool {
-    let is_installed = Command::new("mlir-opt-22").arg("--version").output().is_ok();
+    is_installed("mlir-opt-22")
+}
+
+/// Whether `program` is installed. If not, says that the test is skipped, or fails where it is required.
+pub fn is_installed(program: &str) -> bool {
+    let is_installed = Command::new(program).arg("--version").output().is_ok();
     if !is_installed {
-        assert!(
-            std::env::var("SHAKEDOWN_REQUIRE_MLIR").as_deref() != Ok("1"),
-            "mlir-opt-22 is not installed"
-        );
+        assert!(std::env::var("SHAKEDOWN_REQUIRE_MLIR").as_deref() != Ok("1"), "{program} is not installed");
         // Written directly, since the test harness would hide `eprintln!`.
-        std::io::stderr().write_all(b"skipped: mlir-opt-22 is not installed\n").unwrap();
+        writeln!(std::io::stderr(), "skipped: {program} is not installed").unwrap();
     }
     is_installed
 }

@@ -4,7 +4,7 @@ use shakedown_core::affine::AffineMap;
 use shakedown_core::dialects::linalg::{Structured, looped_shape};
 use shakedown_core::{Ir, Mixed, Op, OpKind, Result, Use, Value, ensure};
 
-use super::graph::{Detail, Edge, Placement, Read};
+use super::graph::{Detail, Edge, Node, Placement, Read};
 use super::model::{Model, folded_slice};
 use crate::bufferize::scope::{destination, is_tensor};
 use crate::bufferize::types::has_overlap;
@@ -51,6 +51,13 @@ impl Model<'_> {
             (TensorInsert, _) => {
                 self.write(operand(1), Read::Always, result);
             }
+            (BufferizationMaterializeInDestination, Some(result))
+                if ir.operands(op)[0] == ir.operands(op)[1] =>
+            {
+                self.edge(operand(0), Read::Never);
+                let (edge, twin) = self.pass_on(operand(1), result);
+                self.set_twin(edge, twin);
+            }
             (TensorInsertSlice | TensorParallelInsertSlice, _) => self.insert_slice(op, result),
             (BufferizationMaterializeInDestination, Some(_)) => {
                 let edge = self.overwrite_in_order(op, result);
@@ -94,12 +101,17 @@ impl Model<'_> {
         write
     }
 
+    /// An operand whose contents `result` shows unchanged.
+    fn pass_on(&mut self, at: Use, result: Value) -> (Edge, Node) {
+        let (edge, target) = self.hand_over(at, result);
+        self.graph.nodes[target].is_undefined = self.graph.nodes[self.graph.edges[edge].source].is_undefined;
+        (edge, target)
+    }
+
     fn view(&mut self, op: Op, result: Value) {
         let ir = self.ir;
-        let (edge, target) = (self.edge(Use { op, index: 0 }, Read::IfNeeded), self.node(result));
+        let (edge, target) = self.pass_on(Use { op, index: 0 }, result);
         let source = self.graph.edges[edge].source;
-        self.graph.carried.push((target, edge));
-        self.graph.nodes[target].is_undefined = self.graph.nodes[source].is_undefined;
         if ir.kind(op) == OpKind::TensorExtractSlice {
             self.graph.nodes[target].extraction = edge.into();
             self.graph.edges[edge].target = target.into();

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use shakedown_core::{Ir, Op, OpKind, Result};
+use shakedown_core::{Ir, Op, OpKind, Owner, Result};
 
 use super::classes::{Classes, Forest, Permissions};
 use super::graph::{ByNode, Detail, Edge, EdgeData, Graph, Node, Placement, Task};
@@ -99,15 +99,30 @@ impl Coalescer<'_> {
         for (edge, data) in
             self.graph.edges.iter().rev().filter(|(_, edge)| edge.placement == Placement::Required)
         {
-            if let Some(cause) = self.obstacle(edge) {
-                let error = self
-                    .ir
-                    .error(data.at.op, format_args!("cannot write to its destination's buffer: {cause}"));
-                return Err(cause.add_notes(self.ir, error));
+            match self.obstacle(edge) {
+                None => self.commit(edge),
+                Some(cause) if self.breaks_promise(data, cause) => {
+                    let error = self
+                        .ir
+                        .error(data.at.op, format_args!("cannot write to its destination's buffer: {cause}"));
+                    return Err(cause.add_notes(self.ir, error));
+                }
+                Some(cause) => self.give_own_buffer(edge, cause),
             }
-            self.commit(edge);
         }
         Ok(())
+    }
+
+    /// Whether a user could tell that a required write went elsewhere: the buffer is one that they handed in, or
+    /// the program itself asks for the destination's old contents. Any other buffer is ours to choose.
+    fn breaks_promise(&self, edge: &EdgeData, cause: Cause) -> bool {
+        let destination = &self.graph.nodes[edge.source];
+        let origin = self.graph.nodes[destination.lineage].value;
+        let is_argument =
+            self.ir.body(self.unit).is_some_and(|body| self.ir.owner(origin) == Owner::Block(body));
+        let is_handed_in = is_argument || self.ir.defined_by(origin, OpKind::BufferizationToTensor).is_some();
+        is_handed_in
+            || matches!(cause, Cause::Overwrites { value, read, .. } if value == destination.value && read != edge.at.op)
     }
 
     fn try_in_place(&mut self, edge: Edge) {

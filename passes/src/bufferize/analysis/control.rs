@@ -157,7 +157,7 @@ impl Model<'_> {
         pairs
     }
 
-    fn hand_over(&mut self, at: Use, receiver: Value) -> (Edge, Node) {
+    pub fn hand_over(&mut self, at: Use, receiver: Value) -> (Edge, Node) {
         let (edge, target) = (self.edge(at, Read::IfNeeded), self.node(receiver));
         self.graph.carried.push((target, edge));
         (edge, target)

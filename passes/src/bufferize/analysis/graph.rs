@@ -63,7 +63,7 @@ pub enum Read {
 pub enum Placement {
     /// In place if that is safe.
     Free,
-    /// In place, or the pass fails.
+    /// Tried before all others; the pass fails if a user could tell that it is not in place.
     Required,
     /// A write that is part of the op's meaning, and that everything else makes way for.
     Fixed,

@@ -84,6 +84,10 @@ impl<'a> Rewriter<'a> {
         use OpKind::*;
         match (self.scope.role(op), self.ir.kind(op)) {
             (Role::Unrelated | Role::Stays | Role::Function | Role::Global, _) => Ok(()),
+            (Role::Plain, _) if self.is_pointless(op) => {
+                self.ir.erase(op);
+                Ok(())
+            }
             (Role::Forall, _) => self.leave_forall(op),
             (Role::Choice, VectorMask) => self.mask(op),
             (Role::Choice | Role::Loop | Role::Branch | Role::Yield, _) | (_, ArithSelect) => {

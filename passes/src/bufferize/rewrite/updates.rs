@@ -11,10 +11,6 @@ impl Rewriter<'_> {
     /// An op that does on buffers what it did on tensors, and whose tensor results are its destinations.
     pub(super) fn update(&mut self, op: Op) -> Result<()> {
         use OpKind::*;
-        if self.is_pointless(op) {
-            self.ir.erase(op);
-            return Ok(());
-        }
         for index in 0..self.ir.operands(op).len() {
             let buffer = self.operand(Use { op, index })?;
             self.ir.set_operand(op, index, buffer);
@@ -55,7 +51,7 @@ impl Rewriter<'_> {
     }
 
     /// Whether `op` would do nothing but fill new buffers that nobody reads.
-    fn is_pointless(&self, op: Op) -> bool {
+    pub(super) fn is_pointless(&self, op: Op) -> bool {
         let ir = &*self.ir;
         let is_lost = |&result: &Value| {
             !ir.is_used(result)

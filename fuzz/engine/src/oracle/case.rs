@@ -46,6 +46,7 @@ impl Case {
     /// A part with no `RUN` line has no flags, unless the file is a lit test that asks for
     /// `--split-input-file`, whose `RUN` lines hold for all parts.
     pub fn read(file: &str) -> Vec<(usize, Self)> {
+        let file = &file.replace("\r\n", "\n").replace('\r', "\n");
         let mut for_all_parts = run_lines(file);
         for_all_parts.retain(|command| command.contains("-split-input-file"));
         let mut cases = Vec::new();

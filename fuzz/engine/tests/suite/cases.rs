@@ -67,3 +67,12 @@ fn signatures_keep_the_cause_and_lose_the_program() {
     );
     assert_eq!(normalize("index -3 of %v2 in @f is past [4, 8]\nmore"), "index N of _ in _ is past _");
 }
+
+#[test]
+fn every_kind_of_line_ending_gives_the_same_cases() {
+    let file = "// RUN: --buffer-hoisting\nmodule {}\n// -----\n// RUN: --expand-realloc\nmodule {}\n";
+    for ending in ["\r\n", "\r"] {
+        assert_eq!(Case::read(&file.replace('\n', ending)), Case::read(file));
+    }
+    assert_eq!(Case::read(file)[1].1.flags.pass_names(), ["expand-realloc"]);
+}

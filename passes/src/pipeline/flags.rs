@@ -140,3 +140,50 @@ pub fn unwrap_value(value: &str) -> &str {
     let inside = |&(open, close): &(char, char)| value.strip_prefix(open)?.strip_suffix(close);
     [('{', '}'), ('"', '"'), ('\'', '\'')].iter().find_map(inside).unwrap_or(value)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Pipeline;
+
+    fn check(arguments: &[&str], expected: &str) {
+        let outcome = Pipeline::from_flags(arguments).map(|(pipeline, _)| pipeline.to_flags().join(" | "));
+        assert_eq!(outcome.unwrap_or_else(|error| error.to_string()), expected);
+    }
+
+    #[test]
+    fn options_come_back_in_one_spelling() {
+        let given =
+            "-one-shot-bufferize={allow-unknown-ops=1  dialect-filter={tensor,scf} check-parallel-regions=0}";
+        check(
+            &[given, "a.mlir"],
+            "--one-shot-bufferize=allow-unknown-ops dialect-filter=tensor,scf check-parallel-regions=false",
+        );
+    }
+
+    #[test]
+    fn a_nested_pipeline_spells_out_its_functions() {
+        check(
+            &[
+                "-p",
+                "builtin.module(builtin.module(buffer-hoisting), one-shot-bufferize{buffer-alignment=8})",
+            ],
+            "--pass-pipeline=builtin.module(builtin.module(func.func(buffer-hoisting)),one-shot-bufferize{buffer-alignment=8})",
+        );
+    }
+
+    #[test]
+    fn a_mistake_is_named() {
+        check(
+            &["--one-shot-bufferize=copy-befor-write"],
+            "one-shot-bufferize: no such option 'copy-befor-write'; did you mean 'copy-before-write'?",
+        );
+        check(
+            &["--one-shot-bufferize=buffer-alignment=-1"],
+            "one-shot-bufferize: option 'buffer-alignment' takes a whole number, not '-1'",
+        );
+        check(
+            &["-p=buffer-hoisting"],
+            "expected a pipeline like 'builtin.module(...)', not 'buffer-hoisting'",
+        );
+    }
+}

@@ -3,6 +3,7 @@
 mod buckets;
 pub mod fit;
 pub mod folder;
+pub mod given;
 pub mod known;
 mod native;
 mod screen;

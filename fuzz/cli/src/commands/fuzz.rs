@@ -1,6 +1,6 @@
 //! `shakedown fuzz`: sets a campaign up, shows how it goes, and sums it up.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime};
@@ -8,11 +8,10 @@ use std::time::{Duration, SystemTime};
 use indicatif::ProgressBar;
 use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::generate::Settings;
-use shakedown_engine::mutate::Seeds;
-use shakedown_engine::oracle::{Case, Flags, PassFlag, Run, Tool, reread};
 
 use crate::campaign::fit::Fit;
 use crate::campaign::folder::{self, FORMAT, Folder, Record, Summary};
+use crate::campaign::given::{read_passes, read_seeds};
 use crate::campaign::known::Known;
 use crate::campaign::supply::Recipe;
 use crate::campaign::{Campaign, Extent};
@@ -95,7 +94,8 @@ fn prepare(args: &Arguments) -> Result<Campaign> {
     let folder = Folder::open(&args.out)?;
     let mut summary = start_summary(args, &target)?;
 
-    let settings = Settings { size: Some(PROGRAM_SIZE), ..Settings::default() };
+    let settings =
+        Settings { size: Some(PROGRAM_SIZE), flags_off: Default::default(), ..Settings::default() };
     let fit = if target.is_own {
         Fit::exact(settings)
     } else {
@@ -215,77 +215,6 @@ fn sum_up(summary: &Summary) -> String {
         messages.iter().take(MESSAGES_SHOWN).map(|(message, count)| format!("{count:8}  {message}\n")),
     );
     text
-}
-
-/// The passes in `list`, each of which the compiler must take.
-fn read_passes(list: &str, target: &Target) -> Result<Vec<PassFlag>> {
-    let flags = Flags::parse(&[format!("--pass-pipeline=builtin.module({list})")]);
-    if flags.passes.is_empty() {
-        return Err(Diagnostic::unplaced("--passes names no pass"));
-    }
-    if target.is_own {
-        flags.pipeline()?;
-    } else if let Some(unknown) = {
-        let help = target.tool.help()?;
-        flags.passes.iter().find(|pass| !help.passes.contains(&pass.name))
-    } {
-        return Err(Diagnostic::unplaced(format!("`{}` lists no pass '{}'", target.tool, unknown.name)));
-    } else {
-        target.tool.run("", &flags)?;
-    }
-    Ok(flags.passes)
-}
-
-/// The cases under `path` that can be mutated, in a form that we read.
-fn read_seeds(path: &Path, target: &Target, needs_passes: bool) -> Result<Vec<Case>> {
-    let (mut seeds, mut usable, mut total) = (Vec::new(), Seeds::default(), 0);
-    let mut vetted = std::collections::HashMap::new();
-    for file in files::find_programs(path).map_err(|error| files::error_in(path, &error))? {
-        for (_, case) in
-            Case::read(&files::read_program(&file).map_err(|error| files::error_in(&file, &error))?)
-        {
-            total += 1;
-            let flags =
-                vetted.entry(case.flags.clone()).or_insert_with(|| usable_flags(&case, target, needs_passes));
-            let Some(flags) = flags.clone() else { continue };
-            let mut case = Case::new(case.program, flags);
-            if usable.add(&case).is_err() {
-                let Run::Output(generic) = reread(&case.program, &case.flags, &target.tool)? else {
-                    continue;
-                };
-                case.program = generic;
-                if usable.add(&case).is_err() {
-                    continue;
-                }
-            }
-            seeds.push(case);
-        }
-    }
-    if seeds.is_empty() {
-        return Err(files::error_in(
-            path,
-            &format_args!("none of its {total} cases is valid and has passes that can be run"),
-        ));
-    }
-    files::report(&format!(
-        "seeds: {} of {total} cases are valid and have passes that can be run\n",
-        seeds.len()
-    ));
-    Ok(seeds)
-}
-
-fn usable_flags(case: &Case, target: &Target, needs_passes: bool) -> Option<Flags> {
-    let flags = if needs_passes {
-        target.prepare(case.clone(), &[]).ok()?.flags
-    } else {
-        case.flags.with_passes(&[])
-    };
-    let is_taken = if target.is_own {
-        flags.pipeline().is_ok()
-    } else {
-        matches!(target.tool.run("", &flags), Ok(Run::Output(_)))
-    };
-    (is_taken && needs_passes != flags.passes.is_empty()).then_some(flags)
 }
 
 fn parse_time(text: &str) -> Result<Duration, String> {

@@ -104,7 +104,7 @@ pub fn is_installed(program: &str) -> bool {
     if !is_installed {
         assert!(std::env::var("SHAKEDOWN_REQUIRE_MLIR").as_deref() != Ok("1"), "{program} is not installed");
         // Written directly, since the test harness would hide `eprintln!`.
-        writeln!(std::io::stderr(), "skipped: {program} is not installed").unwrap();
+        std::io::stderr().write_all(format!("skipped: {program} is not installed\n").as_bytes()).unwrap();
     }
     is_installed
 }

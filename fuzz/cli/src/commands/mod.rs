@@ -25,10 +25,13 @@ pub enum Command {
     #[command(disable_help_flag = true)]
     Opt(opt::Arguments),
     /// Interpret a function, and print what mlir-runner would
+    #[command(after_help = "Example:\n  shakedown run program.mlir")]
     Run(run::Arguments),
     /// Apply every oracle to files or folders; exits 0 with no finding, 1 with one, 2 if it could not judge
+    #[command(after_help = "Example:\n  shakedown check tests --tool mlir-opt -- --one-shot-bufferize")]
     Check(check::Arguments),
     /// Shrink a failing file or libFuzzer artifact; exits 0 with a result, 1 if it does not fail, 2 on an error
+    #[command(after_help = "Example:\n  shakedown reduce crash.mlir --tool mlir-opt -o small.mlir")]
     Reduce(reduce::Arguments),
     /// Run a campaign on our passes or on a tool; exits 0 with no finding, 1 with one, 2 if it could not test
     Fuzz(fuzz::Arguments),
@@ -40,6 +43,7 @@ pub enum Command {
     #[command(name = warden::SUBCOMMAND, hide = true)]
     Warden,
     /// Write generated programs, or measure how well they test our passes
+    #[command(after_help = "Example:\n  shakedown gen --out programs --count 100 --seed 1")]
     Gen(generate::Arguments),
 }
 

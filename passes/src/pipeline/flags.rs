@@ -165,9 +165,9 @@ mod tests {
         check(
             &[
                 "-p",
-                "builtin.module(builtin.module(buffer-hoisting), one-shot-bufferize{buffer-alignment=8})",
+                "builtin.module(builtin.module(finalizing-bufferize), one-shot-bufferize{buffer-alignment=8})",
             ],
-            "--pass-pipeline=builtin.module(builtin.module(func.func(buffer-hoisting)),one-shot-bufferize{buffer-alignment=8})",
+            "--pass-pipeline=builtin.module(builtin.module(func.func(finalizing-bufferize)),one-shot-bufferize{buffer-alignment=8})",
         );
     }
 

@@ -4,7 +4,8 @@ use shakedown_core::{Diagnostic, OpKind, Result};
 
 use super::{PASSES, Pass, PassInfo, Pipeline};
 
-const MAX_NESTING: usize = 64;
+/// How many ops deep `--pass-pipeline` may nest a pass.
+pub const MAX_NESTING: usize = 64;
 
 impl Pipeline {
     /// Takes the passes out of `mlir-opt`-style arguments, and returns the other arguments in order.

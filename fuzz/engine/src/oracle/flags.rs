@@ -6,7 +6,7 @@
 use std::fmt;
 
 use shakedown_core::{OpKind, Result};
-use shakedown_passes::pipeline::{Anchor, split_nested, split_outside_brackets, unwrap_value};
+use shakedown_passes::pipeline::{Anchor, MAX_NESTING, split_nested, split_outside_brackets, unwrap_value};
 use shakedown_passes::{Pass, PassInfo, Pipeline};
 
 pub const ALLOW_UNREGISTERED: &str = "--allow-unregistered-dialect";
@@ -86,7 +86,6 @@ const PATH_WORDS: &[&str] = &[
     "toolkit",
 ];
 const SHELL_OPERATORS: [char; 5] = ['|', '>', '<', ';', '&'];
-const MAX_NESTING: usize = 64;
 
 impl Flags {
     /// Reads arguments that the user gave. Nothing is left out.

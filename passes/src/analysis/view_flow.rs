@@ -183,6 +183,18 @@ impl ViewFlow {
     fn add_stored(&mut self, ir: &Ir, op: Op) {
         if let Some((stored, container)) = Self::stored_memref(ir, op) {
             self.link(stored, self.base(container));
+        } else if matches!(ir.kind(op), OpKind::FuncCall | OpKind::FuncCallIndirect) {
+            // A callee may store any of its arguments in any other. They are linked through the first container.
+            let bases = ir
+                .operands(op)
+                .iter()
+                .filter(|&&operand| Self::holds_memrefs(ir, operand))
+                .map(|&operand| self.base(operand));
+            let containers: Vec<Value> =
+                bases.filter(|&base| matches!(self.origin(base), Origin::Heap | Origin::Stack)).collect();
+            let Some(&first) = containers.first() else { return };
+            ir.operands(op).iter().for_each(|&operand| self.link(operand, first));
+            containers.into_iter().for_each(|container| self.link(first, container));
         }
     }
 

@@ -63,9 +63,10 @@ pub(super) fn copy(machine: &mut Machine, op: Op) -> Run<()> {
     machine.copy(&*source(machine, op)?, &*input(machine, op, 1)?.memref()?)
 }
 
-/// Stands for an address: equal for views of one buffer, and different otherwise.
+/// Stands for an address: buffers lie far apart, and of all views only `memref.view` moves it.
 pub(super) fn aligned_pointer(machine: &mut Machine, op: Op) -> Run<Datum> {
-    Ok(i64::from(source(machine, op)?.buffer.as_u32()).into())
+    let memref = source(machine, op)?;
+    Ok((i64::from(memref.buffer.as_u32()) << u32::BITS).wrapping_add(memref.byte_shift).into())
 }
 
 pub(super) fn strided_metadata(machine: &mut Machine, op: Op) -> Run<Data> {

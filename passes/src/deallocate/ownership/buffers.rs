@@ -9,7 +9,7 @@ use super::calls::Calls;
 use crate::analysis::{Junction, Numbering, Origin, ViewFlow};
 
 /// Marks an allocation, and the op that frees it, as the program's own business.
-const MANUAL: &str = "bufferization.manual_deallocation";
+pub const MANUAL: &str = "bufferization.manual_deallocation";
 
 pub struct Buffers {
     pub function: Op,
@@ -47,7 +47,10 @@ impl Buffers {
         }
         let maybe_foreign = flow.downstream(foreign, |value| !fresh.contains(&value));
         let maybe_owned = flow.downstream(owned, |_| true);
-        let shifted = flow.values().filter(|&value| is_shifted_view(ir, value));
+        let shifts = |op| calls.habits(ir, op).is_some_and(|habits| habits.shifts);
+        let shifted = flow
+            .values()
+            .filter(|&value| is_shifted_view(ir, value) || ir.defining_op(value).is_some_and(shifts));
         let maybe_shifted = flow.downstream(shifted, |value| !fresh.contains(&value));
         let numbering = Numbering::new(ir, function);
         let mut buffers = Self {
@@ -62,7 +65,6 @@ impl Buffers {
         };
         buffers.handles = buffers.flow.values().filter(|&value| buffers.is_handle(ir, value)).collect();
         buffers.flow.ops.iter().try_for_each(|&op| buffers.require_supported(ir, op))?;
-        buffers.require_contained(ir)?;
         Ok(buffers)
     }
 
@@ -103,40 +105,6 @@ impl Buffers {
         }
     }
 
-    /// Memory cannot own a buffer, so a memref of memrefs must not outlast an owned buffer that is stored in it.
-    fn require_contained(&self, ir: &Ir) -> Result<()> {
-        let (flow, birth) = (&self.flow, |value| self.numbering.birth(ir, value));
-        let passes_on = |&&op: &&Op| {
-            ir.has_trait(op, Traits::TERMINATOR)
-                || Junction::describes(ir, op)
-                || ir.kind(op) == OpKind::ArithSelect
-        };
-        let passed = flow.ops.iter().filter(passes_on).flat_map(|&op| ir.operands(op));
-        let passed: FxHashSet<Value> = passed
-            .filter(|&&value| ViewFlow::holds_memrefs(ir, value))
-            .map(|&value| flow.base(value))
-            .collect();
-        for &op in &flow.ops {
-            let Some((stored, container)) = ViewFlow::stored_memref(ir, op) else { continue };
-            let (stored, container) = (flow.base(stored), flow.base(container));
-            let is_owned = match ir.kind(op) {
-                OpKind::MemRefCopy => flow.sources(stored).iter().any(|&held| self.may_be_owned(held)),
-                _ => self.may_be_owned(stored),
-            };
-            let ends_first = matches!(flow.origin(container), Origin::Heap | Origin::Stack)
-                && !passed.contains(&container)
-                && (birth(stored) < birth(container)
-                    || ir.defining_block(stored) == ir.defining_block(container));
-            if is_owned && !ends_first {
-                let message = format_args!(
-                    "puts a buffer in memory that may outlast it; mark its allocation '{MANUAL}'"
-                );
-                return Err(ir.error(op, message));
-            }
-        }
-        Ok(())
-    }
-
     fn require_supported(&self, ir: &Ir, op: Op) -> Result<()> {
         if !ir.successors(op).is_empty() && !Junction::describes(ir, op) && !self.handles.is_empty() {
             return Err(ir.error(op, "is an unknown kind of branch, across which buffers cannot be followed"));
@@ -160,7 +128,7 @@ impl Buffers {
 }
 
 /// Other views keep the address and change the offset, but `memref.view` moves the address itself.
-fn is_shifted_view(ir: &Ir, value: Value) -> bool {
+pub fn is_shifted_view(ir: &Ir, value: Value) -> bool {
     let shift = ir.defined_by(value, OpKind::MemRefView).and_then(|view| ir.operand(view, "byte_shift"));
     shift.is_some_and(|shift| ir.constant_integer(shift) != Some(0))
 }

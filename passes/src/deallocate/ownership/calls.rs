@@ -4,10 +4,14 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use shakedown_core::{Ir, Op, OpKind, Traits, Type};
+use shakedown_core::{Ir, Op, OpKind, Result, Traits, Type};
 
 use super::DeallocationOptions;
-use crate::analysis::CallSites;
+use super::buffers::is_shifted_view;
+use super::keeping::Keeping;
+use crate::analysis::{CallSites, ViewFlow};
+
+pub const SEVERAL_ADDRESSES: &str = "may return one buffer at several addresses, by way of a 'memref.view'";
 
 #[derive(Default)]
 pub struct Calls {
@@ -15,6 +19,19 @@ pub struct Calls {
     referenced: FxHashSet<Op>,
     with_flags: FxHashSet<Op>,
     sharing: FxHashMap<Op, Sharing>,
+    habits: FxHashMap<Op, Habits>,
+    /// The functions that some caller must make assumptions about: through recursion, or as a value.
+    called_blindly: FxHashSet<Op>,
+    /// Those assumptions, for a callee without flags and for one with.
+    assumed: [Habits; 2],
+}
+
+/// What a function does with memrefs that its type does not show.
+#[derive(Default)]
+pub struct Habits {
+    /// Whether it may return a buffer that its caller also knows by another address.
+    pub shifts: bool,
+    pub keeping: Option<Keeping>,
 }
 
 /// Which results of a function may show the same buffer of its own.
@@ -41,11 +58,22 @@ impl Calls {
         if ir.kind(root) == OpKind::FuncFunc {
             order.push(root);
         }
-        let inner = ir.find_all(root, OpKind::FuncFunc).into_iter().filter(|&function| function != root);
+        let ops = ir.walk(root);
+        let shifts = ops.iter().flat_map(|&op| ir.results(op)).any(|&value| is_shifted_view(ir, value));
+        let stores = ops.iter().any(|&op| ViewFlow::stored_memref(ir, op).is_some());
+        calls.assumed =
+            [false, shifts].map(|shifts| Habits { shifts, keeping: stores.then_some(Keeping::ANYTHING) });
+        let inner = ops.into_iter().filter(|&op| ir.kind(op) == OpKind::FuncFunc && op != root);
         let modules: IndexSet<Op> = inner.filter_map(|function| ir.parent_op(function)).collect();
         for module in modules {
             let sites = CallSites::new(ir, module);
+            let mut earlier = FxHashSet::default();
             for function in sites.callees_first() {
+                earlier.insert(function);
+                let is_early = |&call: &Op| ir.ancestors(call).any(|caller| earlier.contains(&caller));
+                if !sites.is_only_called(function) || sites.calls(function).iter().any(is_early) {
+                    calls.called_blindly.insert(function);
+                }
                 calls.add(ir, &sites, function, options);
                 order.push(function);
             }
@@ -65,6 +93,31 @@ impl Calls {
 
     pub fn sharing(&self, call: Op) -> &Sharing {
         self.callees.get(&call).and_then(|callee| self.sharing.get(callee)).unwrap_or(&Sharing::Unknown)
+    }
+
+    /// `None` unless `op` may call a function whose code is in sight. Others are taken to follow the rules.
+    pub fn habits(&self, ir: &Ir, op: Op) -> Option<&Habits> {
+        match ir.kind(op) {
+            OpKind::FuncCall => {
+                let callee = self.callees.get(&op).filter(|&&callee| ir.body(callee).is_some())?;
+                Some(
+                    self.habits
+                        .get(callee)
+                        .unwrap_or(&self.assumed[usize::from(self.returns_flags(*callee))]),
+                )
+            }
+            OpKind::FuncCallIndirect => Some(&self.assumed[0]),
+            _ => None,
+        }
+    }
+
+    /// Fails if some caller has been led to assume less.
+    pub fn note_habits(&mut self, ir: &Ir, function: Op, habits: Habits) -> Result<()> {
+        if habits.shifts && !self.returns_flags(function) && self.called_blindly.contains(&function) {
+            return Err(ir.error(function, SEVERAL_ADDRESSES));
+        }
+        self.habits.insert(function, habits);
+        Ok(())
     }
 
     pub fn is_referenced(&self, function: Op) -> bool {

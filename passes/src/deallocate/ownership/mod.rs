@@ -8,7 +8,8 @@
 //! For each function, all is decided before anything changes, in nearly linear time:
 //! [`buffers`] finds the handles, [`moves`] those that a loop or branch can take over, [`families`] who may borrow
 //! from whom, [`exits`] where each handle ends, [`transfers`] who inherits from it, and [`flags`] which flags are
-//! constant. [`emit`] then writes the code. [`calls`] keeps the rules between functions.
+//! constant. [`emit`] then writes the code. [`calls`] keeps the rules between functions, and [`keeping`]
+//! those of memrefs in memory.
 
 mod anchors;
 mod buffers;
@@ -17,6 +18,7 @@ mod emit;
 mod exits;
 mod families;
 mod flags;
+mod keeping;
 mod moves;
 mod poison;
 mod transfers;
@@ -25,8 +27,9 @@ use shakedown_core::{Ir, Op, Result};
 
 use super::prune::remove_dead_blocks;
 use buffers::Buffers;
-use calls::{Calls, Sharing};
+use calls::{Calls, Habits, Sharing};
 use families::Families;
+use keeping::Keeping;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DeallocationOptions {
@@ -45,7 +48,9 @@ pub fn insert_deallocations(ir: &mut Ir, root: Op, options: DeallocationOptions)
         remove_dead_blocks(ir, function);
         poison::replace_returned(ir, function)?;
         let buffers = Buffers::new(ir, function, &calls)?;
+        let keeping = Keeping::of(ir, &buffers, &calls)?;
         if buffers.is_empty(ir) {
+            calls.note_habits(ir, function, Habits::default())?;
             continue;
         }
         let moves = moves::find(ir, &buffers);
@@ -54,7 +59,9 @@ pub fn insert_deallocations(ir: &mut Ir, root: Op, options: DeallocationOptions)
         let transfers: Vec<_> =
             exits.into_iter().map(|exit| transfers::plan(ir, &buffers, &families, &calls, exit)).collect();
         let sharing = Sharing::of_all(transfers.iter().filter_map(|transfer| transfer.sharing.as_ref()));
+        let shifts = transfers.iter().any(|transfer| transfer.shifts);
         emit::emit(ir, &buffers, &calls, transfers)?;
+        calls.note_habits(ir, function, Habits { shifts, keeping })?;
         calls.finish(ir, function, sharing);
     }
     Ok(())

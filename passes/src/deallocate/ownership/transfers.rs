@@ -24,6 +24,8 @@ pub struct Transfer {
     pub freed: Vec<Value>,
     /// For a return, how the results share buffers.
     pub sharing: Option<Sharing>,
+    /// Whether it returns a buffer that the caller may also know by another address.
+    pub shifts: bool,
 }
 
 /// The orphans of one family, and the positions in [`Transfer::passed`] of values that may borrow from them.
@@ -58,13 +60,18 @@ pub fn plan(ir: &Ir, buffers: &Buffers, families: &Families, calls: &Calls, exit
             .push(handle);
     }
     let sharing = (exit.kind == ExitKind::Return).then(|| planner.sharing(members.values()));
+    let shifts = exit.kind == ExitKind::Return
+        && match calls.returns_flags(buffers.function) {
+            true => passed.iter().any(|&operand| buffers.may_be_shifted(ir.used_value(operand))),
+            false => members.values().any(|members| planner.differ_in_address(members)),
+        };
     let (mut moved, mut estates) = (vec![None; passed.len()], Vec::new());
     for (family, members) in members {
         if let Some(handles) = ending.remove(&family) {
             estates.extend(planner.settle(handles, &members, &mut moved));
         }
     }
-    Transfer { exit, passed, moved, estates, freed, sharing }
+    Transfer { exit, passed, moved, estates, freed, sharing, shifts }
 }
 
 fn passed_operands(ir: &Ir, buffers: &Buffers, exit: &Exit) -> Vec<Use> {
@@ -144,6 +151,11 @@ impl Planner<'_> {
         }
         repeats.sort_unstable();
         Sharing::Repeats(repeats)
+    }
+
+    fn differ_in_address(&self, members: &[(usize, Value)]) -> bool {
+        members.iter().any(|&(_, value)| value != members[0].1)
+            && members.iter().any(|&(_, value)| self.buffers.may_be_shifted(value))
     }
 
     fn birth(&self, value: Value) -> usize {

@@ -12,9 +12,9 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Origin, Run, Stop, Watcher};
-use shakedown_core::{Op, OpKind, Traits};
+use shakedown_core::{Ir, Op, OpKind, Traits};
 
 use super::ownership::deallocates;
 use super::values::{Placement, from_plain, to_plain};
@@ -137,4 +137,20 @@ impl Watcher for Freedoms {
         }
         Ok(())
     }
+}
+
+/// Whether some `math` op on floats has become a constant. Libraries differ in the last place of such results.
+pub(super) fn has_folded_math(before: &Ir, after: &Ir) -> bool {
+    let on_floats = |ir: &Ir| {
+        let gives_floats = |&op: &Op| {
+            ir.results(op).iter().any(|&result| ir.is_float(ir.element_or_self(ir.type_of(result))))
+        };
+        ir.walk(ir.root()).into_iter().filter(gives_floats).collect::<Vec<_>>()
+    };
+    let functions = |ir: &Ir| on_floats(ir).into_iter().filter(|&op| ir.dialect(op) == "math").count();
+    let constants = |ir: &Ir| {
+        let values = on_floats(ir).into_iter().filter_map(|op| ir.attr(op, "value"));
+        values.map(|value| ir.show_attr(value)).collect::<FxHashSet<_>>()
+    };
+    functions(after) < functions(before) && !constants(after).is_subset(&constants(before))
 }

@@ -3,7 +3,7 @@
 use shakedown_core::Op;
 use shakedown_core::interpret::{Budget, Data, Datum, Machine, Origin, Run, Stop};
 
-use super::contract::Freedoms;
+use super::contract::{Freedoms, has_folded_math};
 use super::effects::describe;
 use super::host::{Call, Recorder, Replayer};
 use super::observe::{Observation, Setup};
@@ -73,6 +73,11 @@ impl Trial<'_> {
         }
         Ok(match compare(&lenient) {
             Ok(()) => Outcome::Agrees,
+            Err(difference)
+                if difference.signature == Difference::CHANGED_VALUE && has_folded_math(before, after) =>
+            {
+                return Err(Stop::unsupported("a folded math function, which may round in another way"));
+            }
             Err(difference) => {
                 let witness =
                     Witness { function: self.function.before, arguments: reference.arguments.clone() };

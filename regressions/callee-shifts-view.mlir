@@ -1,6 +1,7 @@
 // FORMAT: 1
 // FAULT: views that a callee made at different byte shifts were taken for different buffers
 // RUN: --buffer-deallocation-pipeline
+// MUST-SUCCEED:
 func.func private @halves(%c: i1) -> (memref<4xi8>, memref<4xi8>) {
   %c4 = arith.constant 4 : index
   %c8 = arith.constant 8 : index
@@ -13,11 +14,38 @@ func.func private @halves(%c: i1) -> (memref<4xi8>, memref<4xi8>) {
 }
 func.func @f(%c: i1, %x: i8) {
   %c0 = arith.constant 0 : index
-  // expected-error@below {{'func.call' op may return one buffer at several addresses, by way of a 'memref.view'}}
   %r:2 = call @halves(%c) : (i1) -> (memref<4xi8>, memref<4xi8>)
   memref.store %x, %r#0[%c0] : memref<4xi8>
   return
 }
+
+// OUTPUT:
+// | module {
+// |   func.func private @halves(%arg0: i1) -> (memref<4xi8>, memref<4xi8>) {
+// |     %c4 = arith.constant 4 : index
+// |     %c8 = arith.constant 8 : index
+// |     %alloc = memref.alloc() : memref<16xi8>
+// |     %alloc_0 = memref.alloc() : memref<16xi8>
+// |     %0 = arith.select %arg0, %alloc, %alloc_0 : memref<16xi8>
+// |     %view = memref.view %alloc[%c4][] : memref<16xi8> to memref<4xi8>
+// |     %view_1 = memref.view %0[%c8][] : memref<16xi8> to memref<4xi8>
+// |     %1 = bufferization.clone %view : memref<4xi8> to memref<4xi8>
+// |     %2 = bufferization.clone %view_1 : memref<4xi8> to memref<4xi8>
+// |     memref.dealloc %alloc : memref<16xi8>
+// |     memref.dealloc %alloc_0 : memref<16xi8>
+// |     return %1, %2 : memref<4xi8>, memref<4xi8>
+// |   }
+// |   func.func @f(%arg0: i1, %arg1: i8) {
+// |     %c0 = arith.constant 0 : index
+// |     %0:2 = call @halves(%arg0) : (i1) -> (memref<4xi8>, memref<4xi8>)
+// |     memref.store %arg1, %0#0[%c0] : memref<4xi8>
+// |     %base_buffer, %offset, %sizes, %strides = memref.extract_strided_metadata %0#0 : memref<4xi8> -> memref<i8>, index, index, index
+// |     memref.dealloc %base_buffer : memref<i8>
+// |     %base_buffer_0, %offset_1, %sizes_2, %strides_3 = memref.extract_strided_metadata %0#1 : memref<4xi8> -> memref<i8>, index, index, index
+// |     memref.dealloc %base_buffer_0 : memref<i8>
+// |     return
+// |   }
+// | }
 // -----
 
 // RUN: --buffer-deallocation-pipeline=private-function-dynamic-ownership

@@ -4,14 +4,12 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use shakedown_core::{Ir, Op, OpKind, Result, Traits, Type};
+use shakedown_core::{Ir, Op, OpKind, Traits, Type};
 
 use super::DeallocationOptions;
 use super::buffers::is_shifted_view;
 use super::keeping::Keeping;
 use crate::analysis::{CallSites, ViewFlow};
-
-pub const SEVERAL_ADDRESSES: &str = "may return one buffer at several addresses, by way of a 'memref.view'";
 
 #[derive(Default)]
 pub struct Calls {
@@ -111,13 +109,14 @@ impl Calls {
         }
     }
 
-    /// Fails if some caller has been led to assume less.
-    pub fn note_habits(&mut self, ir: &Ir, function: Op, habits: Habits) -> Result<()> {
-        if habits.shifts && !self.returns_flags(function) && self.called_blindly.contains(&function) {
-            return Err(ir.error(function, SEVERAL_ADDRESSES));
-        }
+    pub fn note_habits(&mut self, function: Op, habits: Habits) {
         self.habits.insert(function, habits);
-        Ok(())
+    }
+
+    /// Whether some caller of `function` has only their addresses to tell which results share a buffer.
+    pub fn compares_results(&self, function: Op, sharing: &Sharing) -> bool {
+        !self.returns_flags(function)
+            && (*sharing == Sharing::Unknown || self.called_blindly.contains(&function))
     }
 
     pub fn is_referenced(&self, function: Op) -> bool {

@@ -1,5 +1,7 @@
 //! Writes the code of each transfer: frees, comparisons, flags, and the copies that a return needs.
 
+use rustc_hash::FxHashMap;
+
 use shakedown_core::ir::{Slice, Values};
 use shakedown_core::types::MemRefType;
 use shakedown_core::{Builder, Ir, Mixed, NewOp, Op, OpKind, Point, Result, Shape, Type, Use, Value};
@@ -40,6 +42,19 @@ pub fn emit(ir: &mut Ir, buffers: &Buffers, calls: &Calls, transfers: Vec<Transf
         emitter.guard_manual_free(ir, op);
     }
     Ok(())
+}
+
+/// Gives these operands of one return buffers of their own; one for each value.
+pub fn copy_results(ir: &mut Ir, results: &[Use]) {
+    let mut copies = FxHashMap::default();
+    for &result in results {
+        let value = ir.used_value(result);
+        let copy = *copies.entry(value).or_insert_with(|| {
+            let ty = ir.type_of(value);
+            Builder::before(ir, result.op).value(NewOp::new(OpKind::BufferizationClone).operand(value), ty)
+        });
+        ir.set_operand(result.op, result.index, copy);
+    }
 }
 
 struct Emitter<'a> {

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::{Builder, Ir, Op, Result, Type, Value};
 
 use super::buffers::Buffers;
-use super::calls::{Calls, SEVERAL_ADDRESSES, Sharing};
+use super::calls::{Calls, Sharing};
 use super::exits::ExitKind;
 use super::transfers::Transfer;
 use crate::analysis::Origin;
@@ -64,9 +64,6 @@ impl Flags {
             let repeats = positions.iter().filter_map(|&position| ir.results(op).get(position));
             self.flags.extend(repeats.map(|&result| (result, Condition::FALSE)));
         } else if results.len() > 1 {
-            if results.iter().any(|&result| buffers.may_be_shifted(result)) {
-                return Err(ir.error(op, SEVERAL_ADDRESSES));
-            }
             let owners: Vec<_> = results.iter().map(|&result| (result, Condition::TRUE)).collect();
             self.flags.extend(results.into_iter().zip(first_owners(&mut Builder::after(ir, op), &owners)?));
         }

@@ -47,22 +47,32 @@ pub fn insert_deallocations(ir: &mut Ir, root: Op, options: DeallocationOptions)
         }
         remove_dead_blocks(ir, function);
         poison::replace_returned(ir, function)?;
-        let buffers = Buffers::new(ir, function, &calls)?;
-        let keeping = Keeping::of(ir, &buffers, &calls)?;
-        if buffers.is_empty(ir) {
-            calls.note_habits(ir, function, Habits::default())?;
-            continue;
-        }
-        let moves = moves::find(ir, &buffers);
-        let families = Families::new(ir, &buffers, &calls, &moves);
-        let exits = exits::find(ir, &buffers, &families, moves);
-        let transfers: Vec<_> =
-            exits.into_iter().map(|exit| transfers::plan(ir, &buffers, &families, &calls, exit)).collect();
-        let sharing = Sharing::of_all(transfers.iter().filter_map(|transfer| transfer.sharing.as_ref()));
-        let shifts = transfers.iter().any(|transfer| transfer.shifts);
-        emit::emit(ir, &buffers, &calls, transfers)?;
-        calls.note_habits(ir, function, Habits { shifts, keeping })?;
-        calls.finish(ir, function, sharing);
+        while !try_function(ir, function, &mut calls)? {}
     }
     Ok(())
+}
+
+/// Returns false if it has only copied some results, after which the function must be planned again.
+fn try_function(ir: &mut Ir, function: Op, calls: &mut Calls) -> Result<bool> {
+    let buffers = Buffers::new(ir, function, calls)?;
+    let keeping = Keeping::of(ir, &buffers, calls)?;
+    if buffers.is_empty(ir) {
+        calls.note_habits(function, Habits::default());
+        return Ok(true);
+    }
+    let moves = moves::find(ir, &buffers);
+    let families = Families::new(ir, &buffers, calls, &moves);
+    let exits = exits::find(ir, &buffers, &families, moves);
+    let transfers: Vec<_> =
+        exits.into_iter().map(|exit| transfers::plan(ir, &buffers, &families, calls, exit)).collect();
+    let sharing = Sharing::of_all(transfers.iter().filter_map(|transfer| transfer.sharing.as_ref()));
+    let shifts = transfers.iter().any(|transfer| !transfer.shifted.is_empty());
+    if shifts && calls.compares_results(function, &sharing) {
+        transfers.iter().for_each(|transfer| emit::copy_results(ir, &transfer.shifted));
+        return Ok(false);
+    }
+    emit::emit(ir, &buffers, calls, transfers)?;
+    calls.note_habits(function, Habits { shifts, keeping });
+    calls.finish(ir, function, sharing);
+    Ok(true)
 }

@@ -24,8 +24,8 @@ pub struct Transfer {
     pub freed: Vec<Value>,
     /// For a return, how the results share buffers.
     pub sharing: Option<Sharing>,
-    /// Whether it returns a buffer that the caller may also know by another address.
-    pub shifts: bool,
+    /// The memrefs that it returns whose buffers the caller may also know by another address.
+    pub shifted: Vec<Use>,
 }
 
 /// The orphans of one family, and the positions in [`Transfer::passed`] of values that may borrow from them.
@@ -60,18 +60,26 @@ pub fn plan(ir: &Ir, buffers: &Buffers, families: &Families, calls: &Calls, exit
             .push(handle);
     }
     let sharing = (exit.kind == ExitKind::Return).then(|| planner.sharing(members.values()));
-    let shifts = exit.kind == ExitKind::Return
-        && match calls.returns_flags(buffers.function) {
-            true => passed.iter().any(|&operand| buffers.may_be_shifted(ir.used_value(operand))),
-            false => members.values().any(|members| planner.differ_in_address(members)),
-        };
+    let mut shifted = match exit.kind {
+        ExitKind::Return if calls.returns_flags(buffers.function) => passed.clone(),
+        ExitKind::Return => {
+            let mixed =
+                members.values().filter(|members| members.iter().any(|&(_, value)| value != members[0].1));
+            mixed.flatten().map(|&(position, _)| passed[position]).collect()
+        }
+        _ => Vec::new(),
+    };
+    shifted.retain(|&operand| {
+        let value = ir.used_value(operand);
+        buffers.may_be_shifted(value) && ir.is_memref(ir.type_of(value))
+    });
     let (mut moved, mut estates) = (vec![None; passed.len()], Vec::new());
     for (family, members) in members {
         if let Some(handles) = ending.remove(&family) {
             estates.extend(planner.settle(handles, &members, &mut moved));
         }
     }
-    Transfer { exit, passed, moved, estates, freed, sharing, shifts }
+    Transfer { exit, passed, moved, estates, freed, sharing, shifted }
 }
 
 fn passed_operands(ir: &Ir, buffers: &Buffers, exit: &Exit) -> Vec<Use> {
@@ -151,11 +159,6 @@ impl Planner<'_> {
         }
         repeats.sort_unstable();
         Sharing::Repeats(repeats)
-    }
-
-    fn differ_in_address(&self, members: &[(usize, Value)]) -> bool {
-        members.iter().any(|&(_, value)| value != members[0].1)
-            && members.iter().any(|&(_, value)| self.buffers.may_be_shifted(value))
     }
 
     fn birth(&self, value: Value) -> usize {

@@ -19,21 +19,14 @@ pub fn input_name(path: &Path) -> String {
 
 /// The text at `path`, where `-` is standard input. An error has no place.
 pub fn read_program(path: &Path) -> Result<String> {
-    let cannot_read = |error: io::Error| Diagnostic::unplaced(format!("cannot read the input: {error}"));
-    let mut bytes = Vec::new();
-    let input: Box<dyn Read> = if is_standard_stream(path) {
-        Box::new(io::stdin().lock())
+    let bytes = if is_standard_stream(path) {
+        read_limited(io::stdin().lock(), 0)?
     } else {
         let file = File::open(path).map_err(cannot_read)?;
         let size = file.metadata().map_err(cannot_read)?.len().try_into().unwrap_or(usize::MAX);
         FILE_SIZE.check(size)?;
-        bytes.reserve_exact(size + 1);
-        Box::new(file)
+        read_limited(file, size)?
     };
-    let mut input = input.take(FILE_SIZE.most as u64);
-    input.read_to_end(&mut bytes).map_err(cannot_read)?;
-    let excess = input.into_inner().read(&mut [0]).map_err(cannot_read)?;
-    FILE_SIZE.check(bytes.len() + excess)?;
     String::from_utf8(bytes).map_err(|error| not_text(error.as_bytes(), error.utf8_error().valid_up_to()))
 }
 
@@ -103,6 +96,24 @@ pub fn error_in(path: &Path, error: &dyn std::fmt::Display) -> Diagnostic {
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+/// A pipe's size is unknown. It is read in pieces, since one growing buffer takes twice the time and memory.
+fn read_limited(mut input: impl Read, expected_size: usize) -> Result<Vec<u8>> {
+    const LEAST_PIECE: usize = 1 << 20;
+    let piece_size = (expected_size + 1).max(LEAST_PIECE);
+    let (mut pieces, mut size) = (Vec::new(), 0);
+    while size == pieces.len() * piece_size {
+        let mut piece = Vec::with_capacity(piece_size);
+        size += input.by_ref().take(piece_size as u64).read_to_end(&mut piece).map_err(cannot_read)?;
+        FILE_SIZE.check(size)?;
+        pieces.push(piece);
+    }
+    Ok(<[_; 1]>::try_from(pieces).map_or_else(|pieces| pieces.concat(), |[only]| only))
+}
+
+fn cannot_read(error: io::Error) -> Diagnostic {
+    Diagnostic::unplaced(format!("cannot read the input: {error}"))
 }
 
 fn not_text(bytes: &[u8], valid_length: usize) -> Diagnostic {

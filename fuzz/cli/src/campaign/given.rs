@@ -32,7 +32,7 @@ pub fn read_passes(list: &str, target: &Target) -> Result<Vec<PassFlag>> {
 /// The cases under `path` that can be mutated, in a form that we read.
 pub fn read_seeds(path: &Path, target: &Target, needs_passes: bool) -> Result<Vec<Case>> {
     let (mut seeds, mut usable, mut total) = (Vec::new(), Seeds::default(), 0);
-    let mut vetted = HashMap::new();
+    let (mut vetted, mut first_fault) = (HashMap::new(), None);
     for file in files::find_programs(path).map_err(|error| files::error_in(path, &error))? {
         for (_, case) in
             Case::read(&files::read_program(&file).map_err(|error| files::error_in(&file, &error))?)
@@ -42,7 +42,8 @@ pub fn read_seeds(path: &Path, target: &Target, needs_passes: bool) -> Result<Ve
                 vetted.entry(case.flags.clone()).or_insert_with(|| usable_flags(&case, target, needs_passes));
             let Some(flags) = flags.clone() else { continue };
             let mut case = Case::new(case.program, flags);
-            if usable.add(&case).is_err() {
+            if let Err(fault) = usable.add(&case) {
+                first_fault.get_or_insert_with(|| format!("; in {}: {fault}", file.display()));
                 let Run::Output(generic) = reread(&case.program, &case.flags, &target.tool)? else {
                     continue;
                 };
@@ -57,7 +58,10 @@ pub fn read_seeds(path: &Path, target: &Target, needs_passes: bool) -> Result<Ve
     if seeds.is_empty() {
         return Err(files::error_in(
             path,
-            &format_args!("none of its {total} cases is valid and has passes that can be run"),
+            &format_args!(
+                "none of its {total} cases is valid and has passes that can be run{}",
+                first_fault.unwrap_or_default()
+            ),
         ));
     }
     files::report(&format!(

@@ -3,6 +3,8 @@
 mod campaigns;
 mod check;
 mod generate;
+mod install;
+mod limits;
 mod opt;
 mod reduce;
 mod sandbox;

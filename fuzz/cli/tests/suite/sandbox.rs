@@ -3,12 +3,12 @@
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
 
 use tempfile::TempDir;
 
-const SHAKEDOWN: &str = env!("CARGO_BIN_EXE_shakedown");
+pub const SHAKEDOWN: &str = env!("CARGO_BIN_EXE_shakedown");
 const POLL: Duration = Duration::from_millis(20);
 /// Only a test that is going to fail waits this long.
 const MAX_POLLS: usize = 3000;
@@ -78,7 +78,12 @@ impl Sandbox {
 
 impl From<Child> for Ran {
     fn from(child: Child) -> Self {
-        let output = child.wait_with_output().unwrap();
+        child.wait_with_output().unwrap().into()
+    }
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
         Self(output.status.code(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
     }
 }

@@ -3,18 +3,21 @@
 
 use std::collections::BTreeSet;
 
+use shakedown_engine::generate::Program;
 use shakedown_engine::oracle::{Finding, Flags, Kind};
 
 use super::folder::Record;
 use super::traits;
 
 /// A crash is avoided once it has come this often, and from more than this share of the programs that look like it.
-const HITS_BEFORE_AVOIDING: u64 = 3;
-const AVOIDED_SHARE: f64 = 0.04;
+const HITS_BEFORE_AVOIDING: u64 = 2;
+const AVOIDED_SHARE: f64 = 0.01;
 /// One in this many of the programs that look like a known crash runs all the same, so that it hides no other.
-const RUN_ONE_IN: u64 = 16;
-const RUN_ONE_HANG_IN: u64 = 512;
-/// After so many reductions that led back to known causes, a signature gets another only at each doubling of its hits.
+const RUN_ONE_IN: u64 = 64;
+/// A hang costs about as much time as this many crashes.
+const HANG_COST: u64 = 4;
+/// After so many reductions that led back to known causes, a signature gets another only at each doubling of its hits,
+/// or when there is time to spare.
 const FRUITLESS_REDUCTIONS: u64 = 3;
 
 #[derive(Default)]
@@ -27,6 +30,8 @@ pub struct Buckets {
 struct Bucket {
     record: Record,
     is_saved: bool,
+    /// Those of the record's features that all programs with this crash or hang have had.
+    marks: BTreeSet<String>,
     /// Of the programs that had all its features since this sitting began: how many, how many ran, how many hit.
     alike: u64,
     ran: u64,
@@ -35,14 +40,13 @@ struct Bucket {
 
 /// What is known of a program before it runs.
 pub struct Looks<'a> {
-    pub traits: BTreeSet<&'a str>,
-    pub flags: &'a Flags,
+    traits: BTreeSet<&'a str>,
+    flags: &'a Flags,
 }
 
 impl Buckets {
     pub fn new(records: Vec<Record>) -> Self {
-        let bucket = |record| Bucket { record, is_saved: true, alike: 0, ran: 0, hit: 0 };
-        Self { buckets: records.into_iter().map(bucket).collect(), ..Self::default() }
+        Self { buckets: records.into_iter().map(Bucket::new).collect(), ..Self::default() }
     }
 
     pub fn records(&self) -> impl Iterator<Item = &Record> {
@@ -58,15 +62,22 @@ impl Buckets {
 
     /// Whether to run a program. A crash costs a new process, and a hang the whole time limit.
     pub fn admit(&mut self, looks: &Looks) -> bool {
-        let mut alike: Vec<&mut Bucket> = self
-            .buckets
-            .iter_mut()
-            .filter(|bucket| bucket.is_costly() && looks.resembles(&bucket.record))
-            .collect();
-        alike.iter_mut().for_each(|bucket| bucket.alike += 1);
-        let is_admitted = alike.iter().all(|bucket| bucket.admits());
-        alike.iter_mut().for_each(|bucket| bucket.ran += u64::from(is_admitted));
+        let mut is_admitted = true;
+        for bucket in self.costly_like(looks) {
+            bucket.alike += 1;
+            is_admitted &= bucket.admits();
+        }
         is_admitted
+    }
+
+    pub fn note_run(&mut self, looks: &Looks) {
+        self.costly_like(looks).for_each(|bucket| bucket.ran += 1);
+    }
+
+    fn costly_like(&mut self, looks: &Looks) -> impl Iterator<Item = &mut Bucket> {
+        self.buckets
+            .iter_mut()
+            .filter(|bucket| bucket.is_costly() && looks.has_all(&bucket.marks, &bucket.record))
     }
 
     /// Counts `finding` as a hit if a known cause explains it.
@@ -76,31 +87,33 @@ impl Buckets {
             record.kind == finding.kind.name()
                 && record.has_signature(&finding.signature)
                 && looks.runs_pass_of(record)
-                && (!record.is_told_by_features() || looks.resembles(record))
+                && (!record.is_told_by_features() || looks.has_all(&record.features, record))
         };
-        self.buckets.iter_mut().find(explains).map(Bucket::count_hit).is_some()
+        let Some(bucket) = self.buckets.iter_mut().find(explains) else { return false };
+        if !looks.has_all(&bucket.marks, &bucket.record) {
+            bucket.marks.retain(|mark| looks.has(mark, &bucket.record));
+            (bucket.ran, bucket.hit) = (0, 0);
+        }
+        bucket.count_hit();
+        true
     }
 
     /// Whether an unexplained `finding` is worth confirming and reducing.
-    pub fn is_promising(&mut self, finding: &Finding) -> bool {
+    pub fn is_promising(&mut self, finding: &Finding, has_time: bool) -> bool {
         let (seen, fruitless) = self.attempts.entry((finding.kind, finding.signature.clone())).or_default();
         *seen += 1;
-        *fruitless < FRUITLESS_REDUCTIONS || seen.is_power_of_two()
+        has_time || *fruitless < FRUITLESS_REDUCTIONS || seen.is_power_of_two()
     }
 
     pub fn note_fruitless(&mut self, finding: &Finding) {
         self.attempts.entry((finding.kind, finding.signature.clone())).or_default().1 += 1;
     }
 
-    /// Counts `new` as a hit if its cause is known.
+    /// Counts `new` as a hit if its cause is known, and has as plain a reproducer already.
     pub fn merge(&mut self, new: &Record) -> bool {
-        let Some(bucket) = self
-            .buckets
-            .iter_mut()
-            .find(|bucket| bucket.record.id == new.id || bucket.record.has_cause_of(new))
-        else {
-            return false;
-        };
+        let is_as_good =
+            |bucket: &&mut Bucket| bucket.has_cause_of(new) && !new.is_plainer_than(&bucket.record);
+        let Some(bucket) = self.buckets.iter_mut().find(is_as_good) else { return false };
         bucket.count_hit();
         if !bucket.record.has_signature(&new.signature) {
             bucket.record.other_signatures.insert(new.signature.clone());
@@ -108,12 +121,27 @@ impl Buckets {
         true
     }
 
+    /// The record that `new` is a plainer form of.
+    pub fn outdone_by(&self, new: &Record) -> Option<&Record> {
+        self.buckets.iter().find(|bucket| bucket.has_cause_of(new)).map(|bucket| &bucket.record)
+    }
+
+    /// Adds a record, or replaces the one with its id.
     pub fn add(&mut self, record: Record) {
-        self.buckets.push(Bucket { record, is_saved: true, alike: 0, ran: 0, hit: 1 });
+        self.buckets.retain(|bucket| bucket.record.id != record.id);
+        self.buckets.push(Bucket::new(record));
     }
 }
 
 impl Bucket {
+    fn new(record: Record) -> Self {
+        Self { marks: record.features.clone(), record, is_saved: true, alike: 0, ran: 0, hit: 0 }
+    }
+
+    fn has_cause_of(&self, new: &Record) -> bool {
+        self.record.id == new.id || self.record.has_cause_of(new)
+    }
+
     fn count_hit(&mut self) {
         self.record.hits += 1;
         self.hit += 1;
@@ -129,28 +157,31 @@ impl Bucket {
     }
 
     fn admits(&self) -> bool {
-        let rate = self.hit as f64 / self.ran.max(1) as f64;
-        match self.is_hang() {
-            true => rate * RUN_ONE_HANG_IN as f64 <= 1.0 || self.alike.is_multiple_of(RUN_ONE_HANG_IN),
-            false => {
-                self.hit < HITS_BEFORE_AVOIDING
-                    || rate < AVOIDED_SHARE
-                    || self.alike.is_multiple_of(RUN_ONE_IN)
-            }
-        }
+        let (hits_before_avoiding, share, one_in) = match self.is_hang() {
+            true => (1, AVOIDED_SHARE / HANG_COST as f64, RUN_ONE_IN * HANG_COST),
+            false => (HITS_BEFORE_AVOIDING, AVOIDED_SHARE, RUN_ONE_IN),
+        };
+        self.hit < hits_before_avoiding
+            || (self.hit as f64) < share * self.ran as f64
+            || self.alike.is_multiple_of(one_in)
     }
 }
 
-impl Looks<'_> {
+impl<'a> Looks<'a> {
+    pub fn new(program: &'a Program, flags: &'a Flags) -> Self {
+        Self { traits: traits::of_program(&program.ir), flags }
+    }
+
     fn runs_pass_of(&self, record: &Record) -> bool {
         record.pass == Finding::NO_PASS || self.flags.passes.iter().any(|pass| pass.name == record.pass)
     }
 
-    fn resembles(&self, record: &Record) -> bool {
-        let has = |feature: &String| {
-            self.traits.contains(feature.as_str())
-                || traits::of_flags(self.flags, &record.pass).any(|option| option == feature)
-        };
-        self.runs_pass_of(record) && record.features.iter().all(has)
+    fn has(&self, feature: &str, record: &Record) -> bool {
+        self.traits.contains(feature)
+            || traits::of_flags(self.flags, &record.pass).any(|option| option == feature)
+    }
+
+    fn has_all(&self, features: &BTreeSet<String>, record: &Record) -> bool {
+        self.runs_pass_of(record) && features.iter().all(|feature| self.has(feature, record))
     }
 }

@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::oracle::Kind;
 
 use crate::files::{error_in, write_atomically};
 
@@ -123,7 +122,7 @@ impl Folder {
         write_json(&finding_path(&self.path, &record.id).join(RECORD), record)
     }
 
-    /// Adds a finding with these other files, by name.
+    /// Adds a finding with these other files, by name, or replaces the one with its id.
     pub fn add_finding(&self, record: &Record, texts: &[(&str, &str)]) -> Result<()> {
         let target = finding_path(&self.path, &record.id);
         let failed = |error: io::Error| error_in(&target, &error);
@@ -132,7 +131,12 @@ impl Folder {
         fs::create_dir(&inner).map_err(failed)?;
         texts.iter().try_for_each(|(name, text)| fs::write(inner.join(name), text)).map_err(failed)?;
         write_json(&inner.join(RECORD), record)?;
-        fs::rename(&inner, &target).map_err(failed)
+        if !target.exists() {
+            return fs::rename(&inner, &target).map_err(failed);
+        }
+        // Both reproducers show the same cause, so the folder is whole after each step.
+        let mut names = texts.iter().map(|&(name, _)| name).chain([RECORD]);
+        names.try_for_each(|name| fs::rename(inner.join(name), target.join(name))).map_err(failed)
     }
 }
 
@@ -169,51 +173,6 @@ pub fn read_records(campaign: &Path) -> Result<Vec<Record>> {
     }
     records.sort_by(|a: &Record, b| a.found_at.total_cmp(&b.found_at).then_with(|| a.id.cmp(&b.id)));
     Ok(records)
-}
-
-impl Record {
-    /// One line that names the cause, as a file of known findings lists it.
-    pub fn title(&self) -> String {
-        let features: Vec<&str> = self.features.iter().map(String::as_str).collect();
-        let features = if self.is_told_by_features() && !features.is_empty() {
-            format!(" [{}]", features.join(", "))
-        } else {
-            String::new()
-        };
-        format!("{} in {}: {}{features}", self.kind, self.pass, self.signature)
-    }
-
-    /// A crash names its place in the code. The other kinds only say what went wrong, which many causes share.
-    pub fn is_told_by_features(&self) -> bool {
-        self.kind != Kind::Crash.name()
-    }
-
-    pub fn has_signature(&self, signature: &str) -> bool {
-        // Whether a named frame follows the top ones depends on which thread crashed.
-        let extends = |long: &str, short: &str| {
-            long.strip_prefix(short).is_some_and(|rest| rest.is_empty() || rest.starts_with(" < "))
-        };
-        let is_alike = |known: &String| extends(known, signature) || extends(signature, known);
-        is_alike(&self.signature) || self.other_signatures.iter().any(is_alike)
-    }
-
-    /// Whether both are most likely one fault.
-    pub fn has_cause_of(&self, other: &Self) -> bool {
-        let shares_signature = self.has_signature(&other.signature) || other.has_signature(&self.signature);
-        let is_nested = self.features.is_subset(&other.features) || other.features.is_subset(&self.features);
-        let is_same_code = self.kind == Kind::WrongCode.name()
-            && self.features == other.features
-            && !self.features.is_empty();
-        (&self.kind, &self.pass) == (&other.kind, &other.pass)
-            && (shares_signature && (is_nested || !self.is_told_by_features()) || is_same_code)
-    }
-
-    /// Sorts wrong code and ordinary valid input first, and odd or invalid input last.
-    pub fn rank(&self) -> impl Ord + use<> {
-        let kinds = [Kind::WrongCode, Kind::InvalidOutput, Kind::Crash, Kind::Hang];
-        let kind = kinds.iter().position(|kind| kind.name() == self.kind).unwrap_or(kinds.len());
-        (!self.input_valid, self.is_odd, kind, self.ops, self.id.clone())
-    }
 }
 
 impl Counts {

@@ -1,11 +1,13 @@
 //! A fuzzing campaign: jobs take batches of programs, judge them, and turn each new failure into a finding.
 
 mod buckets;
+mod cause;
 pub mod fit;
 pub mod folder;
 pub mod given;
 pub mod known;
 mod native;
+mod nesting;
 mod screen;
 pub mod supply;
 mod traits;
@@ -24,7 +26,10 @@ use buckets::{Buckets, Looks};
 use folder::{Counts, Folder, ORIGINAL, REPORT, REPRODUCER, Record, Summary};
 use screen::Screen;
 use supply::{Batch, Recipe, Supply};
-use triage::{Confirmed, Triage};
+use triage::{Reduced, Triage};
+
+/// Up to this share of the time, even an unpromising failure is reduced.
+const SHARE_FOR_REDUCING: f64 = 0.4;
 
 pub struct Campaign {
     pub recipe: Recipe,
@@ -93,20 +98,13 @@ impl Campaign {
         let (supply, mut screen) = (Supply::new(&self.recipe)?, Screen::new(&self.impatient.tool));
         while let Some(number) = self.take_batch() {
             let Batch { programs, flags } = supply.batch(number)?;
-            let (programs, avoided) = self.admit(&programs, flags.as_ref());
-            let verdicts = match flags.as_ref().filter(|_| !self.target.is_own) {
-                Some(flags) => screen.judge(&programs, flags)?,
+            match flags.as_ref().filter(|_| !self.target.is_own) {
+                Some(flags) => self.screen(&mut screen, &programs, flags)?,
                 None => {
                     self.state().busy[job] = Some((Instant::now(), number));
-                    let verdicts = programs.iter().map(|program| program.judge()).collect();
+                    let judged: Vec<_> = programs.iter().map(|program| (program, program.judge())).collect();
                     self.state().busy[job] = None;
-                    verdicts
-                }
-            };
-            self.state().summary.health.absorb(Counts { avoided, ..count(&programs, &verdicts) });
-            for (program, verdict) in programs.iter().zip(&verdicts) {
-                if let Some(suspected) = verdict.finding() {
-                    self.follow_up(program, flags.as_ref(), suspected)?;
+                    self.take_note(&judged, flags.as_ref())?;
                 }
             }
         }
@@ -157,18 +155,48 @@ impl Campaign {
         (!self.is_over() && *next < self.last_batch).then(|| std::mem::replace(next, *next + 1))
     }
 
-    /// The programs to run, and how many are left out.
-    fn admit<'p>(&self, programs: &'p [Program], flags: Option<&Flags>) -> (Vec<&'p Program>, u64) {
-        let is_admitted = |program: &&Program| match flags.filter(|_| !self.target.is_own) {
-            Some(flags) => {
-                let looks = Looks { traits: traits::of_program(&program.ir), flags };
-                self.state().buckets.admit(&looks)
+    /// Runs those of `programs` on the outside tool that are not likely to show a known crash or hang again.
+    fn screen(&self, screen: &mut Screen, programs: &[Program], flags: &Flags) -> Result<()> {
+        let all_flags = self.with_parts(flags)?;
+        let looks = |program| (program, Looks::new(program, &all_flags));
+        let mut pending: Vec<(&Program, Looks)> = programs.iter().map(looks).collect();
+        while !pending.is_empty() && !self.is_over() {
+            {
+                let State { buckets, summary, .. } = &mut *self.state();
+                summary.health.avoided +=
+                    pending.extract_if(.., |(_, looks)| !buckets.admit(looks)).count() as u64;
             }
-            None => true,
-        };
-        let admitted: Vec<&Program> = programs.iter().filter(is_admitted).collect();
-        let avoided = (programs.len() - admitted.len()) as u64;
-        (admitted, avoided)
+            let verdicts =
+                screen.judge(&pending.iter().map(|&(program, _)| program).collect::<Vec<_>>(), flags)?;
+            let mut judged = Vec::new();
+            for ((program, looks), verdict) in std::mem::take(&mut pending).into_iter().zip(verdicts) {
+                match verdict {
+                    Some(verdict) => {
+                        self.state().buckets.note_run(&looks);
+                        judged.push((program, verdict));
+                    }
+                    None => pending.push((program, looks)),
+                }
+            }
+            self.take_note(&judged, Some(flags))?;
+        }
+        Ok(())
+    }
+
+    fn take_note(&self, judged: &[(&Program, Verdict)], flags: Option<&Flags>) -> Result<()> {
+        let counts = count(judged);
+        self.state().summary.health.absorb(counts);
+        let mut suspects = judged.iter().filter_map(|(program, verdict)| Some((program, verdict.finding()?)));
+        suspects.try_for_each(|(program, suspected)| self.follow_up(program, flags, suspected))
+    }
+
+    /// `flags`, and the passes that its pipelines stand for.
+    fn with_parts(&self, flags: &Flags) -> Result<Flags> {
+        let mut all = flags.clone();
+        for pass in flags.passes.iter().filter(|_| !self.target.is_own) {
+            all.passes.extend(self.target.tool.parts_of(pass)?);
+        }
+        Ok(all)
     }
 
     fn case(&self, program: &Program, flags: Option<&Flags>) -> Case {
@@ -178,26 +206,26 @@ impl Campaign {
     }
 
     fn follow_up(&self, program: &Program, flags: Option<&Flags>, suspected: &Finding) -> Result<()> {
-        let case = self.case(program, flags);
-        let looks = Looks { traits: traits::of_program(&program.ir), flags: &case.flags };
+        let original = self.case(program, flags);
+        let all_flags = self.with_parts(&original.flags)?;
+        let looks = Looks::new(program, &all_flags);
         {
-            let buckets = &mut self.state().buckets;
-            if buckets.explain(suspected, &looks) || self.is_over() || !buckets.is_promising(suspected) {
+            let State { buckets, summary, .. } = &mut *self.state();
+            let has_time = summary.reducing_seconds < SHARE_FOR_REDUCING * summary.seconds;
+            if buckets.explain(suspected, &looks)
+                || self.is_over()
+                || !buckets.is_promising(suspected, has_time)
+            {
                 return Ok(());
             }
         }
         let started = Instant::now();
-        let mut tried = case.clone();
-        let triage = Triage { target: &self.target, impatient: &self.impatient, deadline: self.deadline };
-        let finding = triage
-            .confirm(&mut tried, suspected)?
-            .filter(|finding| !self.state().buckets.explain(finding, &looks));
-        let confirmed = finding.map(|finding| triage.reduce(tried, finding)).transpose()?.flatten();
-
+        let new = self.investigate(&original, suspected, &looks)?;
         let state = &mut *self.state();
         state.summary.reducing_seconds += started.elapsed().as_secs_f64() / self.jobs as f64;
-        match confirmed.filter(|confirmed| !state.buckets.merge(&confirmed.record)) {
-            Some(confirmed) => self.store(state, confirmed),
+        // Another job may have found the same meanwhile.
+        match new.filter(|new| !state.buckets.merge(&new.record)) {
+            Some(new) => self.store(state, new, &original),
             None => {
                 state.buckets.note_fruitless(suspected);
                 Ok(())
@@ -205,23 +233,42 @@ impl Campaign {
         }
     }
 
-    fn store(&self, state: &mut State, Confirmed { record, original, reduced }: Confirmed) -> Result<()> {
-        let record =
-            Record { found_at: state.earlier_seconds + self.started.elapsed().as_secs_f64(), ..record };
-        let report = writeup::bug_report(&record, &reduced, &state.summary);
+    /// The finding behind a suspicion, unless some step shows that there is none or that its cause is known.
+    fn investigate(&self, original: &Case, suspected: &Finding, looks: &Looks) -> Result<Option<Reduced>> {
+        let triage = Triage { target: &self.target, impatient: &self.impatient, deadline: self.deadline };
+        let mut case = original.clone();
+        let finding = triage.confirm(&mut case, suspected)?;
+        let Some(finding) = finding.filter(|finding| !self.state().buckets.explain(finding, looks)) else {
+            return Ok(None);
+        };
+        match triage.reduce(&case, &finding)?.filter(|reduced| !self.state().buckets.merge(&reduced.record)) {
+            Some(reduced) => triage.bear_out(reduced, original),
+            None => Ok(None),
+        }
+    }
+
+    fn store(&self, state: &mut State, Reduced { record, case }: Reduced, original: &Case) -> Result<()> {
+        let record = match state.buckets.outdone_by(&record) {
+            Some(old) => Record { id: old.id.clone(), hits: old.hits + 1, found_at: old.found_at, ..record },
+            None => {
+                let found_at = state.earlier_seconds + self.started.elapsed().as_secs_f64();
+                state.news.push(Record { found_at, ..record.clone() });
+                Record { found_at, ..record }
+            }
+        };
+        let report = writeup::bug_report(&record, &case, &state.summary);
         self.folder.add_finding(
             &record,
-            &[(REPRODUCER, &reduced.to_string()), (ORIGINAL, &original.to_string()), (REPORT, &report)],
+            &[(REPRODUCER, &case.to_string()), (ORIGINAL, &original.to_string()), (REPORT, &report)],
         )?;
-        state.news.push(record.clone());
         state.buckets.add(record);
         Ok(())
     }
 }
 
-fn count(programs: &[&Program], verdicts: &[Verdict]) -> Counts {
+fn count(judged: &[(&Program, Verdict)]) -> Counts {
     let mut health = Health::default();
-    programs.iter().zip(verdicts).for_each(|(program, verdict)| health.record(program, verdict));
+    judged.iter().for_each(|(program, verdict)| health.record(program, verdict));
     let mut counts = Counts {
         valid: health.valid as u64,
         compiled: health.compiled as u64,

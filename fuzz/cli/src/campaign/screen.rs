@@ -1,31 +1,35 @@
 //! Judges a batch of programs on an outside tool in a few processes. Its findings are only suspicions: they name
 //! no pass, and each is confirmed alone before it counts.
-//!
-//! A tool pays for every `--split-input-file` chunk, so programs that should get through go several to a chunk, as
-//! nested modules. One diagnostic loses such a chunk, and its programs then run apart.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Diagnostic, Ir, Op, OpKind, Result, verify};
-use shakedown_engine::generate::Program;
+use shakedown_engine::generate::{Family, Program};
 use shakedown_engine::oracle::meaning::Effort;
 use shakedown_engine::oracle::{
-    Ending, Flags, PRINT_GENERIC, Promise, Run, SKIP_VERIFIER, Skipped, Tool, Verdict, catch_panic,
+    Ending, Finding, Flags, PRINT_GENERIC, Promise, Run, SKIP_VERIFIER, Skipped, Tool, Verdict, catch_panic,
     check_meaning, first_error, invalid_output, normalize,
 };
-use shakedown_passes::PassInfo;
-use shakedown_passes::pipeline::Anchor;
 
+use super::nesting;
 use crate::tool::OutsideTool;
 
-const PROGRAMS_PER_CHUNK: usize = 6;
+const PROGRAMS_PER_CHUNK: usize = 12;
+/// The first round finds the programs that are refused, and the second gets the output of the others.
+const NESTED_ROUNDS: usize = 3;
+/// Fewer are not worth a process of their own.
+const FEWEST_TO_NEST: usize = 32;
+/// After so many crashes and hangs, the campaign should learn from them before the rest of the batch runs.
+const MOST_DEATHS: usize = 2;
 const ONE_THREAD: &str = "--mlir-disable-threading";
 
 pub struct Screen<'a> {
     tool: &'a OutsideTool,
-    /// Messages that are known to come from a pass, and not from the verifier before or after it.
-    refusals: HashSet<String>,
+    /// For each message that valid input has got: whether it came from a pass, and not from the verifier after it.
+    is_refusal: HashMap<String, bool>,
+    /// For each fault that we saw in some output: what the tool made of that output, if it saw a fault too.
+    misprints: HashMap<String, Finding>,
 }
 
 /// One batch while it is being judged.
@@ -36,82 +40,102 @@ struct Sitting<'a> {
     verdicts: Vec<Option<Verdict>>,
 }
 
+/// Output that we cannot read, and why.
+struct Unread {
+    at: usize,
+    text: String,
+    fault: String,
+}
+
 impl<'a> Screen<'a> {
     pub fn new(tool: &'a OutsideTool) -> Self {
-        Self { tool, refusals: HashSet::new() }
+        Self { tool, is_refusal: HashMap::new(), misprints: HashMap::new() }
     }
 
-    pub fn judge(&mut self, programs: &[&Program], flags: &Flags) -> Result<Vec<Verdict>> {
+    /// `None` for the programs that are put off.
+    pub fn judge(&mut self, programs: &[&Program], flags: &Flags) -> Result<Vec<Option<Verdict>>> {
         let texts = programs.iter().map(|program| program.ir.to_string()).collect();
         let flags = flags.clone().with_driver_flag(ONE_THREAD);
         let mut sitting = Sitting { programs, texts, flags, verdicts: vec![None; programs.len()] };
-        self.run_nested(&mut sitting)?;
+        self.run_nested(&mut sitting);
         let open = sitting.open();
         let (mut errors, mut unread) = (Vec::new(), Vec::new());
-        for (&at, run) in open.iter().zip(self.run(&sitting, &open, &sitting.flags)?) {
+        let runs = run_some(self.tool, &sitting.texts_of(&open), &sitting.flags, MOST_DEATHS)?;
+        for (&at, run) in open.iter().zip(runs).filter_map(|(at, run)| Some((at, run?))) {
             match run {
                 Run::Failed(finding) => sitting.verdicts[at] = Some(Ending::Failed(finding).into()),
                 Run::Error(text) => errors.push((at, text)),
-                Run::Output(text) => match sitting.read(at, &text).filter(is_valid) {
-                    Some(output) => sitting.compare(at, &output),
-                    None => unread.push((at, text)),
+                Run::Output(text) => match sitting.read_valid(at, &text) {
+                    Ok(output) => sitting.compare(at, &output),
+                    Err(fault) => match self.misprints.get(&fault) {
+                        Some(finding) => sitting.verdicts[at] = Some(Ending::Failed(finding.clone()).into()),
+                        None => unread.push(Unread { at, text, fault }),
+                    },
                 },
             }
         }
         self.explain_errors(&mut sitting, errors)?;
         self.read_back(&mut sitting, unread)?;
-        Ok(sitting
-            .verdicts
-            .into_iter()
-            .map(|verdict| verdict.unwrap_or_else(|| Ending::Compiled.into()))
-            .collect())
+        Ok(sitting.verdicts)
     }
 
     fn run(&self, sitting: &Sitting, chosen: &[usize], flags: &Flags) -> Result<Vec<Run>> {
-        run_all(self.tool, &chosen.iter().map(|&at| &sitting.texts[at]).collect::<Vec<_>>(), flags)
+        run_all(self.tool, &sitting.texts_of(chosen), flags)
     }
 
-    fn run_nested(&self, sitting: &mut Sitting) -> Result<()> {
-        let is_safe = |&at: &usize| {
-            sitting.programs[at].promise == Promise::MustSucceed
-                && sitting.programs[at].ir.resources.is_empty()
-        };
-        let safe: Vec<usize> = sitting.open().into_iter().filter(is_safe).collect();
-        let Some(flags) = nested(&sitting.flags).filter(|_| safe.len() >= 2 * PROGRAMS_PER_CHUNK) else {
-            return Ok(());
-        };
-        let chunks: Vec<&[usize]> = safe.chunks(PROGRAMS_PER_CHUNK).collect();
-        let texts: Vec<String> =
-            chunks.iter().map(|chunk| join_modules(chunk.iter().map(|&at| &*sitting.texts[at]))).collect();
-        // One process only: if it dies or dislikes the nesting, running apart settles the rest.
-        let runs = self
-            .tool
-            .run_many(&texts.iter().map(String::as_str).collect::<Vec<_>>(), &flags)
-            .unwrap_or_default();
-        for (chunk, run) in chunks.into_iter().zip(runs) {
-            let Some(Run::Output(text)) = run else { continue };
-            let Some(mut output) = sitting.read(chunk[0], &text) else { continue };
-            let modules: Vec<Op> =
-                output.children(output.root()).filter(|&op| output.kind(op) == OpKind::Module).collect();
-            for (&at, &module) in chunk.iter().zip(&modules).filter(|_| modules.len() == chunk.len()) {
-                output.set_root(module);
-                if is_valid(&output) {
-                    sitting.compare(at, &output);
+    /// Settles what it can; running apart settles the rest. Hostile programs crash too often to share a chunk.
+    fn run_nested(&self, sitting: &mut Sitting) {
+        let Some(flags) = nesting::flags(&sitting.flags) else { return };
+        let mut pending = sitting.open();
+        pending.retain(|&at| {
+            sitting.programs[at].family != Family::Hostile && sitting.programs[at].ir.resources.is_empty()
+        });
+        for _ in 0..NESTED_ROUNDS {
+            if pending.len() < FEWEST_TO_NEST {
+                return;
+            }
+            let members = std::mem::take(&mut pending);
+            let chunks = members.chunks(PROGRAMS_PER_CHUNK);
+            let texts: Vec<String> =
+                chunks.clone().map(|chunk| nesting::join(sitting.texts_of(chunk).into_iter())).collect();
+            let runs = self.tool.run_many(&texts.iter().map(String::as_str).collect::<Vec<_>>(), &flags);
+            for (chunk, run) in chunks.zip(runs.unwrap_or_default()) {
+                match run {
+                    Some(Run::Output(text)) => sitting.compare_modules(chunk, &text),
+                    Some(Run::Error(errors)) => pending.extend(self.settle_errors(sitting, chunk, &errors)),
+                    Some(Run::Failed(_)) => {}
+                    None => pending.extend(chunk),
                 }
             }
         }
-        Ok(())
+    }
+
+    /// Returns the programs of a chunk that lost their output through no fault of their own.
+    fn settle_errors(&self, sitting: &mut Sitting, chunk: &[usize], errors: &str) -> Vec<usize> {
+        let mut blameless = Vec::new();
+        for (number, &at) in chunk.iter().enumerate() {
+            match nesting::error_of(errors, number) {
+                Some(error) => sitting.verdicts[at] = self.recall(sitting.programs[at], error),
+                None => blameless.push(at),
+            }
+        }
+        if blameless.len() < chunk.len() { blameless } else { Vec::new() }
+    }
+
+    /// What `errors` mean, if their message has been explained before.
+    fn recall(&self, program: &Program, errors: &str) -> Option<Verdict> {
+        let is_refusal = *self.is_refusal.get(&normalize(first_error(errors)))?;
+        // The verifier says the same of invalid input, which a mutant may well be.
+        (is_refusal || program.promise != Promise::None).then(|| ending(errors, is_refusal).into())
     }
 
     /// Tells rejected input, a pass's own diagnostic and invalid output apart.
     fn explain_errors(&mut self, sitting: &mut Sitting, mut errors: Vec<(usize, String)>) -> Result<()> {
-        let diagnostic = |text: &str| Diagnostic::unplaced(first_error(text));
         let numbers = |errors: &[(usize, String)]| errors.iter().map(|&(at, _)| at).collect::<Vec<_>>();
-        for (at, text) in
-            errors.extract_if(.., |(_, text)| self.refusals.contains(&normalize(first_error(text))))
-        {
-            sitting.verdicts[at] = Some(Ending::Refused(diagnostic(&text)).into());
-        }
+        errors.retain(|(at, text)| {
+            sitting.verdicts[*at] = self.recall(sitting.programs[*at], text);
+            sitting.verdicts[*at].is_none()
+        });
         let mut plain_runs =
             self.run(sitting, &numbers(&errors), &sitting.flags.with_passes(&[]))?.into_iter();
         for (at, text) in errors.extract_if(.., |_| matches!(plain_runs.next(), Some(Run::Error(_)))) {
@@ -122,32 +146,30 @@ impl<'a> Screen<'a> {
         for ((at, text), run) in errors.into_iter().zip(unverified) {
             let message = normalize(first_error(&text));
             let is_refusal = matches!(run, Run::Error(still) if normalize(first_error(&still)) == message);
-            sitting.verdicts[at] = Some(
-                if is_refusal { Ending::Refused(diagnostic(&text)) } else { invalid_output(&text).into() }
-                    .into(),
-            );
-            self.refusals.extend(is_refusal.then_some(message));
+            sitting.verdicts[at] = Some(ending(&text, is_refusal).into());
+            self.is_refusal.insert(message, is_refusal);
         }
         Ok(())
     }
 
     /// Output that we cannot read is invalid, unless the tool can.
-    fn read_back(&self, sitting: &mut Sitting, unread: Vec<(usize, String)>) -> Result<()> {
+    fn read_back(&mut self, sitting: &mut Sitting, unread: Vec<Unread>) -> Result<()> {
         let flags = sitting.flags.with_passes(&[]).with_driver_flag(PRINT_GENERIC);
-        let runs = run_all(self.tool, &unread.iter().map(|(_, text)| text).collect::<Vec<_>>(), &flags)?;
-        for (&(at, _), run) in unread.iter().zip(runs) {
-            let fault = match run {
+        let runs = run_all(self.tool, &unread.iter().map(|unread| &unread.text).collect::<Vec<_>>(), &flags)?;
+        for (Unread { at, fault, .. }, run) in unread.into_iter().zip(runs) {
+            let finding = match run {
                 Run::Output(generic) => {
-                    match sitting.read(at, &generic).filter(is_valid) {
-                        Some(output) => sitting.compare(at, &output),
-                        None => sitting.skip(at, "shakedown cannot read the output"),
+                    match sitting.read_valid(at, &generic) {
+                        Ok(output) => sitting.compare(at, &output),
+                        Err(_) => sitting.skip(at, "shakedown cannot read the output"),
                     }
                     continue;
                 }
-                Run::Error(errors) => invalid_output(&errors),
-                Run::Failed(crash) => crash,
+                Run::Error(errors) => invalid_output(&errors).when_read_back(),
+                Run::Failed(crash) => crash.when_read_back(),
             };
-            sitting.verdicts[at] = Some(Ending::Failed(fault.when_read_back()).into());
+            self.misprints.insert(fault, finding.clone());
+            sitting.verdicts[at] = Some(Ending::Failed(finding).into());
         }
         Ok(())
     }
@@ -158,9 +180,30 @@ impl Sitting<'_> {
         (0..self.verdicts.len()).filter(|&at| self.verdicts[at].is_none()).collect()
     }
 
-    fn read(&self, at: usize, text: &str) -> Option<Ir> {
+    fn texts_of(&self, chosen: &[usize]) -> Vec<&str> {
+        chosen.iter().map(|&at| self.texts[at].as_str()).collect()
+    }
+
+    fn compare_modules(&mut self, chunk: &[usize], text: &str) {
+        let Ok(mut output) = self.read(chunk[0], text) else { return };
+        let modules: Vec<Op> =
+            output.children(output.root()).filter(|&op| output.kind(op) == OpKind::Module).collect();
+        for (&at, &module) in chunk.iter().zip(&modules).filter(|_| modules.len() == chunk.len()) {
+            output.set_root(module);
+            if is_valid(&output) {
+                self.compare(at, &output);
+            }
+        }
+    }
+
+    /// An error is a signature.
+    fn read(&self, at: usize, text: &str) -> Result<Ir, String> {
         let context = self.programs[at].ir.context();
-        catch_panic(|| parse(text, context, &ParseOptions { allow_unregistered: true })).ok()?.ok()
+        outcome_of(|| parse(text, context, &ParseOptions { allow_unregistered: true }))
+    }
+
+    fn read_valid(&self, at: usize, text: &str) -> Result<Ir, String> {
+        self.read(at, text).and_then(|ir| outcome_of(|| verify(&ir)).map(|()| ir))
     }
 
     fn compare(&mut self, at: usize, output: &Ir) {
@@ -182,41 +225,39 @@ impl Sitting<'_> {
 
 /// How each program ends, going on after each one that the tool dies of.
 pub fn run_all(tool: &OutsideTool, programs: &[impl AsRef<str>], flags: &Flags) -> Result<Vec<Run>> {
+    Ok(run_some(tool, programs, flags, usize::MAX)?.into_iter().flatten().collect())
+}
+
+fn run_some(
+    tool: &OutsideTool,
+    programs: &[impl AsRef<str>],
+    flags: &Flags,
+    most_deaths: usize,
+) -> Result<Vec<Option<Run>>> {
     let mut runs: Vec<Option<Run>> = vec![None; programs.len()];
     loop {
         let open: Vec<usize> = (0..runs.len()).filter(|&at| runs[at].is_none()).collect();
-        if open.is_empty() {
-            return Ok(runs.into_iter().flatten().collect());
+        let deaths = runs.iter().filter(|run| matches!(run, Some(Run::Failed(_)))).count();
+        if open.is_empty() || deaths >= most_deaths {
+            return Ok(runs);
         }
         let texts: Vec<&str> = open.iter().map(|&at| programs[at].as_ref()).collect();
         open.into_iter().zip(tool.run_many(&texts, flags)?).for_each(|(at, run)| runs[at] = run);
     }
 }
 
+fn ending(errors: &str, is_refusal: bool) -> Ending {
+    if is_refusal { Ending::Refused(diagnostic(errors)) } else { invalid_output(errors).into() }
+}
+
+fn diagnostic(errors: &str) -> Diagnostic {
+    Diagnostic::unplaced(first_error(errors))
+}
+
 fn is_valid(ir: &Ir) -> bool {
-    catch_panic(|| verify(ir)).is_ok_and(|outcome| outcome.is_ok())
+    outcome_of(|| verify(ir)).is_ok()
 }
 
-/// `flags` for modules one level down; `None` if we do not know what some pass runs on.
-fn nested(flags: &Flags) -> Option<Flags> {
-    let mut flags = flags.clone();
-    for pass in &mut flags.passes {
-        if PassInfo::named(&pass.name)?.anchor == Anchor::Function && pass.nesting.is_empty() {
-            pass.nesting.push(OpKind::FuncFunc.name().into());
-        }
-        pass.nesting.insert(0, OpKind::Module.name().into());
-    }
-    Some(flags)
-}
-
-/// Printed modules as one, with the aliases of each renamed apart.
-fn join_modules<'t>(texts: impl Iterator<Item = &'t str>) -> String {
-    let (mut aliases, mut modules) = (String::new(), String::new());
-    for (number, text) in texts.enumerate() {
-        let text = text.replace("#map", &format!("#p{number}map")).replace("#set", &format!("#p{number}set"));
-        let length = text.split_inclusive('\n').take_while(|line| line.starts_with('#')).map(str::len).sum();
-        aliases += &text[..length];
-        modules += &text[length..];
-    }
-    format!("{aliases}module {{\n{modules}}}\n")
+fn outcome_of<T>(step: impl FnOnce() -> Result<T>) -> Result<T, String> {
+    catch_panic(step).map_err(|crash| crash.signature)?.map_err(|error| normalize(&error.message))
 }

@@ -13,7 +13,7 @@ use shakedown_engine::oracle::{Case, Flags, PassFlag, Promise};
 use super::fit::Fit;
 
 /// Enough to make up for starting a tool, and few enough that a campaign tries many sets of flags.
-pub const BATCH_SIZE: u64 = 96;
+pub const BATCH_SIZE: u64 = 256;
 const MUTATION_BYTES: usize = 256;
 
 pub struct Batch {

@@ -1,22 +1,27 @@
 //! What is particular about a program and its flags, as words that tell one cause from another.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use shakedown_core::analysis::Cfg;
 use shakedown_core::dialects::linalg::is_structured;
 use shakedown_core::{Ir, Op, OpKind, Traits, Type};
 use shakedown_engine::oracle::Flags;
 
+const BRANCH: &str = "branch";
+const CHOICE: &str = "choice";
+const LINALG: &str = "linalg";
+const CYCLE: &str = "value cycle";
 const DEAD_BLOCK: &str = "dead block";
 const NESTED_MODULE: &str = "nested module";
 const ODD_ELEMENT: &str = "odd element type";
 const ODD_LAYOUT: &str = "layout without strides";
+const REASSOCIATION: &str = "reassociation";
 const UNKNOWN_OP: &str = "unregistered op";
 const UNRANKED: &str = "unranked type";
 const ZERO_SIZE: &str = "zero size";
 /// What real programs seldom have.
-const ODDITIES: [&str; 7] =
-    [DEAD_BLOCK, NESTED_MODULE, ODD_ELEMENT, ODD_LAYOUT, UNKNOWN_OP, UNRANKED, ZERO_SIZE];
+const ODDITIES: [&str; 8] =
+    [CYCLE, DEAD_BLOCK, NESTED_MODULE, ODD_ELEMENT, ODD_LAYOUT, UNKNOWN_OP, UNRANKED, ZERO_SIZE];
 
 /// Options that most runs need to get anywhere, and so say nothing of the cause.
 const USUAL_OPTIONS: [&str; 4] = [
@@ -28,8 +33,14 @@ const USUAL_OPTIONS: [&str; 4] = [
 
 pub fn of_program(ir: &Ir) -> BTreeSet<&str> {
     let mut traits = BTreeSet::new();
+    let mut earlier = HashSet::new();
     for op in ir.walk(ir.root()).into_iter().skip(1) {
         traits.extend(of_op(ir, op));
+        let comes_later =
+            |source: Op| ir.parent_block(source) == ir.parent_block(op) && !earlier.contains(&source);
+        let has_cycle = ir.operands(op).iter().filter_map(|&value| ir.defining_op(value)).any(comes_later);
+        traits.extend(has_cycle.then_some(CYCLE));
+        earlier.insert(op);
         let arguments = ir.child_blocks(op).flat_map(|block| ir.arguments(block));
         traits.extend(
             ir.results(op).iter().chain(arguments).filter_map(|&value| of_type(ir, ir.type_of(value))),
@@ -52,15 +63,27 @@ pub fn is_odd(traits: &BTreeSet<String>) -> bool {
     ODDITIES.iter().any(|&oddity| traits.contains(oddity))
 }
 
+/// Whether `feature` is an oddity or an option.
+pub fn is_rare(feature: &str) -> bool {
+    ODDITIES.contains(&feature)
+        || !feature.contains('.') && ![BRANCH, CHOICE, LINALG, REASSOCIATION].contains(&feature)
+}
+
+/// Whether `feature` is rare or steers control, unlike the many ops that read, write or give a view.
+pub fn is_telling(feature: &str) -> bool {
+    let steers = |kind: OpKind| !kind.def().regions.is_empty() || kind.name().starts_with("func.");
+    is_rare(feature) || [BRANCH, CHOICE].contains(&feature) || OpKind::from_name(feature).is_some_and(steers)
+}
+
 /// `None` for an op that only makes, changes or shows a value, which any other such op could do as well.
 fn of_op(ir: &Ir, op: Op) -> Option<&str> {
     use OpKind::*;
     match ir.kind(op) {
         Module => Some(NESTED_MODULE),
         Opaque if !shakedown_core::syntax::is_upstream_dialect(ir.dialect(op)) => Some(UNKNOWN_OP),
-        CfBr | CfCondBr | CfSwitch => Some("branch"),
-        ScfIf | ScfIndexSwitch | ScfExecuteRegion | ArithSelect => Some("choice"),
-        TensorCollapseShape | TensorExpandShape => Some("reassociation"),
+        CfBr | CfCondBr | CfSwitch => Some(BRANCH),
+        ScfIf | ScfIndexSwitch | ScfExecuteRegion | ArithSelect => Some(CHOICE),
+        TensorCollapseShape | TensorExpandShape => Some(REASSOCIATION),
         FuncFunc | ArithConstant | IndexConstant | UbPoison | VectorPrint | VectorBroadcast | LinalgFill
         | LinalgIndex => None,
         TensorEmpty
@@ -73,8 +96,10 @@ fn of_op(ir: &Ir, op: Op) -> Option<&str> {
         MemRefAlloc | MemRefLoad | MemRefStore | MemRefDim | MemRefCopy | MemRefGlobal | MlProgramGlobal => {
             None
         }
+        UnrealizedConversionCast if ir.operands(op).is_empty() => None,
+        TensorParallelInsertSlice => None,
         _ if ir.has_trait(op, Traits::TERMINATOR) || ir.has_trait(op, Traits::ELEMENTWISE) => None,
-        kind if is_structured(kind) => Some("linalg"),
+        kind if is_structured(kind) => Some(LINALG),
         _ => Some(ir.op_name(op)),
     }
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::oracle::{Case, Finding, Kind, Promise, read_program};
+use shakedown_engine::oracle::{Case, Finding, Kind, Promise, compile, read_program};
 use shakedown_engine::reduce::{Predicate, count_ops, reduce};
 
 use super::folder::{FORMAT, Record};
@@ -13,7 +13,7 @@ use crate::tool::{Target, interrupt};
 
 /// A crash from a use after free may come only on some runs.
 const TRIES_TO_CONFIRM_A_CRASH: usize = 3;
-const REDUCTION_TIME: Duration = Duration::from_secs(30);
+const REDUCTION_TIME: Duration = Duration::from_secs(15);
 
 pub struct Triage<'a> {
     pub target: &'a Target,
@@ -22,10 +22,9 @@ pub struct Triage<'a> {
     pub deadline: Instant,
 }
 
-pub struct Confirmed {
+pub struct Reduced {
     pub record: Record,
-    pub original: Case,
-    pub reduced: Case,
+    pub case: Case,
 }
 
 /// A predicate that gives up at some time, which leaves the best result so far.
@@ -44,17 +43,58 @@ impl Triage<'_> {
                 return Ok(Some(finding.clone()));
             }
         }
+        let Some(finding) = self.judge(case, suspected)? else { return Ok(None) };
+        if self.target.is_own {
+            return Ok(Some(finding));
+        }
+        self.isolate(case, &finding)?;
+        // A pipeline's fault is that of one of its passes, which other programs meet directly.
+        if let [pass] = case.flags.passes.as_slice()
+            && let parts @ [_, ..] = self.target.tool.parts_of(pass)?.as_slice()
+        {
+            let mut expanded = Case { flags: case.flags.with_passes(parts), ..case.clone() };
+            if let Ok(Some(inner)) = self.judge(&expanded, &finding)
+                && inner.kind == finding.kind
+            {
+                self.isolate(&mut expanded, &inner)?;
+                *case = expanded;
+                return Ok(Some(inner));
+            }
+        }
+        Ok(Some(finding))
+    }
+
+    fn judge(&self, case: &Case, suspected: &Finding) -> Result<Option<Finding>> {
         let tries = if suspected.kind == Kind::Crash { TRIES_TO_CONFIRM_A_CRASH } else { 1 };
         Ok(self.target_for(suspected).judge_until_failure(case, tries)?.finding().cloned())
     }
 
+    /// Leaves `case` only the pass at fault, with the program as that pass gets it, if it then fails the same.
+    /// The reducer would get there too, but in many more runs.
+    fn isolate(&self, case: &mut Case, finding: &Finding) -> Result<()> {
+        let passes = &case.flags.passes;
+        for at in (0..passes.len()).filter(|&at| passes.len() > 1 && passes[at].name == finding.pass) {
+            let earlier = Case { flags: case.flags.with_passes(&passes[..at]), ..case.clone() };
+            let program =
+                if at == 0 { Some(earlier.program) } else { compile(&earlier, self.target.compiler())? };
+            let Some(program) = program else { break };
+            let alone =
+                Case { program, flags: case.flags.with_passes(&passes[at..=at]), promise: case.promise };
+            if self.judge(&alone, finding)?.is_some_and(|found| found.is_same_as(finding)) {
+                *case = alone;
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// `None` if the finding does not come again.
-    pub fn reduce(&self, original: Case, finding: Finding) -> Result<Option<Confirmed>> {
+    pub fn reduce(&self, original: &Case, finding: &Finding) -> Result<Option<Reduced>> {
         let goal = Goal::Finding(finding.clone());
-        let quest = Quest::new(&goal, self.target_for(&finding), &original, &|_| {})?;
+        let quest = Quest::new(&goal, self.target_for(finding), original, &|_| {})?;
         let settings = quest.settings(1);
         let limited = Limited { quest, until: self.deadline.min(Instant::now() + REDUCTION_TIME) };
-        let reduction = match reduce(&original, &limited, settings) {
+        let reduction = match reduce(original, &limited, settings) {
             Err(_) if limited.check_time().is_err() => return Ok(None),
             outcome => outcome?,
         };
@@ -64,24 +104,41 @@ impl Triage<'_> {
         }) else {
             return Ok(None);
         };
+        // A refusal passes for invalid output on the runs in which the tool, with its verifier off, ends otherwise.
+        let (failed, tried) = reduction.reproduced;
+        if finding.kind == Kind::InvalidOutput && failed < tried {
+            return Ok(None);
+        }
         let promise = if self.target.is_own { reduction.case.promise } else { Promise::None };
-        let reduced = Case { promise, ..reduction.case };
-        let tries = if finding.kind == Kind::Hang { 1 } else { reduction.reproduced.1 };
-        let verdict = self.target.judge_until_failure(&reduced, tries)?;
-        let Some(finding) = verdict.finding().filter(|found| found.kind == finding.kind) else {
+        let case = Case { promise, ..reduction.case };
+        Ok(Some(Reduced {
+            record: Record { reproduced: reduction.reproduced, ..describe(&case, finding) },
+            case,
+        }))
+    }
+
+    /// Tries a new finding with the full time limit, and natively. `None` if it does not come again.
+    pub fn bear_out(&self, Reduced { record, case }: Reduced, original: &Case) -> Result<Option<Reduced>> {
+        let tries = if record.kind == Kind::Hang.name() { 1 } else { record.reproduced.1 };
+        let verdict = self.target.judge_until_failure(&case, tries)?;
+        let Some(finding) = verdict.finding().filter(|found| found.kind.name() == record.kind) else {
             return Ok(None);
         };
-        let confirmed_natively = (finding.kind == Kind::WrongCode && !self.target.is_own)
-            .then(|| {
-                [&reduced, &original]
-                    .into_iter()
-                    .filter_map(|case| native::shows_difference(&self.target.tool, case))
-                    .max()
-            })
-            .flatten();
-        let record =
-            Record { reproduced: reduction.reproduced, confirmed_natively, ..describe(&reduced, finding) };
-        Ok(Some(Confirmed { record, original, reduced }))
+        let natively = [&case, original]
+            .into_iter()
+            .filter_map(|case| native::shows_difference(&self.target.tool, case));
+        let confirmed_natively =
+            (finding.kind == Kind::WrongCode && !self.target.is_own).then(|| natively.max()).flatten();
+        // Given more time, a hang may run out of memory first.
+        let other_signatures =
+            Some(record.signature).filter(|first| *first != finding.signature).into_iter().collect();
+        let record = Record {
+            reproduced: record.reproduced,
+            confirmed_natively,
+            other_signatures,
+            ..describe(&case, finding)
+        };
+        Ok(Some(Reduced { record, case }))
     }
 
     fn target_for(&self, finding: &Finding) -> &Target {

@@ -10,8 +10,9 @@ use std::thread;
 
 use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::oracle::{Case, Ending, Verdict};
+use shakedown_engine::reduce::MAX_TRIALS;
 
-use crate::campaign::folder::{RECORD, REPRODUCER};
+use crate::campaign::folder::{RECORD, REPRODUCER, Record, read_json};
 use crate::files;
 use crate::tool::{Target, TargetArgs};
 
@@ -34,6 +35,8 @@ struct Job {
     case: Result<Case>,
     /// Whether a campaign found it, so that it is expected to fail.
     is_known_finding: bool,
+    /// More for a finding that came only on some runs.
+    runs: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,8 +89,14 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
 }
 
 fn read_jobs(file: &Path, target: &Target, flags: &[String]) -> Vec<Job> {
-    let is_known_finding = file.ends_with(REPRODUCER) && file.with_file_name(RECORD).exists();
-    let job = |line: usize, case| Job { place: format!("{}:{line}", file.display()), case, is_known_finding };
+    let record =
+        file.ends_with(REPRODUCER).then(|| read_json::<Record>(&file.with_file_name(RECORD)).ok()).flatten();
+    let is_known_finding = record.is_some();
+    let runs = record.map_or(1, |Record { reproduced: (failed, tried), .. }| {
+        RUNS_TO_CALL_FIXED * tried.div_ceil(failed.max(1)).clamp(1, MAX_TRIALS)
+    });
+    let job =
+        |line: usize, case| Job { place: format!("{}:{line}", file.display()), case, is_known_finding, runs };
     let mut cases = match files::read_program(file) {
         Ok(text) => Case::read(&text),
         Err(error) => return vec![job(0, Err(error))],
@@ -100,8 +109,7 @@ fn read_jobs(file: &Path, target: &Target, flags: &[String]) -> Vec<Job> {
 
 impl Job {
     fn judge(&self, target: &Target) -> (Status, String) {
-        let runs = if self.is_known_finding { RUNS_TO_CALL_FIXED } else { 1 };
-        match self.case.clone().and_then(|case| Ok((target.judge_until_failure(&case, runs)?, case))) {
+        match self.case.clone().and_then(|case| Ok((target.judge_until_failure(&case, self.runs)?, case))) {
             Ok((verdict, case)) => self.report(&verdict, &case),
             Err(error) => {
                 (Status::NotJudged, format!("{}: {}: {error}\n", self.place, Status::NotJudged.label()))

@@ -47,8 +47,6 @@ pub struct Arguments {
 }
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
-/// A batch takes a tenth of a second, so this is already a hang. It is confirmed with the full `--timeout`.
-const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
 const MESSAGES_SHOWN: usize = 5;
 /// Small programs find as much for each op, and reduce faster.
 const PROGRAM_SIZE: usize = 14;
@@ -82,7 +80,7 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
 
 fn prepare(args: &Arguments) -> Result<Campaign> {
     let target = args.target.start()?;
-    let impatient = target.with_timeout(args.target.timeout.min(SHORT_TIMEOUT));
+    let impatient = target.impatient()?;
     let passes =
         args.passes.as_deref().map(|list| read_passes(list, &target)).transpose()?.unwrap_or_default();
     let seeds = args

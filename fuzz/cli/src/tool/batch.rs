@@ -23,7 +23,8 @@ impl OutsideTool {
             let chunks = programs.iter().flat_map(|&program| [program, MARKER]);
             let input = chunks.collect::<Vec<_>>().join(&format!("\n{CASE_SEPARATOR}\n"));
             let arguments = [arguments, &["--split-input-file".into()]].concat();
-            runs = divide(self.execute(&arguments, &input)?, programs.len()).unwrap_or_default();
+            let batch = self.execute_batch(&arguments, &input, programs.len() as u32)?;
+            runs = divide(batch, programs.len()).unwrap_or_default();
         }
         if let ([], Some(first)) = (runs.as_slice(), programs.first()) {
             runs.push(Some(self.execute(arguments, first)?));

@@ -2,6 +2,7 @@
 
 use shakedown_engine::oracle::normalize;
 
+pub const STACK_OVERFLOW: &str = "stack overflow";
 /// Words that begin a tool's own account of a crash, and so end up in the signature.
 const LAST_WORDS: [&str; 6] =
     ["Assertion `", "Assertion failed: ", "LLVM ERROR: ", "SUMMARY: ", "terminate called", "*** "];
@@ -57,7 +58,7 @@ pub fn signature(ending: &str, errors: &str) -> String {
             .find(|frame| frame.is_named && !frame.name.starts_with("llvm::"))
             .map_or(words.clone(), |frame| format!("{words} in {}", frame.name)),
         None if frames.len() >= FRAMES_OF_OVERFLOW => {
-            format!("stack overflow in {}", recurring_frame(&frames))
+            format!("{STACK_OVERFLOW} in {}", recurring_frame(&frames))
         }
         None if top.is_empty() => ending.into(),
         None => format!("{ending} in {}", top.join(" < ")),

@@ -2,21 +2,23 @@
 
 mod batch;
 mod crash;
+mod help;
 pub mod interrupt;
 pub mod process;
 mod target;
 pub mod warden;
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::oracle::{Finding, Flags, Kind, Run, Tool, first_error, quote};
-use shakedown_passes::PassInfo;
+use shakedown_engine::oracle::{Finding, Flags, Kind, PassFlag, Run, Tool, first_error, quote};
 
+pub use crash::STACK_OVERFLOW;
+use help::Help;
 use process::{End, Finished, Limits};
 pub use target::{Target, TargetArgs};
 
@@ -26,15 +28,7 @@ pub struct OutsideTool {
     limits: Limits,
     runs: AtomicUsize,
     help: OnceLock<Result<Help>>,
-}
-
-/// The flags that a tool's `--help` lists.
-#[derive(Default)]
-pub struct Help {
-    pub passes: BTreeSet<String>,
-    /// Each pass with each of its options.
-    pub pass_options: BTreeSet<(String, String)>,
-    pub other_flags: BTreeSet<String>,
+    parts: Mutex<HashMap<PassFlag, Vec<PassFlag>>>,
 }
 
 /// What the tool runs with, unless the user has set it. Symbolizing one crash costs as much as fifty runs, and
@@ -54,7 +48,7 @@ const MAX_DETAIL_LINE_CHARS: usize = 240;
 
 impl OutsideTool {
     pub fn new(command: Vec<String>, limits: Limits) -> Self {
-        Self { command, limits, runs: AtomicUsize::new(0), help: OnceLock::new() }
+        Self { command, limits, runs: AtomicUsize::new(0), help: OnceLock::new(), parts: Mutex::default() }
     }
 
     /// Splits `line` into words as a shell would, and checks that the tool can read an empty program.
@@ -73,11 +67,21 @@ impl OutsideTool {
 
     /// Runs the tool with these arguments and returns all that it wrote.
     pub fn execute(&self, arguments: &[String], input: &str) -> Result<Finished> {
+        self.execute_batch(arguments, input, 1)
+    }
+
+    fn execute_batch(&self, arguments: &[String], input: &str, count: u32) -> Result<Finished> {
         self.runs.fetch_add(1, Ordering::Relaxed);
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).args(arguments);
         command.envs(ENVIRONMENT.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
-        process::run(&mut command, input, self.limits)
+        let t0 = std::time::Instant::now(); //TRACE
+        process::run_batch(&mut command, input, self.limits, count)
+            .inspect(|f| {
+                if std::env::var_os("TRACE").is_some() {
+                    eprintln!("T {} {} {:?} {}", t0.elapsed().as_millis(), count, f.end, arguments.join(" "))
+                }
+            }) //TRACE
             .map_err(|error| Diagnostic::unplaced(format!("cannot run `{self}`: {error}")))
     }
 
@@ -100,25 +104,6 @@ impl OutsideTool {
     /// How many times the tool has been started.
     pub fn runs(&self) -> usize {
         self.runs.load(Ordering::Relaxed)
-    }
-
-    pub fn help(&self) -> Result<&Help> {
-        let ask = || Ok(Help::parse(&self.execute(&["--help".into()], "")?.stdout));
-        self.help.get_or_init(ask).as_ref().map_err(Clone::clone)
-    }
-
-    /// Keeps those flags from a `RUN` line that the tool itself calls passes, since another flag could name a
-    /// file or a plugin. One that it does not list at all is an error.
-    pub fn vet(&self, flags: &Flags) -> Result<Flags> {
-        let mut passes = Vec::new();
-        for pass in &flags.passes {
-            if PassInfo::named(&pass.name).is_some() || self.help()?.passes.contains(&pass.name) {
-                passes.push(pass.clone());
-            } else if !self.help()?.other_flags.contains(&pass.name) {
-                return Err(Diagnostic::unplaced(format!("`{self}` lists no pass '{}'", pass.name)));
-            }
-        }
-        Ok(flags.with_passes(&passes))
     }
 
     /// What the end of a run means.
@@ -171,33 +156,6 @@ impl Tool for OutsideTool {
 impl std::fmt::Display for OutsideTool {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.command.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "))
-    }
-}
-
-impl Help {
-    /// Passes are indented by six spaces, under `Passes:` and `Pass Pipelines:`, their options by eight, and other flags by two.
-    fn parse(text: &str) -> Self {
-        let (mut help, mut is_in_passes, mut pass) = (Self::default(), false, String::new());
-        for line in text.lines() {
-            let entry = line.trim_start();
-            let name = entry.trim_start_matches('-').split([' ', '=']).next().unwrap_or_default().to_string();
-            match line.len() - entry.len() {
-                _ if entry == "Passes:" || entry == "Pass Pipelines:" => is_in_passes = true,
-                6 if is_in_passes && entry.starts_with('-') => {
-                    pass.clone_from(&name);
-                    help.passes.insert(name);
-                }
-                8 if is_in_passes && entry.starts_with('-') => {
-                    help.pass_options.insert((pass.clone(), name));
-                }
-                2 if entry.starts_with('-') => {
-                    is_in_passes = false;
-                    help.other_flags.insert(name);
-                }
-                _ => {}
-            }
-        }
-        help
     }
 }
 

@@ -17,6 +17,7 @@ use super::{interrupt, warden};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    /// For one program.
     pub time: Duration,
     /// Resident bytes of the command and its descendants. Address space is left alone: sanitizers reserve terabytes.
     pub memory: u64,
@@ -45,12 +46,17 @@ const EXIT_PAUSE: Duration = Duration::from_micros(200);
 
 /// Runs `command` with `input` on its standard input. Ctrl-C gives an error of kind `Interrupted`.
 pub fn run(command: &mut Command, input: &str, limits: Limits) -> io::Result<Finished> {
+    run_batch(command, input, limits, 1)
+}
+
+/// Like [`run`], for a command that works through `count` programs and writes to standard error after each.
+pub fn run_batch(command: &mut Command, input: &str, limits: Limits, count: u32) -> io::Result<Finished> {
     warden::start()?;
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
     let mut child = command.spawn()?;
     let group = Pid::from_child(&child);
     let watched = warden::watch(group).and_then(|()| Pipes::take(&mut child, input)).and_then(|mut pipes| {
-        let overrun = supervise(group, &mut pipes, limits)?;
+        let overrun = supervise(group, &mut pipes, limits, count)?;
         Ok((overrun, pipes))
     });
     // Until the leader is reaped its id cannot be reused, so this reaches no other group.
@@ -63,9 +69,10 @@ pub fn run(command: &mut Command, input: &str, limits: Limits) -> io::Result<Fin
 }
 
 /// Moves data until the process has ended, or returns the limit that it passed.
-fn supervise(process: Pid, pipes: &mut Pipes, limits: Limits) -> io::Result<Option<End>> {
+fn supervise(process: Pid, pipes: &mut Pipes, limits: Limits, count: u32) -> io::Result<Option<End>> {
     let start = Instant::now();
     let mut next_check = TICK;
+    let (mut heard, mut heard_at) = (0, Duration::ZERO);
     loop {
         let unreaped = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         let has_ended = waitid(WaitId::Pid(process), unreaped)?.is_some();
@@ -80,7 +87,11 @@ fn supervise(process: Pid, pipes: &mut Pipes, limits: Limits) -> io::Result<Opti
             return Ok(None);
         }
         let elapsed = start.elapsed();
-        if elapsed > limits.time {
+        let [_, errors] = &pipes.outputs;
+        if errors.bytes.len() > heard {
+            (heard, heard_at) = (errors.bytes.len(), elapsed);
+        }
+        if elapsed - heard_at > limits.time || elapsed > limits.time.saturating_mul(count) {
             return Ok(Some(End::OverTime));
         }
         if elapsed >= next_check {

@@ -1,7 +1,7 @@
 //! The compiler that a command works on: our passes, or the program named by `--tool`.
 
 use std::num::NonZeroUsize;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::oracle::{self, Case, Compiler, Ending, Finding, Flags, Run, Tool, Verdict};
@@ -59,12 +59,18 @@ impl TargetArgs {
 }
 
 impl Target {
-    /// The same compiler with another time limit.
-    pub fn with_timeout(&self, time: Duration) -> Self {
-        Self {
-            tool: OutsideTool::new(self.tool.command().into(), Limits { time, ..self.tool.limits() }),
+    /// The same compiler with a time limit that suits small programs, going by how long it takes to start.
+    pub fn impatient(&self) -> Result<Self> {
+        const STARTS: u32 = 8;
+        const LEAST: Duration = Duration::from_millis(300);
+        let started = Instant::now();
+        self.tool.run("", &Flags::default())?;
+        let limits = self.tool.limits();
+        let time = (STARTS * started.elapsed()).max(LEAST).min(limits.time);
+        Ok(Self {
+            tool: OutsideTool::new(self.tool.command().into(), Limits { time, ..limits }),
             is_own: self.is_own,
-        }
+        })
     }
 
     pub fn compiler(&self) -> Compiler<'_> {

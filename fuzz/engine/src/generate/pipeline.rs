@@ -40,6 +40,7 @@ pub(super) struct Outline {
 const ONE_SHOT: &str = "one-shot-bufferize";
 const BOUNDARIES: &str = "bufferize-function-boundaries";
 const ALLOCS_FROM_LOOPS: &str = "allow-return-allocs-from-loops";
+const ANALYSIS_ONLY: &str = "test-analysis-only";
 const OUTLINING: &str = "gpu-kernel-outlining";
 const OWNERSHIP: &str = "ownership-based-buffer-deallocation";
 const DEALLOCATION: &str = "buffer-deallocation-pipeline";
@@ -77,7 +78,7 @@ const HARMLESS_OPTIONS: [&str; 9] = [
     "analysis-heuristic",
     "copy-before-write",
     "function-boundary-type-conversion",
-    "test-analysis-only",
+    ANALYSIS_ONLY,
     "unknown-type-conversion",
 ];
 
@@ -109,7 +110,7 @@ pub(super) fn must_succeed(pipeline: &Pipeline, outline: Outline) -> bool {
                     && (*name, value.as_str()) != ("unknown-type-conversion", "infer-layout-map")
             };
             let is_sure = accepted.contains(risks) && options.given().iter().all(is_harmless);
-            has_tensors &= !options.flag(BOUNDARIES) || options.flag("test-analysis-only");
+            has_tensors &= !options.flag(BOUNDARIES) || options.flag(ANALYSIS_ONLY);
             // What is left after a partial bufferization is not what the risks describe.
             risks.set(Risks::FORCED_IN_PLACE, has_tensors);
             is_sure
@@ -200,6 +201,15 @@ impl Chooser<'_> {
                 let value = self.value(spec);
                 pass.options.set(spec.name, &value).expect("the value is drawn from the option's kind");
             }
+        }
+        // Upstream refuses every program if these two come alone.
+        let explains = pass
+            .options
+            .given()
+            .iter()
+            .any(|(name, _)| ["print-conflicts", "dump-alias-sets"].contains(name));
+        if explains && !self.draw.one_in(8) {
+            pass.options.set(ANALYSIS_ONLY, "true").expect("the same pass has this option");
         }
         if !self.settings.flags_off.contains(info.name) {
             self.pipeline.passes.push(pass);

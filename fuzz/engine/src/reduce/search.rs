@@ -44,20 +44,12 @@ const MAX_BATCH_BYTES: usize = 64 << 10;
 impl<'a> Search<'a> {
     pub fn new(case: Case, predicate: &'a dyn Predicate, jobs: usize, attempts: usize) -> Self {
         let answers = FxHashMap::from_iter([(fingerprint(&case), true)]);
-        Self {
-            best: case,
-            answered: 0,
-            predicate,
-            jobs: jobs.max(1),
-            attempts,
-            is_strict: attempts > 1,
-            answers,
-        }
+        Self { best: case, answered: 0, predicate, jobs: jobs.max(1), attempts, is_strict: false, answers }
     }
 
     /// Whether the best case holds by the predicate's last word.
     pub fn is_confirmed(&self) -> Result<bool> {
-        Ok(self.is_strict || self.predicate.holds(&self.best)?)
+        Ok(self.is_strict || self.holds_on_some_try(&self.best)?)
     }
 
     /// Forgets every quick yes.
@@ -162,14 +154,28 @@ impl<'a> Search<'a> {
     }
 
     fn ask_batch(&self, cases: &[Case]) -> Result<Vec<Option<bool>>> {
-        if !self.is_strict {
-            return self.predicate.screen(cases);
+        if self.is_strict {
+            return cases.iter().map(|case| self.holds_on_some_try(case).map(Some)).collect();
         }
-        let holds_once = |case| {
-            let mut tries = (0..self.attempts).map(|_| self.predicate.holds(case));
-            tries.find(|answer| *answer != Ok(false)).unwrap_or(Ok(false)).map(Some)
-        };
-        cases.iter().map(holds_once).collect()
+        let mut answers = self.predicate.screen(cases)?;
+        // A failure that comes only on some runs leaves each no in doubt.
+        for _ in 1..self.attempts {
+            let doubtful: Vec<usize> = (0..cases.len()).filter(|&at| answers[at] == Some(false)).collect();
+            if doubtful.is_empty() || answers.contains(&Some(true)) {
+                doubtful.into_iter().for_each(|at| answers[at] = None);
+                break;
+            }
+            let again: Vec<Case> = doubtful.iter().map(|&at| cases[at].clone()).collect();
+            for (at, answer) in doubtful.into_iter().zip(self.predicate.screen(&again)?) {
+                answers[at] = answer.or(answers[at]);
+            }
+        }
+        Ok(answers)
+    }
+
+    fn holds_on_some_try(&self, case: &Case) -> Result<bool> {
+        let mut tries = (0..self.attempts).map(|_| self.predicate.holds(case));
+        tries.find(|answer| *answer != Ok(false)).unwrap_or(Ok(false))
     }
 
     fn answer(&self, case: &Case) -> Option<bool> {

@@ -113,8 +113,7 @@ impl Predicate for Quest<'_> {
 
     fn batch_size(&self) -> usize {
         match self.goal {
-            // The time limit is for one program.
-            Goal::Finding(Finding { kind: Kind::Hang, .. }) | Goal::Script(_) => 1,
+            Goal::Script(_) => 1,
             _ if self.target.is_own => 1,
             _ => BATCH_SIZE,
         }

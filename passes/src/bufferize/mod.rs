@@ -16,8 +16,9 @@ mod timeline;
 mod types;
 mod units;
 
+use rustc_hash::FxHashSet;
 use shakedown_core::analysis::Cfg;
-use shakedown_core::{Diagnostic, Ir, Op, Result};
+use shakedown_core::{Builder, Diagnostic, Ir, NewOp, Op, OpKind, Result};
 
 pub use finalize::{FINALIZING_BUFFERIZE, finalize};
 pub use options::{BufferizeOptions, LayoutChoice, SpaceChoice};
@@ -59,7 +60,7 @@ pub static ONE_SHOT_BUFFERIZE: PassInfo = PassInfo {
 pub fn one_shot_bufferize(ir: &mut Ir, module: Op, options: &BufferizeOptions) -> Result<()> {
     options.validate()?;
     let mut scope = Scope::new(ir, module, options);
-    if !options.test_analysis_only && erase_unreached_blocks(ir, &scope) {
+    if !options.test_analysis_only && erase_unreached_blocks(ir, &scope) | expose_late_reads(ir, &scope) {
         scope = Scope::new(ir, module, options);
     }
     let units = Units::new(ir, module, &scope);
@@ -137,6 +138,30 @@ fn erase_unreached_blocks(ir: &mut Ir, scope: &Scope) -> bool {
         }
     }
     has_erased
+}
+
+/// The insertions of one `scf.forall` all see its shared outputs unchanged, and each must write in place. So one
+/// that reads an output which an earlier one writes gets it through a cast, for which a copy can be made.
+fn expose_late_reads(ir: &mut Ir, scope: &Scope) -> bool {
+    let mut has_changed = false;
+    for &terminator in &scope.ops {
+        if ir.kind(terminator) != OpKind::ScfForallInParallel || ir.is_erased(terminator) {
+            continue;
+        }
+        let mut written = FxHashSet::default();
+        for insertion in ir.find_all(terminator, OpKind::TensorParallelInsertSlice) {
+            let &[source, output, ..] = ir.operands(insertion) else { continue };
+            if written.contains(&source) && scope.converts(insertion) {
+                let ty = ir.type_of(source);
+                let view =
+                    Builder::before(ir, terminator).value(NewOp::new(OpKind::TensorCast).operand(source), ty);
+                ir.set_operand(insertion, 0, view);
+                has_changed = true;
+            }
+            written.insert(output);
+        }
+    }
+    has_changed
 }
 
 /// The error for an op with a tensor whose elements no buffer can hold.

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use shakedown_core::{Builder, NewOp, OpKind, Result, Type, Value};
+use shakedown_core::{Builder, Ir, NewOp, OpKind, Result, Type, Value};
 
 use super::build::{self, Comparison, Condition};
 
@@ -19,6 +19,12 @@ pub struct Owner {
     /// What its allocation is known by: a memref or an address.
     pub key: Value,
     pub owns: Condition,
+}
+
+/// Other views keep the address and change the offset, but `memref.view` moves the address itself.
+pub fn is_shifted_view(ir: &Ir, value: Value) -> bool {
+    let shift = ir.defined_by(value, OpKind::MemRefView).and_then(|view| ir.operand(view, "byte_shift"));
+    shift.is_some_and(|shift| ir.constant_integer(shift) != Some(0))
 }
 
 /// Frees each buffer of `owners` once, unless it is `retained`. Returns whether each of those has found an owner.

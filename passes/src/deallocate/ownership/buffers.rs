@@ -7,6 +7,7 @@ use shakedown_core::{Ir, Op, OpKind, Result, Traits, TypeData, Value};
 
 use super::calls::Calls;
 use crate::analysis::{Junction, Numbering, Origin, ViewFlow};
+use crate::deallocate::addresses::is_shifted_view;
 
 /// Marks an allocation, and the op that frees it, as the program's own business.
 pub const MANUAL: &str = "bufferization.manual_deallocation";
@@ -125,12 +126,6 @@ impl Buffers {
             _ => Ok(()),
         }
     }
-}
-
-/// Other views keep the address and change the offset, but `memref.view` moves the address itself.
-pub fn is_shifted_view(ir: &Ir, value: Value) -> bool {
-    let shift = ir.defined_by(value, OpKind::MemRefView).and_then(|view| ir.operand(view, "byte_shift"));
-    shift.is_some_and(|shift| ir.constant_integer(shift) != Some(0))
 }
 
 /// Whether `op` frees a buffer that the program looks after itself.

@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::{Ir, Op, OpKind, Traits, Type};
 
 use super::DeallocationOptions;
-use super::buffers::is_shifted_view;
 use super::keeping::Keeping;
 use crate::analysis::{CallSites, ViewFlow};
+use crate::deallocate::addresses::is_shifted_view;
 
 #[derive(Default)]
 pub struct Calls {

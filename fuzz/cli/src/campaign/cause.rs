@@ -40,23 +40,21 @@ impl Record {
         if self.kind != other.kind {
             return false;
         }
-        if self.pass != other.pass {
-            // Many passes fold ops, and so die of the same ones.
-            let is_fatal = is(Kind::Crash) || is(Kind::Hang);
-            return is_fatal
-                && shares_signature
-                && self.features == other.features
-                && !self.features.is_empty();
-        }
         let (own, others) = (self.gist(), other.gist());
         let is_related = is_nested(&own, &others) || is_nested(&self.features, &other.features);
+        let overlaps = !self.features.is_disjoint(&other.features);
+        if self.pass != other.pass {
+            // Many passes fold ops, and so die of the same ones.
+            return (is(Kind::Crash) || is(Kind::Hang)) && shares_signature && is_related && overlaps;
+        }
         let is_same_oddity = own == others && own.iter().any(|feature| traits::is_rare(feature));
+        let is_same_misuse = shares_signature && overlaps && self.signature.ends_with("-free");
         match () {
             // One wrong decision shows as a changed value, an undefined one, a race or a trap.
             () if is(Kind::WrongCode) && (own.is_empty() || others.is_empty()) => {
                 own == others && shares_signature
             }
-            () if is(Kind::WrongCode) => is_related,
+            () if is(Kind::WrongCode) => is_related || is_same_misuse,
             // Runaway recursion names whichever function the program sends it through.
             () if is(Kind::Crash) => {
                 shares_signature || is_same_oddity || is_related && self.is_overflow() && other.is_overflow()

@@ -75,13 +75,7 @@ impl OutsideTool {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).args(arguments);
         command.envs(ENVIRONMENT.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
-        let t0 = std::time::Instant::now(); //TRACE
         process::run_batch(&mut command, input, self.limits, count)
-            .inspect(|f| {
-                if std::env::var_os("TRACE").is_some() {
-                    eprintln!("T {} {} {:?} {}", t0.elapsed().as_millis(), count, f.end, arguments.join(" "))
-                }
-            }) //TRACE
             .map_err(|error| Diagnostic::unplaced(format!("cannot run `{self}`: {error}")))
     }
 

@@ -6,6 +6,7 @@
 //! - Deallocation and out-parameters may copy the memrefs that a function returns.
 //! - `dealloc_tensor` may free the memory of any tensor related to its operand, and a pass may touch any
 //!   memref, even one that is poison. A run with either is not judged.
+//! - Deallocation may stop a program that frees by hand a buffer which it has not marked so.
 //! - Buffers may lie at any address.
 //!
 //! It is made only once a difference is found, so it costs nothing while programs agree.
@@ -16,12 +17,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Origin, Run, Stop, Watcher};
 use shakedown_core::{Ir, Op, OpKind, Traits};
 
-use super::ownership::deallocates;
+use super::ownership::{MANUAL, deallocates, is_managed};
 use super::values::{Placement, from_plain, to_plain};
 
 const ADDRESS_SHIFT: i64 = 1 << 32;
 
 pub(super) struct Freedoms {
+    deallocates: bool,
     copies_results: bool,
     loans: Vec<Loan>,
     /// For each tensor, by its address, the loans whose memory it may share. Holding on to the tensor keeps
@@ -44,6 +46,7 @@ struct Loan {
 impl Freedoms {
     pub fn new(passes: &[&str]) -> Self {
         Self {
+            deallocates: deallocates(passes),
             copies_results: deallocates(passes) || passes.contains(&"buffer-results-to-out-params"),
             loans: Vec::new(),
             borrowers: FxHashMap::default(),
@@ -86,6 +89,13 @@ impl Watcher for Freedoms {
             return Err(Stop::unsupported("which tensors a 'bufferization.dealloc_tensor' frees"));
         }
         let operands = machine.get_all(machine.ir.operands(op));
+        if let (true, [Datum::MemRef(freed)]) =
+            (self.deallocates && machine.ir.has_attr(op, MANUAL), &operands[..])
+            && machine.ir.kind(op) == OpKind::MemRefDealloc
+            && is_managed(machine.ir, machine.buffer(freed.buffer).source)
+        {
+            return Err(Stop::unsupported("a buffer that is freed by hand, though not marked so"));
+        }
         let loans = self.check_use(machine, &operands)?;
         if let (OpKind::BufferizationToBuffer, [Datum::Array(tensor)]) = (machine.ir.kind(op), &operands[..])
         {

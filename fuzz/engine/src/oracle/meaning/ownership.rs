@@ -10,6 +10,7 @@ use shakedown_core::{Ir, Op, OpKind};
 
 use super::{Difference, name_of};
 
+pub(super) const MANUAL: &str = "bufferization.manual_deallocation";
 const DEALLOCATORS: [&str; 2] = ["ownership-based-buffer-deallocation", "buffer-deallocation-pipeline"];
 /// The passes that, given a program with no leak, give one.
 const BALANCED: [&str; 10] = [
@@ -123,8 +124,8 @@ fn reachable(machine: &Machine, mut pending: Vec<Buffer>) -> FxHashSet<Buffer> {
 }
 
 /// Deallocation leaves alone what is marked as freed by hand, device memory, and kernels with all that they are handed.
-fn is_managed(ir: &Ir, source: Op) -> bool {
-    !ir.has_attr(source, "bufferization.manual_deallocation")
+pub(super) fn is_managed(ir: &Ir, source: Op) -> bool {
+    !ir.has_attr(source, MANUAL)
         && ir.kind(source) != OpKind::GpuAlloc
         && ir.ancestors(source).all(|outer| ir.kind(outer) != OpKind::GpuModule)
 }

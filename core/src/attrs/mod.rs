@@ -192,7 +192,9 @@ impl Context {
     }
 
     /// Looks `name` up among the attributes of an op or the entries of a dictionary.
+    #[inline(always)]
     pub fn find_entry(&self, entries: &[(Name, Attr)], name: &str) -> Option<Attr> {
+        // Inlined, this compares with a literal of known length, and makes no call.
         entries.iter().find(|&&(key, _)| self.name_text(key) == name).map(|&(_, attr)| attr)
     }
 }

@@ -70,6 +70,9 @@ pub struct Exit {
     pub values: Data,
 }
 
+/// A run may touch only a small part of a large program.
+const MOST_RESERVED: usize = 256;
+
 impl<'a> Machine<'a> {
     pub fn new(ir: &'a Ir, budget: Budget) -> Self {
         Self {
@@ -77,7 +80,7 @@ impl<'a> Machine<'a> {
             symbols: SymbolTables::default(),
             launches: Vec::new(),
             output: Vec::new(),
-            values: SecondaryMap::new(),
+            values: SecondaryMap::with_capacity(ir.value_count().min(MOST_RESERVED)),
             memory: Memory::default(),
             races: Races::default(),
             constants: FxHashMap::default(),

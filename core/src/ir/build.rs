@@ -7,6 +7,7 @@ use cranelift_entity::EntityList;
 use smallvec::SmallVec;
 
 use super::{Block, Ir, Op, OpData, Opaque, Point, Region, SEGMENT_SIZES, Value, Values};
+use crate::dialects::arith::IntegerPredicate;
 use crate::{Attr, Loc, OpKind, Traits, Type};
 
 /// An op to be made. Each call of `operand` or `operands` fills the next group of the op's record, from
@@ -177,6 +178,15 @@ impl<'ir> Builder<'ir> {
     /// `entry` as an `index` value.
     pub fn materialize(&mut self, entry: super::Mixed) -> Value {
         entry.value().unwrap_or_else(|| self.index(entry.or_dynamic()))
+    }
+
+    /// An `arith.cmpi` of two scalars.
+    pub fn compare(&mut self, predicate: IntegerPredicate, left: Value, right: Value) -> Value {
+        let predicate = self.ir.integer_attr(predicate as i64, Type::I64);
+        self.value(
+            NewOp::new(OpKind::ArithCmpi).operand(left).operand(right).attr("predicate", predicate),
+            Type::I1,
+        )
     }
 
     /// An op whose result has the type of its two operands, such as `arith.addi`.

@@ -23,12 +23,14 @@ impl Ir {
     }
 
     pub fn group_range(&self, op: Op, name: &str) -> Range<usize> {
-        let found = self.operand_groups(op).find(|(group, _)| group.name == name);
+        let found =
+            self.operand_groups(op).find(|(group, _)| std::ptr::eq(group.name, name) || group.name == name);
         debug_assert!(found.is_some(), "{} has no operand group {name}", self.op_name(op));
         found.map(|(_, range)| range).unwrap_or_default()
     }
 
     /// Each operand group of the record, with the operand numbers that it covers.
+    #[inline]
     pub fn operand_groups(&self, op: Op) -> impl Iterator<Item = (&'static ValueGroup, Range<usize>)> {
         let sizes = self.has_trait(op, Traits::SEGMENTED).then(|| self.integers(op, SEGMENT_SIZES));
         split(&self.def(op).operands, self.operands(op).len(), sizes)
@@ -67,14 +69,17 @@ fn split<'a>(
     total: usize,
     sizes: Option<&'a [i64]>,
 ) -> impl Iterator<Item = (&'static ValueGroup, Range<usize>)> + 'a {
-    let fixed = groups.iter().filter(|group| group.arity == Arity::One).count();
-    let share = total.saturating_sub(fixed).checked_div(groups.len() - fixed).unwrap_or(0);
+    let share = move || {
+        let fixed = groups.iter().filter(|group| group.arity == Arity::One).count();
+        let (left, varying) = (total.saturating_sub(fixed), groups.len() - fixed);
+        if varying > 1 { left / varying } else { left }
+    };
     let mut end = 0usize;
     groups.iter().enumerate().map(move |(number, group)| {
         let size = match sizes {
             Some(sizes) => sizes.get(number).and_then(|&size| usize::try_from(size).ok()).unwrap_or(0),
             None if group.arity == Arity::One => 1,
-            None => share,
+            None => share(),
         };
         let start = end;
         end = end.saturating_add(size).min(total);

@@ -5,6 +5,7 @@
 
 mod build;
 mod clone;
+mod compare;
 mod edit;
 mod function;
 mod groups;
@@ -51,6 +52,9 @@ entity_impl!(Block, "block");
 pub struct Region(u32);
 entity_impl!(Region, "region");
 
+/// Room for this many is made at once, which saves a small program most of its reallocations.
+const USUAL_OPS: usize = 64;
+
 pub type Values = SmallVec<[Value; 4]>;
 pub type Attrs = SmallVec<[(Name, Attr); 2]>;
 
@@ -82,6 +86,7 @@ pub struct Ir {
     region_lists: ListPool<Region>,
     opaque: FxHashMap<Op, Opaque>,
     argument_locs: FxHashMap<Value, Loc>,
+    steps: Cell<u64>,
 }
 
 /// What an op of kind [`OpKind::Opaque`] has in place of a record.
@@ -156,16 +161,17 @@ impl Ir {
             external_resources: Vec::new(),
             context,
             root: Op(0),
-            ops: PrimaryMap::new(),
-            values: PrimaryMap::new(),
-            blocks: PrimaryMap::new(),
-            regions: PrimaryMap::new(),
-            links: PrimaryMap::new(),
+            ops: PrimaryMap::with_capacity(USUAL_OPS),
+            values: PrimaryMap::with_capacity(USUAL_OPS),
+            blocks: PrimaryMap::with_capacity(USUAL_OPS / 4),
+            regions: PrimaryMap::with_capacity(USUAL_OPS / 4),
+            links: PrimaryMap::with_capacity(2 * USUAL_OPS),
             value_lists: ListPool::new(),
             block_lists: ListPool::new(),
             region_lists: ListPool::new(),
             opaque: FxHashMap::default(),
             argument_locs: FxHashMap::default(),
+            steps: Cell::new(0),
         };
         let (body, _) = ir.new_region_with_block([]);
         ir.root = ir.create(NewOp::new(OpKind::Module).region(body), Loc::default());
@@ -180,6 +186,28 @@ impl Ir {
     /// The outermost module.
     pub fn root(&self) -> Op {
         self.root
+    }
+
+    /// A measure of the work done on this program that, unlike time, is the same on every run: how often an op's
+    /// operands, block or neighbour were looked up, and what [`Ir::count_step`] added.
+    pub fn steps(&self) -> u64 {
+        self.steps.get()
+    }
+
+    /// For a loop that works on tables of its own.
+    #[inline]
+    pub fn count_step(&self) {
+        self.steps.set(self.steps.get().wrapping_add(1));
+    }
+
+    /// How many ops, values and uses the program has ever had.
+    pub fn size(&self) -> usize {
+        self.ops.len() + self.values.len() + self.links.len()
+    }
+
+    /// Above the index of every value.
+    pub fn value_count(&self) -> usize {
+        self.values.len()
     }
 
     pub fn kind(&self, op: Op) -> OpKind {
@@ -215,6 +243,7 @@ impl Ir {
     }
 
     pub fn operands(&self, op: Op) -> &[Value] {
+        self.count_step();
         self.ops[op].operands.as_slice(&self.value_lists)
     }
 
@@ -235,19 +264,23 @@ impl Ir {
         &self.ops[op].attrs
     }
 
+    #[inline(always)]
     pub fn attr(&self, op: Op, name: &str) -> Option<Attr> {
         self.find_entry(self.attrs(op), name)
     }
 
+    #[inline]
     pub fn has_attr(&self, op: Op, name: &str) -> bool {
         self.attr(op, name).is_some()
     }
 
+    #[inline]
     pub fn integer(&self, op: Op, name: &str) -> Option<i64> {
         self.as_integer(self.attr(op, name)?)
     }
 
     /// The numbers of the dense array attribute `name`; none if it is absent.
+    #[inline]
     pub fn integers(&self, op: Op, name: &str) -> &[i64] {
         self.attr(op, name).and_then(|attr| self.as_dense_array(attr)).unwrap_or_default()
     }
@@ -313,6 +346,7 @@ impl Ir {
     }
 
     pub fn parent_block(&self, op: Op) -> Option<Block> {
+        self.count_step();
         self.ops[op].parent.expand()
     }
 

@@ -28,10 +28,12 @@ impl Ir {
     }
 
     pub fn next_op(&self, op: Op) -> Option<Op> {
+        self.count_step();
         self.ops[op].next.expand()
     }
 
     pub fn previous_op(&self, op: Op) -> Option<Op> {
+        self.count_step();
         self.ops[op].previous.expand()
     }
 

@@ -28,6 +28,7 @@ impl Ir {
     pub fn uses(&self, value: Value) -> impl Iterator<Item = Use> {
         let first = self.values[value].first_use.expand();
         std::iter::successors(first, |&link| self.links[link].next.expand()).map(|link| {
+            self.count_step();
             let op = self.links[link].op;
             Use { op, index: (link.0 - self.ops[op].first_link) as usize }
         })

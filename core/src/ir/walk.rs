@@ -1,7 +1,12 @@
 //! Walks up and down the tree of ops. None of them recurses.
 
+use smallvec::SmallVec;
+
 use super::{Block, Ir, Op, Region};
 use crate::{OpKind, Traits};
+
+/// The arena also holds erased ops, so it may be far larger than the program.
+const MOST_RESERVED: usize = 1 << 10;
 
 impl Ir {
     /// `root` and all ops inside it, in the order of the text. A snapshot, so the caller may edit.
@@ -11,8 +16,9 @@ impl Ir {
 
     /// Like [`Ir::walk`], but goes inside only `root` and the ops that `enter` accepts.
     pub fn walk_where(&self, root: Op, mut enter: impl FnMut(Op) -> bool) -> Vec<Op> {
-        let mut found = Vec::new();
-        let mut pending = vec![root];
+        let mut found =
+            Vec::with_capacity(if root == self.root { self.ops.len().min(MOST_RESERVED) } else { 0 });
+        let mut pending = SmallVec::<[Op; 16]>::from_slice(&[root]);
         while let Some(op) = pending.pop() {
             found.push(op);
             if op != root {

@@ -16,6 +16,17 @@ pub(super) use verify::same_shapes;
 
 /// The cases of the `predicate` of `arith.cmpi`, by number.
 pub const INTEGER_PREDICATES: &[&str] = &["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
+
+/// Those of them that passes and generators ask for.
+#[derive(Clone, Copy)]
+pub enum IntegerPredicate {
+    Equal = 0,
+    Unequal = 1,
+    SignedLess = 2,
+    SignedAtLeast = 5,
+    UnsignedLess = 6,
+}
+
 /// The cases of the `predicate` of `arith.cmpf`, by number.
 pub const FLOAT_PREDICATES: &[&str] = &[
     "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une",

@@ -13,7 +13,8 @@ use crate::ops::ResultNames;
 use crate::syntax::characters::{in_suffix, starts_word};
 use crate::{Block, Ir, Op, Region, Value};
 
-#[derive(Default)]
+const USUAL_WORDS: usize = 24;
+
 pub(super) struct Names {
     values: SecondaryMap<Value, ValueName>,
     blocks: SecondaryMap<Block, BlockName>,
@@ -67,9 +68,13 @@ impl Names {
         let mut namer = Namer {
             ir,
             is_generic,
-            names: Self::default(),
+            names: Self {
+                values: SecondaryMap::with_capacity(ir.value_count()),
+                blocks: SecondaryMap::new(),
+                words: IndexSet::with_capacity_and_hasher(USUAL_WORDS, FxBuildHasher),
+            },
             scope: Scope::default(),
-            taken: IndexSet::default(),
+            taken: IndexSet::with_capacity_and_hasher(USUAL_WORDS, FxBuildHasher),
         };
         namer.name_results(ir.root());
         let mut pending: Vec<_> = ir.regions(ir.root()).iter().map(|&region| (region, namer.scope)).collect();

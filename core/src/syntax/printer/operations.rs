@@ -83,7 +83,9 @@ impl Printer<'_> {
             return false;
         }
         let name = def.kind.name();
-        let short_name = name.strip_prefix(self.default_dialect).and_then(|name| name.strip_prefix('.'));
+        let has_prefix = name.as_bytes().get(self.default_dialect.len()) == Some(&b'.')
+            && name.starts_with(self.default_dialect);
+        let short_name = name.get(self.default_dialect.len() + 1..).filter(|_| has_prefix);
         self.text(short_name.unwrap_or(name));
         self.default_dialect = def.default_dialect;
         match (&def.syntax, &def.format) {

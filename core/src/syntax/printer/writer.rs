@@ -10,6 +10,8 @@ use crate::{Attr, Context, Type};
 /// How many bytes are turned into hexadecimal digits at a time.
 const HEX_CHUNK: usize = 2048;
 
+const USUAL_LENGTH: usize = 4096;
+
 pub(super) struct Writer<'a> {
     pub cx: &'a Context,
     pub out: String,
@@ -49,7 +51,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn with_aliases(cx: &'a Context) -> Self {
-        Self { aliases: Some(Aliases::default()), ..Self::new(cx) }
+        Self { aliases: Some(Aliases::default()), out: String::with_capacity(USUAL_LENGTH), ..Self::new(cx) }
     }
 
     pub fn finish(mut self) -> String {

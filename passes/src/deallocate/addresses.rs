@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
+use shakedown_core::dialects::arith::IntegerPredicate;
 use shakedown_core::{Builder, Ir, NewOp, OpKind, Result, Type, Value};
 
-use super::build::{self, Comparison, Condition};
+use super::build::{self, Condition};
 
 const MOST_COMPARED_IN_LINE: usize = 24;
 /// Stands in the table for an entry whose condition is false.
@@ -86,7 +87,7 @@ impl Addresses {
         let Some(table) = self.table.filter(|_| !range.is_empty()) else {
             return self.entries[range].iter().fold(Condition::FALSE, |found, &(address, counts)| {
                 let matches =
-                    build::compare(builder, Comparison::Equal, address, wanted).and(builder, counts);
+                    build::compare(builder, IntegerPredicate::Equal, address, wanted).and(builder, counts);
                 found.or(builder, matches)
             });
         };
@@ -95,7 +96,7 @@ impl Addresses {
         Condition::Runtime(build::fold_range(builder, bounds, not_yet, |builder, index, found| {
             let address =
                 builder.value(NewOp::new(OpKind::MemRefLoad).operand(table).operand(index), Type::INDEX);
-            let matches = build::compare(builder, Comparison::Equal, address, wanted);
+            let matches = build::compare(builder, IntegerPredicate::Equal, address, wanted);
             Condition::Runtime(found).or(builder, matches).value(builder)
         }))
     }

@@ -1,5 +1,6 @@
 //! The small pieces of code that the deallocation passes emit. Logic on known conditions is folded as it is built.
 
+use shakedown_core::dialects::arith::IntegerPredicate;
 use shakedown_core::ir::Values;
 use shakedown_core::{Builder, Ir, NewOp, Op, OpKind, Region, Result, Type, Value};
 
@@ -8,14 +9,6 @@ use shakedown_core::{Builder, Ir, NewOp, Op, OpKind, Region, Result, Type, Value
 pub enum Condition {
     Known(bool),
     Runtime(Value),
-}
-
-/// The predicates of `arith.cmpi`, by their numbers.
-#[derive(Clone, Copy)]
-pub enum Comparison {
-    Equal = 0,
-    Unequal = 1,
-    UnsignedLess = 6,
 }
 
 impl Condition {
@@ -66,10 +59,8 @@ impl Condition {
     }
 }
 
-pub fn compare(builder: &mut Builder, comparison: Comparison, left: Value, right: Value) -> Condition {
-    let predicate = builder.ir.integer_attr(comparison as i64, Type::I64);
-    let cmpi = NewOp::new(OpKind::ArithCmpi).operand(left).operand(right).attr("predicate", predicate);
-    Condition::Runtime(builder.value(cmpi, Type::I1))
+pub fn compare(builder: &mut Builder, predicate: IntegerPredicate, left: Value, right: Value) -> Condition {
+    Condition::Runtime(builder.compare(predicate, left, right))
 }
 
 /// A number that is the same for all views of one allocation. Given such a number, it is that number.

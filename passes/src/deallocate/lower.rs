@@ -2,10 +2,11 @@
 //! no helper function, so the pass works on a lone function and in any nest of modules.
 
 use rustc_hash::FxHashMap;
+use shakedown_core::dialects::arith::IntegerPredicate;
 use shakedown_core::{Builder, Ir, Op, OpKind, Result, Traits, Value};
 
 use super::addresses::{Owner, free_unless_retained, is_shifted_view};
-use super::build::{self, Comparison, Condition};
+use super::build::{self, Condition};
 use crate::analysis::{Origin, ViewFlow};
 
 /// Replaces each `bufferization.dealloc` in `root` with `memref.dealloc`s and the alias checks that guard them.
@@ -78,7 +79,7 @@ fn lower_one(
         let address = build::address(builder, key);
         for &other in retained {
             let other = build::address(builder, other);
-            differences.push(build::compare(builder, Comparison::Unequal, address, other));
+            differences.push(build::compare(builder, IntegerPredicate::Unequal, address, other));
         }
     }
     let frees = differences.iter().chain([&owns]).fold(Condition::TRUE, |all, &next| all.and(builder, next));

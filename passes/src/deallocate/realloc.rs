@@ -2,11 +2,12 @@
 
 use smallvec::smallvec;
 
+use shakedown_core::dialects::arith::IntegerPredicate;
 use shakedown_core::dialects::memref::subview_type;
 use shakedown_core::ir::Slice;
 use shakedown_core::{Builder, DYNAMIC, Ir, Mixed, NewOp, Op, OpKind, Result, Type, Value};
 
-use super::build::{self, Comparison, Condition};
+use super::build::{self, Condition};
 use super::lower::require_room;
 
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +48,7 @@ fn expand(
     let (old, new) = (builder.materialize(old_length), builder.materialize(new_length));
     let grows = match (old_length, new_length) {
         (Mixed::Static(old), Mixed::Static(new)) => Condition::Known(old < new),
-        _ => build::compare(builder, Comparison::UnsignedLess, old, new),
+        _ => build::compare(builder, IntegerPredicate::UnsignedLess, old, new),
     };
     let grow = |builder: &mut Builder| {
         let alignment = builder.ir.attr(realloc, "alignment");

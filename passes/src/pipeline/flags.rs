@@ -5,7 +5,7 @@ use shakedown_core::{Diagnostic, OpKind, Result};
 use super::{PASSES, Pass, PassInfo, Pipeline};
 
 /// How many ops deep `--pass-pipeline` may nest a pass.
-pub const MAX_NESTING: usize = 64;
+const MAX_NESTING: usize = 64;
 
 impl Pipeline {
     /// Takes the passes out of `mlir-opt`-style arguments, and returns the other arguments in order.
@@ -31,18 +31,18 @@ impl Pipeline {
 
     /// Reads the value of `--pass-pipeline`.
     pub fn parse(text: &str) -> Result<Self> {
-        let mut pipeline = Self::default();
-        match split_nested(text.trim()) {
-            Some((anchor, inside)) if anchor == OpKind::Module.name() || anchor == "any" => {
-                pipeline.add_list(inside, &[])?
-            }
-            _ => {
-                return Err(Diagnostic::unplaced(format!(
-                    "expected a pipeline like 'builtin.module(...)', not '{text}'"
-                )));
-            }
-        }
-        Ok(pipeline)
+        let outermost = split_nested(text.trim())
+            .filter(|&(anchor, _)| anchor == OpKind::Module.name() || anchor == "any");
+        let (_, list) = outermost.ok_or_else(|| {
+            Diagnostic::unplaced(format!("expected a pipeline like 'builtin.module(...)', not '{text}'"))
+        })?;
+        let read = |Listed { name, options, nesting }| match nesting.len() {
+            ..=MAX_NESTING => Ok(Pass { nesting, ..Pass::parse(name, options)? }),
+            _ => Err(Diagnostic::unplaced(format!(
+                "the pipeline nests deeper than the limit of {MAX_NESTING}"
+            ))),
+        };
+        Ok(Self { passes: listed_passes(list).into_iter().map(read).collect::<Result<_>>()? })
     }
 
     /// Arguments that [`Pipeline::from_flags`] and `mlir-opt` read as this pipeline.
@@ -56,26 +56,35 @@ impl Pipeline {
         };
         self.passes.iter().map(flag).collect()
     }
+}
 
-    fn add_list(&mut self, list: &str, nesting: &[String]) -> Result<()> {
-        if nesting.len() > MAX_NESTING {
-            return Err(Diagnostic::unplaced(format!(
-                "the pipeline nests deeper than the limit of {MAX_NESTING}"
-            )));
-        }
+/// One pass in the text of a pipeline.
+pub struct Listed<'a> {
+    pub name: &'a str,
+    pub options: &'a str,
+    pub nesting: Vec<String>,
+}
+
+/// The passes in `list`, which is like `a{x=1},func.func(b)`. It does not look inside what nests past the limit.
+pub fn listed_passes(list: &str) -> Vec<Listed<'_>> {
+    fn add<'a>(passes: &mut Vec<Listed<'a>>, list: &'a str, nesting: &[String]) {
         for item in split_outside_brackets(list, |c| c == ',').into_iter().filter(|item| !item.is_empty()) {
-            if let Some((anchor, inside)) = split_nested(item) {
-                self.add_list(inside, &[nesting, &[anchor.into()]].concat())?;
-            } else {
-                let (name, options) = item.split_at(item.find('{').unwrap_or(item.len()));
-                self.passes.push(Pass {
-                    nesting: nesting.into(),
-                    ..Pass::parse(name.trim(), unwrap_value(options))?
-                });
+            match split_nested(item).filter(|_| nesting.len() <= MAX_NESTING) {
+                Some((anchor, inside)) => add(passes, inside, &[nesting, &[anchor.into()]].concat()),
+                None => {
+                    let (name, options) = item.split_at(item.find('{').unwrap_or(item.len()));
+                    passes.push(Listed {
+                        name: name.trim(),
+                        options: unwrap_value(options),
+                        nesting: nesting.into(),
+                    });
+                }
             }
         }
-        Ok(())
     }
+    let mut passes = Vec::new();
+    add(&mut passes, list, &[]);
+    passes
 }
 
 /// The form that `--pass-pipeline` takes.

@@ -6,7 +6,7 @@ mod registry;
 
 use shakedown_core::{Diagnostic, Ir, Op, OpKind, Result, verify};
 
-pub use flags::{MAX_NESTING, split_nested, split_outside_brackets, suggestion, unwrap_value};
+pub use flags::{Listed, listed_passes, split_nested, split_outside_brackets, suggestion, unwrap_value};
 pub use options::{OptionKind, OptionSpec, Options};
 pub use registry::PASSES;
 

@@ -53,6 +53,7 @@ impl Coalescer<'_> {
             _ => None,
         };
         let harm = |write: Edge, segment: &Segment| {
+            self.ir.count_step();
             let (write, value) = (&self.graph.edges[write], self.graph.nodes[segment.node].value);
             let cause = Cause::Overwrites { write: write.at.op, value, read: segment.reader };
             (!self.is_harmless(data, confined_to, write, segment.need)).then_some(cause)
@@ -68,6 +69,7 @@ impl Coalescer<'_> {
         }
         let (small, large) = if above.size() < below?.size() { (above, below?) } else { (below?, above) };
         let overwritten = |segment: &Segment| {
+            self.ir.count_step();
             large.writes.range(segment.start..segment.end).find_map(|(_, &write)| harm(write, segment))
         };
         (small.writes.iter().find_map(|(&time, &write)| against(large, time, write)))

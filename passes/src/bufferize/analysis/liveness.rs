@@ -150,6 +150,7 @@ impl<'a> Liveness<'a> {
         while let Some(number) = pending.pop() {
             for &earlier in &cfg.predecessors[number] {
                 let (block, span) = (cfg.order[earlier], self.timeline.block(cfg.order[earlier]));
+                self.ir.count_step();
                 let is_home = Some(block) == range.home;
                 range.add(if is_home { range.defined_at } else { span.start }, span.end, Need::All, reader);
                 if !is_home && range.live_in.insert(block) {

@@ -1,5 +1,6 @@
 //! Rewrites the ops whose result is a new buffer.
 
+use shakedown_core::dialects::arith::IntegerPredicate;
 use shakedown_core::ir::{MixedList, Values};
 use shakedown_core::{
     Block, Builder, Diagnostic, Mixed, NewOp, Op, OpKind, Point, Result, Shape, Slice, Traits, Type, Use,
@@ -8,9 +9,6 @@ use shakedown_core::{
 
 use super::Rewriter;
 use crate::bufferize::buffers::Buffers;
-
-const CMPI_SIGNED_LESS: i64 = 2;
-const CMPI_SIGNED_AT_LEAST: i64 = 5;
 
 impl Rewriter<'_> {
     pub(super) fn produce(&mut self, op: Op) -> Result<()> {
@@ -164,12 +162,11 @@ fn padding(b: &mut Builder, body: Block, inner: &Slice) -> Value {
     let mut is_inside = b.boolean(true);
     for ((&index, &start), &size) in indices.iter().zip(&inner.offsets).zip(&inner.sizes) {
         let end = Buffers { b: Builder::new(b.ir, b.point, b.loc), alignment: None }.add(start, size);
-        for (predicate, bound) in [(CMPI_SIGNED_AT_LEAST, start), (CMPI_SIGNED_LESS, end)] {
-            let (bound, predicate) = (b.materialize(bound), b.ir.integer_attr(predicate, Type::I64));
-            let holds = b.value(
-                NewOp::new(OpKind::ArithCmpi).operand(index).operand(bound).attr("predicate", predicate),
-                Type::I1,
-            );
+        for (predicate, bound) in
+            [(IntegerPredicate::SignedAtLeast, start), (IntegerPredicate::SignedLess, end)]
+        {
+            let bound = b.materialize(bound);
+            let holds = b.compare(predicate, index, bound);
             is_inside = b.binary(OpKind::ArithAndi, is_inside, holds);
         }
     }

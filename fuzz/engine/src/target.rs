@@ -7,10 +7,11 @@ use arbitrary::{Arbitrary, Unstructured};
 
 use crate::generate::{Family, Passes, Program, Settings, generate};
 use crate::mutate::mutant_of_bytes;
-use crate::oracle::{Case, Compiler, Ending, Flags, Verdict, judge};
+use crate::oracle::{Case, Compiler, Ending, Flags, Verdict, check_spelling, judge};
 
 /// One program in this many is near-valid, in the targets that generate programs.
 const NEAR_VALID_ODDS: usize = 24;
+const LARGE_ODDS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -67,6 +68,7 @@ impl Target {
         Settings {
             families,
             passes,
+            large_odds: (self == Self::Pipeline).then_some(LARGE_ODDS),
             near_valid_odds: Some(NEAR_VALID_ODDS),
             flags_off: Default::default(),
             ..Settings::default()
@@ -88,7 +90,8 @@ impl Target {
 impl Subject {
     pub fn judge(&self) -> Verdict {
         match self {
-            Self::Program(program) => program.judge(),
+            Self::Program(program) => check_spelling(&program.pipeline)
+                .map_or_else(|finding| Ending::from(finding).into(), |()| program.judge()),
             Self::Text(case) => {
                 judge(case, Compiler::Own).unwrap_or_else(|error| Ending::Rejected(error).into())
             }

@@ -6,7 +6,9 @@
 use std::fmt;
 
 use shakedown_core::{OpKind, Result};
-use shakedown_passes::pipeline::{Anchor, MAX_NESTING, split_nested, split_outside_brackets, unwrap_value};
+use shakedown_passes::pipeline::{
+    Anchor, Listed, listed_passes, split_nested, split_outside_brackets, unwrap_value,
+};
 use shakedown_passes::{Pass, PassInfo, Pipeline};
 
 pub const ALLOW_UNREGISTERED: &str = "--allow-unregistered-dialect";
@@ -101,7 +103,10 @@ impl Flags {
                 flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
             if name == "pass-pipeline" || name == "p" {
                 let pipeline = value.or_else(|| arguments.next()).unwrap_or_default().trim();
-                flags.add_pipeline(split_nested(pipeline).map_or(pipeline, |(_, inside)| inside), &[]);
+                let listed = listed_passes(split_nested(pipeline).map_or(pipeline, |(_, inside)| inside));
+                let flag =
+                    |Listed { name, options, nesting }| PassFlag { nesting, ..PassFlag::new(name, options) };
+                flags.passes.extend(listed.into_iter().map(flag));
             } else if name.len() <= 1 || DRIVER_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
                 flags.driver.push(format!("--{flag}"));
             } else {
@@ -164,19 +169,6 @@ impl Flags {
             arguments.push(format!("--pass-pipeline={}({})", OpKind::Module.name(), items.join(",")));
         }
         arguments
-    }
-
-    fn add_pipeline(&mut self, list: &str, nesting: &[String]) {
-        for item in split_outside_brackets(list, |c| c == ',').into_iter().filter(|item| !item.is_empty()) {
-            match split_nested(item).filter(|_| nesting.len() < MAX_NESTING) {
-                Some((anchor, inside)) => self.add_pipeline(inside, &[nesting, &[anchor.into()]].concat()),
-                None => {
-                    let (name, options) = item.split_at(item.find('{').unwrap_or(item.len()));
-                    self.passes
-                        .push(PassFlag { nesting: nesting.into(), ..PassFlag::new(name.trim(), options) });
-                }
-            }
-        }
     }
 }
 

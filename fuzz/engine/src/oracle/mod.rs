@@ -4,6 +4,7 @@
 //! parsing, and means the same. Other input must be rejected. Anything else is a [`Finding`].
 
 mod case;
+mod duties;
 mod finding;
 mod flags;
 pub mod meaning;
@@ -12,6 +13,8 @@ mod outside;
 mod own;
 mod panics;
 mod signature;
+mod spelling;
+mod steps;
 mod text;
 
 use shakedown_core::{Ir, Result};
@@ -24,6 +27,7 @@ pub use outside::{Run, SKIP_VERIFIER, Tool, first_error, invalid_output, reread,
 pub use own::{judge_ir, judge_quickly};
 pub use panics::catch_panic;
 pub use signature::normalize;
+pub use spelling::check_spelling;
 pub use text::{diff, read_program};
 
 /// Whose passes are judged.

@@ -3,12 +3,14 @@
 //! The program is verified after each pass. Its meaning is compared, and it is printed and read back, only
 //! after the last; when that fails, shorter pipelines are tried to name the pass at fault.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 
-use shakedown_core::{Diagnostic, Ir, OpKind, Result, verify};
+use shakedown_core::{Diagnostic, Ir, Result, verify};
 use shakedown_passes::{Pass, Pipeline};
 
+use super::duties::{check_device_code, check_leftovers};
 use super::meaning::Effort;
+use super::steps::Meter;
 use super::text::check_round_trip;
 use super::{
     ALLOW_UNREGISTERED, Case, Ending, Finding, Kind, Promise, Skipped, Verdict, catch_panic, check_meaning,
@@ -26,8 +28,8 @@ const APART: [(&str, &str); 3] = [
 ];
 
 /// Applies every oracle to `pipeline` on `input`, which need not verify, with the effort that suits fuzzing.
-pub fn judge_ir(input: Ir, pipeline: &Pipeline, promise: Promise) -> Verdict {
-    judge_input(|| verify(&input).map(|()| input), pipeline, promise, Effort::Quick)
+pub fn judge_ir(input: &Ir, pipeline: &Pipeline, promise: Promise) -> Verdict {
+    judge_input(|| verify(input).map(|()| input), pipeline, promise, Effort::Quick)
 }
 
 /// Like [`judge_ir`], for text. An error means that the flags are not ours.
@@ -50,8 +52,8 @@ fn read(case: &Case) -> Result<Ir> {
     read_program(&case.program, case.flags.has_driver_flag(ALLOW_UNREGISTERED))
 }
 
-fn judge_input(
-    read: impl FnOnce() -> Result<Ir>,
+fn judge_input<I: Borrow<Ir>>(
+    read: impl FnOnce() -> Result<I>,
     pipeline: &Pipeline,
     promise: Promise,
     effort: Effort,
@@ -64,7 +66,7 @@ fn judge_input(
     let (mut ending, mut passes) = (Ending::Compiled, Some(pipeline.passes.as_slice()));
     while let Some(tried) = passes {
         // A later pass can hide the fault of an earlier one, which only a thorough look is to find.
-        let (outcome, through) = run_passes(&input, tried, promise, effort, &mut skipped);
+        let (outcome, through) = run_passes(input.borrow(), tried, promise, effort, &mut skipped);
         let may_stop = outcome.is_ok() && matches!(effort, Effort::Quick);
         passes = tried.get(..through).filter(|shorter| shorter.len() < tried.len() && !may_stop);
         ending = outcome.err().unwrap_or(ending);
@@ -73,7 +75,7 @@ fn judge_input(
 }
 
 /// Reads the input, and holds the outcome against the promise.
-fn admit(read: impl FnOnce() -> Result<Ir>, promise: Promise) -> Result<Ir, Ending> {
+fn admit<I>(read: impl FnOnce() -> Result<I>, promise: Promise) -> Result<I, Ending> {
     let input_valid = matches!(promise, Promise::Valid | Promise::MustSucceed);
     match catch_panic(read).map_err(|crash| Finding { input_valid, ..crash })? {
         Err(error) if input_valid => Err(Finding::from_message(Kind::WronglyRejected, &error.message).into()),
@@ -119,32 +121,21 @@ fn run_passes(
     (outcome.map_err(|finding| finding.in_pass(last.info.name).into()), passes.len() - 1)
 }
 
-/// A launch in a `gpu.module` verifies, but no device can run it, so a pass must not put one there.
-fn check_device_code(input: &Ir, output: &Ir) -> Result<(), Finding> {
-    let count = |ir: &Ir| {
-        let device_ops =
-            ir.find_all(ir.root(), OpKind::GpuModule).into_iter().flat_map(|module| ir.walk(module));
-        device_ops.filter(|&op| matches!(ir.kind(op), OpKind::GpuLaunch | OpKind::GpuLaunchFunc)).count()
-    };
-    let after = count(output);
-    if after > 0 && after > count(input) {
-        return Err(Finding::from_message(Kind::InvalidOutput, "a launch has moved into device code"));
-    }
-    Ok(())
-}
-
 /// The inner error is the pass's own diagnostic.
 fn run_pass(ir: &mut Ir, pass: &Pass) -> Result<Result<()>, Finding> {
-    if let Err(error) = catch_panic(|| pass.run(ir))? {
-        return Ok(Err(error));
+    let before = Meter::start(ir);
+    let outcome = catch_panic(|| pass.run(ir))?;
+    before.check(ir)?;
+    if outcome.is_ok() {
+        catch_panic(|| verify(ir))?
+            .map_err(|error| Finding::from_message(Kind::InvalidOutput, &error.message))?;
+        check_leftovers(ir, pass)?;
     }
-    catch_panic(|| verify(ir))?
-        .map(Ok)
-        .map_err(|error| Finding::from_message(Kind::InvalidOutput, &error.message))
+    Ok(outcome)
 }
 
 fn judge_refusal(error: Diagnostic, input: &Ir, pass: &Pass, promise: Promise) -> Ending {
-    let message = if promise == Promise::MustSucceed {
+    let message = if promise == Promise::MustSucceed || advises_what_is_given(&error, pass) {
         error.message.clone()
     } else if has_lost_its_place(&error, input, pass) {
         format!("no location for: {error}")
@@ -154,29 +145,15 @@ fn judge_refusal(error: Diagnostic, input: &Ir, pass: &Pass, promise: Promise) -
     Finding::from_message(Kind::WronglyRefused, &message).in_pass(pass.info.name).into()
 }
 
+fn advises_what_is_given(error: &Diagnostic, pass: &Pass) -> bool {
+    let is_advised = |name: &str| name.starts_with("allow-") && error.message.contains(&format!("; {name} "));
+    pass.options.given().iter().any(|(name, value)| value == "true" && is_advised(name))
+}
+
 /// An error may lack a place if the input has none, or if it is about the options and so comes on any input.
 fn has_lost_its_place(error: &Diagnostic, input: &Ir, pass: &Pass) -> bool {
     let is_placed = |&op: &_| op == input.root() || input.loc(op).offset().is_some();
     error.loc.offset().is_none()
         && input.walk(input.root()).iter().all(is_placed)
         && catch_panic(|| pass.run(&mut Ir::default())).is_ok_and(|outcome| outcome.is_ok())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_launch_that_moves_to_the_device_is_a_finding() {
-        let host = "func.func @f(%n: index) {
-            gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {
-                gpu.terminator
-            }
-            return
-        }";
-        let read = |text: &str| read_program(text, false).unwrap();
-        let (host, device) = (read(host), read(&format!("gpu.module @m {{ {host} }}")));
-        assert_eq!(check_device_code(&host, &device).unwrap_err().kind, Kind::InvalidOutput);
-        assert_eq!(check_device_code(&device, &device), Ok(()));
-    }
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use shakedown_core::syntax::{ParseOptions, PrintOptions, parse, print};
-use shakedown_core::{Ir, Result, verify};
+use shakedown_core::{Diagnostic, Ir, Result, verify};
 use similar::TextDiff;
 
 use super::{Finding, Kind, catch_panic, normalize};
@@ -22,16 +22,22 @@ pub fn diff(expected: &str, actual: &str) -> String {
     TextDiff::from_lines(expected, actual).unified_diff().header("expected", "actual").to_string()
 }
 
-/// Checks that `ir` prints as text that parses, verifies and prints the same again.
+/// Checks that `ir`, which verifies, prints as text that parses, verifies and prints the same again.
 pub(super) fn check_round_trip(ir: &Ir) -> Result<(), Finding> {
     catch_panic(|| {
         let text = print(ir, &PrintOptions::default());
-        let reread = parse(&text, ir.context(), &ParseOptions { allow_unregistered: true })
-            .and_then(|reread| verify(&reread).map(|()| reread));
-        let again = reread.map(|reread| print(&reread, &PrintOptions::default())).map_err(|error| {
+        let unreadable = |error: Diagnostic| {
             let signature = format!("{UNREADABLE}{}", normalize(&error.message));
             Finding::new(Kind::InvalidOutput, signature, error.render("<output>", &text))
-        })?;
+        };
+        let reread =
+            parse(&text, ir.context(), &ParseOptions { allow_unregistered: true }).map_err(unreadable)?;
+        if reread.is_same_program(ir) {
+            return Ok(());
+        }
+        // It may differ only in what the text leaves out, such as an attribute with its default value.
+        verify(&reread).map_err(unreadable)?;
+        let again = print(&reread, &PrintOptions::default());
         if again == text {
             return Ok(());
         }

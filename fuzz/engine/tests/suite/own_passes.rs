@@ -17,7 +17,7 @@ fn ending(body: PassBody, promise: Promise) -> Ending {
     };
     let idle: PassBody = |_, _, _| Ok(());
     let pipeline = Pipeline { passes: vec![pass("before", idle), pass("faulty", body), pass("after", idle)] };
-    judge_ir(read_program(PROGRAM, false).unwrap(), &pipeline, promise).ending
+    judge_ir(&read_program(PROGRAM, false).unwrap(), &pipeline, promise).ending
 }
 
 fn check(body: PassBody, promise: Promise, kind: Kind, signature: &str) {
@@ -84,4 +84,13 @@ fn the_verifier_is_held_to_promises() {
     assert_eq!(kind(&broken, Promise::Valid), Some(Kind::WronglyRejected));
     assert_eq!(kind(PROGRAM, Promise::NearValid), Some(Kind::WronglyAccepted));
     assert_eq!((kind(&broken, Promise::NearValid), kind(PROGRAM, Promise::Valid)), (None, None));
+}
+
+#[test]
+fn work_far_beyond_the_size_of_the_program_is_a_finding() {
+    let dawdle: PassBody = |ir, root, _| {
+        (0..100_000).for_each(|_| drop(ir.walk(root)));
+        Ok(())
+    };
+    check(dawdle, Promise::None, Kind::Hang, "far more steps");
 }

@@ -1,0 +1,111 @@
+//! What a pass must have done. Output that verifies and means the same may still be its input, untouched.
+
+use shakedown_core::{Ir, Op, OpKind, Traits};
+use shakedown_passes::Pass;
+
+use super::{Finding, Kind};
+
+/// The ops that each pass exists to replace.
+const REPLACED: [(&str, &[OpKind]); 6] = [
+    ("buffer-deallocation-pipeline", &[OpKind::MemRefRealloc, OpKind::BufferizationDealloc]),
+    ("bufferization-lower-deallocations", &[OpKind::BufferizationDealloc]),
+    ("convert-bufferization-to-memref", &[OpKind::BufferizationDealloc, OpKind::BufferizationClone]),
+    ("empty-tensor-to-alloc-tensor", &[OpKind::TensorEmpty]),
+    ("expand-realloc", &[OpKind::MemRefRealloc]),
+    ("gpu-kernel-outlining", &[OpKind::GpuLaunch]),
+];
+/// With one of these, bufferization may leave ops on tensors.
+const PARTIAL: [&str; 3] = ["allow-unknown-ops", "dialect-filter", "test-analysis-only"];
+
+/// Checks that `output` has no op that `pass` was to replace.
+pub(super) fn check_leftovers(output: &Ir, pass: &Pass) -> Result<(), Finding> {
+    let find = |is_left: &dyn Fn(Op) -> bool| output.walk(output.root()).into_iter().find(|&op| is_left(op));
+    let is_partial = || pass.options.given().iter().any(|(name, _)| PARTIAL.contains(name));
+    let left = match REPLACED.iter().find(|&&(name, _)| name == pass.info.name) {
+        _ if !pass.nesting.is_empty() => None,
+        Some((_, kinds)) => {
+            find(&|op| kinds.contains(&output.kind(op)) && is_in_outermost_function(output, op))
+        }
+        None if pass.info.name == "one-shot-bufferize" && !is_partial() => {
+            let crosses_boundaries = pass.options.flag("bufferize-function-boundaries");
+            find(&|op| works_on_tensors(output, op, crosses_boundaries))
+        }
+        None => None,
+    };
+    left.map_or(Ok(()), |op| {
+        Err(Finding::from_message(Kind::InvalidOutput, &format!("a '{}' is left", output.op_name(op))))
+    })
+}
+
+/// A launch in a `gpu.module` verifies, but no device can run it, so a pass must not put one there.
+pub(super) fn check_device_code(input: &Ir, output: &Ir) -> Result<(), Finding> {
+    let count = |ir: &Ir| {
+        let device_ops =
+            ir.find_all(ir.root(), OpKind::GpuModule).into_iter().flat_map(|module| ir.walk(module));
+        device_ops.filter(|&op| matches!(ir.kind(op), OpKind::GpuLaunch | OpKind::GpuLaunchFunc)).count()
+    };
+    let after = count(output);
+    if after > 0 && after > count(input) {
+        return Err(Finding::from_message(Kind::InvalidOutput, "a launch has moved into device code"));
+    }
+    Ok(())
+}
+
+fn is_in_outermost_function(ir: &Ir, op: Op) -> bool {
+    ir.enclosing(op, Traits::ISOLATED)
+        .is_some_and(|outer| ir.kind(outer) == OpKind::FuncFunc && ir.parent_op(outer) == Some(ir.root()))
+}
+
+/// Whether `op` has a tensor, and is none of those that bufferization may leave.
+fn works_on_tensors(ir: &Ir, op: Op, crosses_boundaries: bool) -> bool {
+    let has_tensor =
+        ir.operands(op).iter().chain(ir.results(op)).any(|&value| ir.is_tensor(ir.type_of(value)));
+    let is_dead = || {
+        ir.has_trait(op, Traits::PURE)
+            && !ir.has_trait(op, Traits::TERMINATOR)
+            && !ir.results(op).iter().any(|&result| ir.is_used(result))
+    };
+    let is_out_of_reach = || match crosses_boundaries {
+        true => ir.enclosing(op, Traits::SYMBOL_TABLE) != Some(ir.root()),
+        false => ir.dialect(op) == "func",
+    };
+    let is_bridge = matches!(ir.kind(op), OpKind::BufferizationToTensor | OpKind::BufferizationToBuffer);
+    has_tensor && !is_bridge && !is_dead() && !is_out_of_reach()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::oracle::read_program;
+
+    #[test]
+    fn a_launch_that_moves_to_the_device_is_a_finding() {
+        let host = "func.func @f(%n: index) {
+            gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {
+                gpu.terminator
+            }
+            return
+        }";
+        let read = |text: &str| read_program(text, false).unwrap();
+        let (host, device) = (read(host), read(&format!("gpu.module @m {{ {host} }}")));
+        assert_eq!(check_device_code(&host, &device).unwrap_err().kind, Kind::InvalidOutput);
+        assert_eq!(check_device_code(&device, &device), Ok(()));
+    }
+
+    #[test]
+    fn a_pass_that_does_nothing_is_a_finding() {
+        let input = read_program(
+            "func.func @f() -> tensor<i8> {\n%t = tensor.empty() : tensor<i8>\nreturn %t : tensor<i8>\n}",
+            false,
+        )
+        .unwrap();
+        let left_by = |name, options| {
+            check_leftovers(&input, &Pass::parse(name, options).unwrap())
+                .err()
+                .map(|finding| finding.signature)
+        };
+        assert_eq!(left_by("one-shot-bufferize", "").as_deref(), Some("a 'tensor.empty' is left"));
+        assert_eq!(left_by("empty-tensor-to-alloc-tensor", "").as_deref(), Some("a 'tensor.empty' is left"));
+        assert_eq!(left_by("one-shot-bufferize", "test-analysis-only"), None);
+    }
+}

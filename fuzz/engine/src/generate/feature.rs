@@ -167,6 +167,7 @@ features! {
     Splats             "splats"               b"~..~" "conflicts",
     Masks              "masks"                b"~~~~" "regions",
     SwappedYields      "swapped-yields"       b"~~~~" "lifetimes",
+    AffineTensors      "affine-tensors"       b"~..." "regions",
     UnevenWhile        "uneven-while"         b"~~~~" "regions",
     OptionalAttributes "optional-attributes"  b"...~" "attributes",
     ManualFrees        "manual-frees"         b".~.~" "lifetimes",

@@ -86,7 +86,7 @@ pub fn generate_seeded(settings: &Settings, seed: u64, number: u64) -> Program {
 impl Program {
     /// Runs the passes in this process, under every oracle.
     pub fn judge(&self) -> Verdict {
-        judge_ir(self.ir.clone(), &self.pipeline, self.promise)
+        judge_ir(&self.ir, &self.pipeline, self.promise)
     }
 
     /// The program as text, with its flags.

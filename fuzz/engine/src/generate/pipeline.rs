@@ -25,6 +25,8 @@ bitflags::bitflags! {
         /// A kernel reaches a launch, or a global that the host may write to.
         const UNFIT_FOR_DEVICE = 1 << 6;
         const UNREGISTERED = 1 << 7;
+        /// An affine op carries a tensor, and so stays if unknown ops are allowed.
+        const AFFINE_TENSORS = 1 << 8;
     }
 }
 
@@ -105,6 +107,7 @@ pub(super) fn must_succeed(pipeline: &Pipeline, outline: Outline) -> bool {
             let mut accepted = Risks::all() - Risks::FORCED_IN_PLACE - Risks::FUNCTION_VALUE;
             accepted.set(Risks::LOOP_YIELDS_TENSOR, options.flag(ALLOCS_FROM_LOOPS));
             accepted.set(Risks::SEVERAL_BLOCKS, options.flag(BOUNDARIES));
+            accepted.set(Risks::AFFINE_TENSORS, !options.flag("allow-unknown-ops"));
             let is_harmless = |(name, value): &(&str, String)| {
                 HARMLESS_OPTIONS.contains(name)
                     && (*name, value.as_str()) != ("unknown-type-conversion", "infer-layout-map")

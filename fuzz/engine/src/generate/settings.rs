@@ -13,6 +13,8 @@ pub struct Settings {
     pub families: Vec<Family>,
     /// About how many ops a program has before it prints its results. Drawn, if not given.
     pub size: Option<usize>,
+    /// If no size is given, one program in this many is large enough to show slow growth.
+    pub large_odds: Option<usize>,
     /// One program in this many has exactly one rule broken.
     pub near_valid_odds: Option<usize>,
     pub passes: Passes,
@@ -48,6 +50,7 @@ impl Default for Settings {
         Self {
             families: vec![Tensor, Tensor, Tensor, MemRef, MemRef, Gpu, Hostile, Hostile],
             size: None,
+            large_odds: None,
             near_valid_odds: None,
             passes: Passes::Usual,
             features_off: Features::default(),

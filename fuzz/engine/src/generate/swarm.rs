@@ -10,6 +10,8 @@ use super::feature::{Family, Feature, Features, Role};
 use super::form::Carrier;
 use super::settings::Settings;
 
+const LARGE_SIZE: usize = 1500;
+
 pub(super) struct Swarm {
     pub family: Family,
     pub features: Features,
@@ -46,6 +48,8 @@ impl Swarm {
             palette.extend(drawn.into_iter().take(count));
         }
         features.extend(palette.iter().copied());
+        let drawn_size =
+            if settings.large_odds.is_some_and(|odds| draw.one_in(odds)) { LARGE_SIZE } else { drawn_size };
         Self { family, features, palette, size: settings.size.unwrap_or(drawn_size), carrier, sizes, element }
     }
 }

@@ -5,8 +5,10 @@ use shakedown_core::ir::Values;
 use shakedown_core::{Attr, AttrData, Mixed, OpKind, Type, Value};
 
 use super::structured::MAX_CARRIED;
+use crate::generate::feature::Feature;
 use crate::generate::form::{Carrier, Form};
 use crate::generate::generator::{Emit, Generator, Step, op};
+use crate::generate::pipeline::Risks;
 
 impl Generator<'_> {
     pub fn affine_for(&mut self) -> Step {
@@ -112,10 +114,14 @@ impl Generator<'_> {
         Some(())
     }
 
-    /// Forms for an affine op to carry. Upstream has no bufferization for one that carries a tensor.
+    /// Forms for an affine op to carry. Upstream has no bufferization for one that carries a tensor, so few do.
     fn affine_results(&mut self) -> Vec<Form> {
         let mut forms = self.carried_forms(MAX_CARRIED);
-        forms.retain(|form| self.is_hostile() || !self.cx.is_tensor(form.ty));
+        if self.is_hostile() || self.wants(Feature::AffineTensors) {
+            self.risks |= Risks::AFFINE_TENSORS;
+        } else {
+            forms.retain(|form| !self.cx.is_tensor(form.ty));
+        }
         forms
     }
 

@@ -32,6 +32,7 @@ impl Generator<'_> {
             self.risks |= Risks::UNFIT_FOR_DEVICE;
         }
         let grid = self.grid()?;
+        let shares_global = self.draw.one_in(4) && self.maybe(Feature::Globals, Self::global).is_some();
         let output = self.lane_buffer(&grid.counts);
         // Each thread has its block, its place in it and both sizes; with clusters, those too.
         let mut arguments = vec![Type::INDEX; AXES * if grid.has_clusters { 6 } else { 4 }];
@@ -49,6 +50,9 @@ impl Generator<'_> {
             }
             let given = [arguments[grid.axes[0]], arguments[AXES + grid.axes[1]]];
             let place = if this.wants(Feature::ThreadQueries) { this.query_place(grid) } else { given };
+            if shares_global {
+                this.global();
+            }
             this.fill_lane(output, &place);
             op(OpKind::GpuTerminator)
         });

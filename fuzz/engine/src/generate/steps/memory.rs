@@ -29,6 +29,9 @@ impl Generator<'_> {
         if self.cx.is_memref(form.ty) {
             let value = op(OpKind::MemRefGetGlobal).attr("name", reference).value(self, form.ty);
             self.keep_merged(&[value], &[Form { is_read_only: !may_write, ..form }]);
+            if let Some(&item) = self.frame.pool.last().filter(|_| self.draw.flip()) {
+                self.update(item);
+            }
         } else if may_write && self.draw.flip() {
             op(OpKind::MlProgramGlobalStore)
                 .operand(self.obtain(form).value)
@@ -65,13 +68,17 @@ impl Generator<'_> {
     /// A `bufferization.dealloc` of new buffers, which may list one twice and retain some.
     pub fn conditional_free(&mut self) -> Step {
         self.risks |= Risks::FREES;
+        // Long lists are lowered in another way.
+        const LONG_LIST: i64 = 40;
+        let is_long = self.draw.one_in(8);
         let owned: Vec<Item> = (0..self.draw.within(1..=3)).map(|_| self.private_buffer()).collect();
         let mut some = |most| -> Vec<Item> {
             (0..self.draw.within(0..=most)).filter_map(|_| self.draw.choose(&owned)).collect()
         };
-        let (freed, mut retained) = (some(3), some(2));
+        let (freed, mut retained) = (some(if is_long { LONG_LIST } else { 3 }), some(2));
         retained.extend(self.pick(|this, item| this.cx.is_memref(item.form.ty)));
-        let conditions: Vec<_> = freed.iter().map(|_| self.condition()).collect();
+        let few: Vec<_> = freed.iter().take(3).map(|_| self.condition()).collect();
+        let conditions: Vec<_> = freed.iter().filter_map(|_| self.draw.choose(&few)).collect();
         op(OpKind::BufferizationDealloc)
             .operands(freed.iter().map(|item| item.value))
             .operands(conditions)
@@ -149,6 +156,7 @@ impl Generator<'_> {
         let view = Item::new(view.operands(self.dynamic_sizes(form)).value(self, form.ty), form);
         self.initialize(view);
         self.keep(view);
+        self.maybe(Feature::Selects, Self::select);
         Some(())
     }
 
@@ -185,6 +193,9 @@ impl Generator<'_> {
     }
 
     pub fn materialize(&mut self) -> Step {
+        if self.draw.one_in(4) {
+            return self.materialize_new_value();
+        }
         let source = self.pick_shaped(Carrier::Tensor, Self::is_numeric)?;
         let materialize = op(OpKind::BufferizationMaterializeInDestination).operand(source.value);
         let destination = match self.draw.below(4) {
@@ -203,6 +214,26 @@ impl Generator<'_> {
         };
         self.emit_update(materialize.operand(destination.value), destination);
         Some(())
+    }
+
+    /// Fills a new tensor and puts it in an older buffer, which may be used meanwhile.
+    fn materialize_new_value(&mut self) -> Step {
+        let form = self.static_form(Carrier::Buffer, self.swarm.sizes, self.swarm.element);
+        let buffer = self.allocate(OpKind::MemRefAlloc, form);
+        self.initialize(buffer);
+        let blank = self.blank(self.static_form(Carrier::Tensor, self.swarm.sizes, self.swarm.element));
+        let filled = self.fill_with_scalar(blank);
+        if self.draw.flip() {
+            self.consume(buffer);
+        }
+        op(OpKind::BufferizationMaterializeInDestination)
+            .operand(filled.value)
+            .operand(buffer.value)
+            .attr("writable", Attr::UNIT)
+            .attr("restrict", Attr::UNIT)
+            .emit(self);
+        self.update(buffer);
+        self.consume(buffer)
     }
 
     /// A new, defined buffer that no other step sees.

@@ -1,5 +1,6 @@
 //! Scalars: constants, indices that stay in bounds, conditions, and arithmetic that is always defined.
 
+use shakedown_core::dialects::arith::IntegerPredicate;
 use shakedown_core::ir::{MixedList, Values};
 use shakedown_core::{Attr, AttrData, DYNAMIC, Mixed, OpKind, Point, Type, Value};
 
@@ -7,9 +8,8 @@ use crate::generate::feature::Feature;
 use crate::generate::form::Form;
 use crate::generate::generator::{Emit, Generator, Step, op};
 
-/// The numbers of two predicates of `arith.cmpi`.
-pub(super) const NOT_EQUAL: i64 = 1;
-pub(super) const LESS_THAN: i64 = 2;
+pub(super) const NOT_EQUAL: i64 = IntegerPredicate::Unequal as i64;
+pub(super) const LESS_THAN: i64 = IntegerPredicate::SignedLess as i64;
 
 impl Generator<'_> {
     /// The constant `attr`, defined once at the start of the function.

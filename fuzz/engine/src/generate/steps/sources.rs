@@ -95,6 +95,9 @@ impl Generator<'_> {
             op(OpKind::BufferizationAllocTensor).operands(Values::new()).operand(source.value)
         } else {
             require(form.ty == source.form.ty)?;
+            if self.wants(Feature::UnrankedCasts) {
+                return self.clone_unranked(source);
+            }
             op(OpKind::BufferizationClone).operand(source.value)
         };
         // Writing to a clone or to its source is undefined, so a clone is only read, at once.
@@ -104,6 +107,14 @@ impl Generator<'_> {
             return Some(());
         }
         self.consume(copy)
+    }
+
+    fn clone_unranked(&mut self, source: Item) -> Step {
+        let unranked = self.reshaped(source.form.ty, None);
+        let shapeless = op(OpKind::MemRefCast).operand(source.value).value(self, unranked);
+        let copy = op(OpKind::BufferizationClone).operand(shapeless).value(self, unranked);
+        let copy = op(OpKind::MemRefCast).operand(copy).value(self, source.form.ty);
+        self.consume(Item::new(copy, source.form))
     }
 
     pub fn stack_buffer(&mut self) -> Step {

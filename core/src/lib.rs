@@ -23,6 +23,7 @@ pub mod ir;
 pub mod limits;
 pub mod ops;
 pub mod syntax;
+pub mod tables;
 pub mod types;
 mod verify;
 

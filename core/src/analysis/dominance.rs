@@ -5,8 +5,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
+use crate::tables::{IdMap, IdSet};
 use crate::{Block, Ir, Op, Owner, Region, Traits, Value};
 
 /// The blocks of one region that its entry reaches. A block's number is its place in `order`.
@@ -17,7 +16,7 @@ pub struct Cfg {
     pub predecessors: Vec<Vec<usize>>,
     /// The entry is its own.
     pub immediate_dominator: Vec<usize>,
-    numbers: FxHashMap<Block, usize>,
+    numbers: IdMap<Block, usize>,
     /// The span of each block's subtree, in a preorder of the dominator tree.
     spans: Vec<(usize, usize)>,
 }
@@ -25,7 +24,7 @@ pub struct Cfg {
 impl Cfg {
     pub fn new(ir: &Ir, region: Region) -> Self {
         let order = reverse_postorder(ir, region);
-        let numbers: FxHashMap<Block, usize> = order.iter().copied().zip(0..).collect();
+        let numbers: IdMap<Block, usize> = order.iter().copied().zip(0..).collect();
         let numbered =
             |&block: &Block| targets(ir, block).iter().filter_map(|to| numbers.get(to).copied()).collect();
         let successors: Vec<Vec<usize>> = order.iter().map(numbered).collect();
@@ -55,7 +54,7 @@ impl Cfg {
 /// Dominance across nested regions. It stays right while ops change, but not when edges between blocks do.
 #[derive(Default)]
 pub struct Dominance {
-    graphs: RefCell<FxHashMap<Region, Rc<Cfg>>>,
+    graphs: RefCell<IdMap<Region, Rc<Cfg>>>,
 }
 
 impl Dominance {
@@ -92,7 +91,7 @@ fn targets(ir: &Ir, block: Block) -> &[Block] {
 
 fn reverse_postorder(ir: &Ir, region: Region) -> Vec<Block> {
     let Some(&entry) = ir.blocks(region).first() else { return Vec::new() };
-    let mut seen = FxHashSet::from_iter([entry]);
+    let mut seen = IdSet::from_iter([entry]);
     let (mut order, mut path) = (Vec::new(), vec![(entry, targets(ir, entry).iter())]);
     while let Some((block, rest)) = path.last_mut() {
         // Taking the last successor first leaves the first one earliest in the result.

@@ -2,22 +2,21 @@
 
 use std::cell::RefCell;
 
-use rustc_hash::FxHashMap;
-
 use crate::syntax::is_upstream_dialect;
+use crate::tables::IdMap;
 use crate::{Attr, AttrData, Ir, Op, Traits};
 
 /// Finds symbols by name. It learns of a later symbol only through `insert` and `add_unique`.
 #[derive(Default)]
 pub struct SymbolTables {
-    tables: RefCell<FxHashMap<Op, Table>>,
+    tables: RefCell<IdMap<Op, Table>>,
 }
 
 #[derive(Default)]
 struct Table {
-    symbols: FxHashMap<Attr, Op>,
+    symbols: IdMap<Attr, Op>,
     /// For each name that was taken, the first number that has not been tried after it.
-    next_suffix: FxHashMap<Attr, usize>,
+    next_suffix: IdMap<Attr, usize>,
 }
 
 impl SymbolTables {

@@ -5,7 +5,6 @@
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::array::check_sizes;
@@ -14,6 +13,7 @@ use super::races::Races;
 use super::{Cause, Data, Datum, Evaluator, Event, Host, Run, Stop};
 use crate::analysis::SymbolTables;
 use crate::limits::with_stack;
+use crate::tables::IdMap;
 use crate::types::element_count;
 use crate::{Attr, Block, Ir, Op, Shape, Traits, Value};
 
@@ -27,7 +27,7 @@ pub struct Machine<'a> {
     pub(super) values: SecondaryMap<Value, Datum>,
     pub(super) memory: Memory,
     pub(super) races: Races,
-    pub(super) constants: FxHashMap<Attr, Datum>,
+    pub(super) constants: IdMap<Attr, Datum>,
     pub(super) active_functions: Vec<Op>,
     pub(super) host: Option<&'a mut dyn Host>,
     watcher: Option<&'a mut dyn Watcher>,
@@ -83,7 +83,7 @@ impl<'a> Machine<'a> {
             values: SecondaryMap::with_capacity(ir.value_count().min(MOST_RESERVED)),
             memory: Memory::default(),
             races: Races::default(),
-            constants: FxHashMap::default(),
+            constants: IdMap::default(),
             active_functions: Vec::new(),
             host: None,
             watcher: None,

@@ -3,9 +3,9 @@
 //! A buffer's id is never reused, so every use after a free is caught.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
 
 use super::{Datum, Machine, MemRef, Run, Trap};
+use crate::tables::IdMap;
 use crate::{Op, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -42,7 +42,7 @@ pub struct BufferInfo {
 #[derive(Default)]
 pub(super) struct Memory {
     pub(super) buffers: PrimaryMap<Buffer, BufferInfo>,
-    pub(super) globals: FxHashMap<Op, MemRef>,
+    pub(super) globals: IdMap<Op, MemRef>,
     pub(super) live_cells: usize,
     stack: Vec<Buffer>,
 }

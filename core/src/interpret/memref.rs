@@ -3,10 +3,9 @@
 //! A layout map that is not strided is stored row-major. No op can take a view of such a memref, so the
 //! program cannot tell.
 
-use rustc_hash::FxHashSet;
-
 use super::array::{check_index, check_sizes};
 use super::{Array, Buffer, Datum, Machine, Origin, Run, Stop, Trap, Window};
+use crate::tables::IdSet;
 use crate::types::Strided;
 use crate::{Context, DYNAMIC, Op, Shape, Type};
 
@@ -170,7 +169,7 @@ impl Machine<'_> {
     }
 
     fn check_no_overlap(&mut self, source: &MemRef, target: &MemRef) -> Run<()> {
-        let mut overwritten = FxHashSet::default();
+        let mut overwritten = IdSet::default();
         self.for_each_index(&source.sizes, |_, index| {
             overwritten
                 .extend(Some(target.address(index)).filter(|&address| address != source.address(index)));

@@ -4,10 +4,9 @@
 //! with the present if it happened inside a parallel op that is still running, but before that op's present
 //! iteration. Each cell remembers one write and one read. Outside parallel ops this costs nothing.
 
-use rustc_hash::FxHashMap;
-
 use super::{Buffer, Machine, Run};
 use crate::Op;
+use crate::tables::IdMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Race {
@@ -20,7 +19,7 @@ pub struct Race {
 pub(super) struct Races {
     clock: u64,
     scopes: Vec<Scope>,
-    accesses: FxHashMap<(Buffer, usize), Accesses>,
+    accesses: IdMap<(Buffer, usize), Accesses>,
     is_atomic: bool,
     first: Option<Race>,
 }
@@ -47,7 +46,7 @@ impl Machine<'_> {
         let result = iterations(self);
         self.races.scopes.pop();
         if self.races.scopes.is_empty() {
-            self.races.accesses = FxHashMap::default();
+            self.races.accesses = IdMap::default();
         }
         result
     }

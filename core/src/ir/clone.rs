@@ -1,14 +1,13 @@
 //! Deep copies of ops, within one program or from another.
 
-use rustc_hash::FxHashMap;
-
 use super::{Block, Ir, NewOp, Op, Value, Values};
+use crate::tables::IdMap;
 
 /// What stands for each value and block in a copy. Anything not listed stands for itself.
 #[derive(Clone, Debug, Default)]
 pub struct Mapping {
-    pub values: FxHashMap<Value, Value>,
-    pub blocks: FxHashMap<Block, Block>,
+    pub values: IdMap<Value, Value>,
+    pub blocks: IdMap<Block, Block>,
 }
 
 impl Mapping {

@@ -22,7 +22,6 @@ use std::rc::Rc;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityList, ListPool, PrimaryMap, entity_impl};
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use build::{Builder, NewOp};
@@ -33,6 +32,7 @@ pub use order::Point;
 pub use uses::Use;
 
 use crate::ops::OpDef;
+use crate::tables::IdMap;
 use crate::{Attr, Context, Diagnostic, Loc, Name, OpKind, Traits, Type};
 use uses::{Link, LinkData};
 
@@ -84,8 +84,8 @@ pub struct Ir {
     value_lists: ListPool<Value>,
     block_lists: ListPool<Block>,
     region_lists: ListPool<Region>,
-    opaque: FxHashMap<Op, Opaque>,
-    argument_locs: FxHashMap<Value, Loc>,
+    opaque: IdMap<Op, Opaque>,
+    argument_locs: IdMap<Value, Loc>,
     steps: Cell<u64>,
 }
 
@@ -169,8 +169,8 @@ impl Ir {
             value_lists: ListPool::new(),
             block_lists: ListPool::new(),
             region_lists: ListPool::new(),
-            opaque: FxHashMap::default(),
-            argument_locs: FxHashMap::default(),
+            opaque: IdMap::default(),
+            argument_locs: IdMap::default(),
             steps: Cell::new(0),
         };
         let (body, _) = ir.new_region_with_block([]);

@@ -11,7 +11,7 @@ pub mod type_rules;
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use crate::tables::IdMap;
 
 pub use attr_rules::AttrRule;
 pub use flow::{Flow, Flows, Target};
@@ -30,7 +30,7 @@ static TABLE: LazyLock<Vec<OpDef>> = LazyLock::new(|| {
     table
 });
 
-static BY_NAME: LazyLock<FxHashMap<&str, OpKind>> =
+static BY_NAME: LazyLock<IdMap<&str, OpKind>> =
     LazyLock::new(|| OpKind::ALL.iter().map(|&kind| (kind.name(), kind)).collect());
 
 impl OpKind {

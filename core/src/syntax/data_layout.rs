@@ -4,9 +4,8 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-
 use super::{ParseOptions, Parser};
+use crate::tables::IdSet;
 use crate::{Attr, AttrData, Context, Diagnostic, Result, Type};
 
 /// Reads `#dlti.dl_spec<key = value, #dlti.dl_entry<key, value>, ...>`. An error has no place.
@@ -17,7 +16,7 @@ pub fn parse_data_layout(text: &str, context: &Rc<Context>) -> Result<Attr> {
         .ok_or_else(|| Diagnostic::unplaced("expected a #dlti.dl_spec"))?;
     if !entries.trim().is_empty() {
         let keys = read_whole(entries, context, |p| p.separated(entry_key))?;
-        if keys.iter().collect::<FxHashSet<_>>().len() < keys.len() {
+        if keys.iter().collect::<IdSet<_>>().len() < keys.len() {
             return Err(Diagnostic::unplaced("a key stands twice"));
         }
     }

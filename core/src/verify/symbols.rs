@@ -1,7 +1,6 @@
 //! Ops that define symbols, hold symbol tables or are functions.
 
-use rustc_hash::FxHashMap;
-
+use crate::tables::IdMap;
 use crate::{Ir, Op, OpKind, Result, Traits, ensure};
 
 /// What upstream's `test` dialect, which `mlir-opt` registers, refuses on any argument or result.
@@ -52,7 +51,7 @@ fn check_symbol(ir: &Ir, op: Op) -> Result<()> {
 }
 
 fn check_names_are_unique(ir: &Ir, table: Op) -> Result<()> {
-    let mut seen = FxHashMap::default();
+    let mut seen = IdMap::default();
     for op in ir.children(table) {
         if let Some(name) = ir.symbol_name(op)
             && let Some(earlier) = seen.insert(name, op)

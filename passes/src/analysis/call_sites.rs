@@ -1,14 +1,14 @@
 //! The functions directly in a module, and the calls of each. Built in one walk; it does not follow edits.
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use shakedown_core::tables::{IdMap, InRuns};
 
 use shakedown_core::analysis::{SymbolTables, components};
 use shakedown_core::{Ir, Op, OpKind};
 
 pub struct CallSites {
-    functions: IndexMap<Op, References, FxBuildHasher>,
-    callees: FxHashMap<Op, Op>,
+    functions: IndexMap<Op, References, InRuns>,
+    callees: IdMap<Op, Op>,
 }
 
 #[derive(Default)]
@@ -24,7 +24,7 @@ impl CallSites {
     pub fn new(ir: &Ir, module: Op) -> Self {
         let functions = ir.children(module).filter(|&op| ir.kind(op) == OpKind::FuncFunc);
         let functions = functions.map(|function| (function, References::default())).collect();
-        let mut sites = Self { functions, callees: FxHashMap::default() };
+        let mut sites = Self { functions, callees: IdMap::default() };
         let symbols = SymbolTables::default();
         for outer in ir.children(module) {
             for op in ir.walk(outer) {

@@ -2,17 +2,17 @@
 
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 
 /// Every key starts in a set of its own.
 pub struct DisjointSets<K> {
-    parents: FxHashMap<K, K>,
-    sizes: FxHashMap<K, usize>,
+    parents: IdMap<K, K>,
+    sizes: IdMap<K, usize>,
 }
 
 impl<K> Default for DisjointSets<K> {
     fn default() -> Self {
-        Self { parents: FxHashMap::default(), sizes: FxHashMap::default() }
+        Self { parents: IdMap::default(), sizes: IdMap::default() }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use shakedown_core::tables::InRuns;
 use smallvec::SmallVec;
 
 use shakedown_core::ir::Values;
@@ -31,7 +31,7 @@ pub struct Sender {
 /// New operand lists for senders. They are applied together, since one change shifts the other lists of a branch.
 #[derive(Default)]
 pub struct Rewiring {
-    lists: IndexMap<Op, Vec<Change>, FxBuildHasher>,
+    lists: IndexMap<Op, Vec<Change>, InRuns>,
 }
 
 struct Change {
@@ -62,7 +62,7 @@ impl Junction {
     /// The junctions of `ops`. All branches to a block must be among them, or none.
     pub fn collect(ir: &Ir, ops: &[Op]) -> Vec<Self> {
         let mut junctions = Vec::new();
-        let mut branches: IndexMap<Block, Self, FxBuildHasher> = IndexMap::default();
+        let mut branches: IndexMap<Block, Self, InRuns> = IndexMap::default();
         for &op in ops.iter().filter(|&&op| Self::describes(ir, op)) {
             let flows = ir.flows(op);
             if ir.regions(op).is_empty() {

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 
 use shakedown_core::analysis::Cfg;
 use shakedown_core::{Block, Ir, Op, Owner, Region, Traits, Value};
@@ -14,8 +14,8 @@ use shakedown_core::{Block, Ir, Op, Owner, Region, Traits, Value};
 pub struct Numbering {
     /// Every numbered block, in order.
     pub blocks: Vec<Block>,
-    spans: FxHashMap<Owner, Range<usize>>,
-    graphs: FxHashMap<Region, Cfg>,
+    spans: IdMap<Owner, Range<usize>>,
+    graphs: IdMap<Region, Cfg>,
 }
 
 enum Step {

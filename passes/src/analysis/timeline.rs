@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 
 use shakedown_core::analysis::Cfg;
 use shakedown_core::{Block, Ir, Op, Traits};
@@ -15,7 +15,7 @@ pub struct Timeline {
     pub numbering: Numbering,
     /// The ops inside the function, in rising order of their numbers.
     pub ops: Vec<Op>,
-    blocks: FxHashMap<Block, BlockFacts>,
+    blocks: IdMap<Block, BlockFacts>,
 }
 
 #[derive(Clone, Default)]
@@ -36,7 +36,7 @@ impl Timeline {
         let numbering = Numbering::new(ir, function);
         let mut ops: Vec<Op> = numbering.blocks.iter().flat_map(|&block| ir.ops(block)).collect();
         ops.sort_by_cached_key(|&op| numbering.op(op).start);
-        let mut blocks = FxHashMap::<Block, BlockFacts>::default();
+        let mut blocks = IdMap::<Block, BlockFacts>::default();
         for &op in std::iter::once(&function).chain(&ops).filter(|&&op| !ir.regions(op).is_empty()) {
             let may_repeat = ir.def(op).traits.intersects(Traits::REPEATS | Traits::UNKNOWN_EFFECTS);
             let outer = ir.parent_block(op).and_then(|block| blocks.get(&block));
@@ -75,7 +75,7 @@ impl Timeline {
 }
 
 /// Adds the blocks of `graph` after its entry, which is already there.
-fn add_graph(blocks: &mut FxHashMap<Block, BlockFacts>, numbering: &Numbering, graph: &Cfg) {
+fn add_graph(blocks: &mut IdMap<Block, BlockFacts>, numbering: &Numbering, graph: &Cfg) {
     let back_edges = |to: usize| graph.predecessors[to].iter().filter(move |&&from| from >= to);
     let is_reducible = (0..graph.order.len())
         .all(|to| back_edges(to).all(|&from| graph.dominates(graph.order[to], graph.order[from])));

@@ -5,7 +5,7 @@
 //! it is stored in. It is built in linear time and never closed transitively, so it stays linear in size.
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use shakedown_core::tables::{IdSet, InRuns};
 use smallvec::SmallVec;
 
 use shakedown_core::ops::Effects;
@@ -40,7 +40,7 @@ pub struct ViewFlow {
     /// The ops that were looked at, in the order of the text, the outer one first.
     pub ops: Vec<Op>,
     pub junctions: Vec<Junction>,
-    nodes: IndexMap<Value, Node, FxBuildHasher>,
+    nodes: IndexMap<Value, Node, InRuns>,
 }
 
 struct Node {
@@ -101,12 +101,12 @@ impl ViewFlow {
         &self,
         seeds: impl IntoIterator<Item = Value>,
         enter: impl Fn(Value) -> bool,
-    ) -> FxHashSet<Value> {
+    ) -> IdSet<Value> {
         self.closure(seeds, Self::derived, enter)
     }
 
     /// `seeds` and all that they are derived from.
-    pub fn upstream(&self, seeds: impl IntoIterator<Item = Value>) -> FxHashSet<Value> {
+    pub fn upstream(&self, seeds: impl IntoIterator<Item = Value>) -> IdSet<Value> {
         self.closure(seeds, Self::sources, |_| true)
     }
 
@@ -126,9 +126,9 @@ impl ViewFlow {
         seeds: impl IntoIterator<Item = Value>,
         step: fn(&Self, Value) -> &[Value],
         enter: impl Fn(Value) -> bool,
-    ) -> FxHashSet<Value> {
+    ) -> IdSet<Value> {
         let mut pending: Vec<Value> = seeds.into_iter().collect();
-        let mut found: FxHashSet<Value> = pending.iter().copied().collect();
+        let mut found: IdSet<Value> = pending.iter().copied().collect();
         while let Some(value) = pending.pop() {
             pending.extend(step(self, value).iter().filter(|&&next| enter(next) && found.insert(next)));
         }

@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 use shakedown_core::{Diagnostic, Ir, Op, OpKind, Owner, Result, Type, Use, Value};
 use smallvec::SmallVec;
 
@@ -22,10 +22,10 @@ use super::types;
 pub struct BufferTypes {
     types: SecondaryMap<Value, PackedOption<Type>>,
     /// For each operand of the current unit that is handed on, the first value that receives it.
-    receivers: FxHashMap<Use, Value>,
-    senders: FxHashMap<Value, SmallVec<[Use; 2]>>,
+    receivers: IdMap<Use, Value>,
+    senders: IdMap<Value, SmallVec<[Use; 2]>>,
     /// Receivers of the same operands, such as a loop's argument and its result, need the same type.
-    leaders: FxHashMap<Value, Value>,
+    leaders: IdMap<Value, Value>,
 }
 
 pub struct Unit<'a> {
@@ -49,7 +49,7 @@ impl BufferTypes {
 
     pub fn infer(&mut self, ir: &Ir, unit: &Unit) -> Result<()> {
         self.find_handovers(ir, unit);
-        let mut followers = FxHashMap::<Value, SmallVec<[Value; 1]>>::default();
+        let mut followers = IdMap::<Value, SmallVec<[Value; 1]>>::default();
         self.leaders
             .iter()
             .for_each(|(&follower, &leader)| followers.entry(leader).or_default().push(follower));

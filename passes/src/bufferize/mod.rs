@@ -16,8 +16,8 @@ mod timeline;
 mod types;
 mod units;
 
-use rustc_hash::FxHashSet;
 use shakedown_core::analysis::Cfg;
+use shakedown_core::tables::IdSet;
 use shakedown_core::{Builder, Diagnostic, Ir, NewOp, Op, OpKind, Result};
 
 pub use finalize::{FINALIZING_BUFFERIZE, finalize};
@@ -148,7 +148,7 @@ fn expose_late_reads(ir: &mut Ir, scope: &Scope) -> bool {
         if ir.kind(terminator) != OpKind::ScfForallInParallel || ir.is_erased(terminator) {
             continue;
         }
-        let mut written = FxHashSet::default();
+        let mut written = IdSet::default();
         for insertion in ir.find_all(terminator, OpKind::TensorParallelInsertSlice) {
             let &[source, output, ..] = ir.operands(insertion) else { continue };
             if written.contains(&source) && scope.converts(insertion) {

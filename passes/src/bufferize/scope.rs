@@ -5,9 +5,9 @@
 //! always agree. One walk over the module settles it all.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
 use shakedown_core::analysis::SymbolTables;
 use shakedown_core::dialects::linalg::is_structured;
+use shakedown_core::tables::IdSet;
 use shakedown_core::{Block, Diagnostic, Ir, Op, OpKind, Owner, Region, Traits, Type, Value};
 
 use super::BufferizeOptions;
@@ -19,9 +19,9 @@ pub struct Scope<'a> {
     pub ops: Vec<Op>,
     roles: SecondaryMap<Op, Role>,
     /// Symbols with a use that would not follow a change of their type.
-    pinned: FxHashSet<Op>,
+    pinned: IdSet<Op>,
     /// Regions in which a branch stays, so that the arguments of their blocks do.
-    regions_with_unknown_branches: FxHashSet<Region>,
+    regions_with_unknown_branches: IdSet<Region>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,8 +53,8 @@ impl<'a> Scope<'a> {
             symbols: SymbolTables::default(),
             ops: ir.walk_where(module, |op| !is_nested_table(op)),
             roles: SecondaryMap::new(),
-            pinned: FxHashSet::default(),
-            regions_with_unknown_branches: FxHashSet::default(),
+            pinned: IdSet::default(),
+            regions_with_unknown_branches: IdSet::default(),
         };
         for at in 0..scope.ops.len() {
             scope.note_obstacles(ir, scope.ops[at]);

@@ -1,8 +1,8 @@
 //! Rules for buffer types: which one a tensor gets, and when one buffer can stand in for another.
 
-use rustc_hash::FxHashSet;
 use shakedown_core::dialects::memref::{collapsed_type, expanded_type, is_surely_collapsible, subview_type};
 use shakedown_core::dialects::tensor::reassociation;
+use shakedown_core::tables::IdSet;
 use shakedown_core::types::{MemRefType, Strided, element_count};
 use shakedown_core::{Attr, Context, DYNAMIC, Diagnostic, Ir, Op, OpKind, Result, Shape, Type};
 
@@ -98,7 +98,7 @@ pub fn has_overlap(cx: &Context, buffer: Type) -> bool {
         };
         return steps.into_iter().try_fold(0, widen).is_none();
     }
-    let mut places = FxHashSet::default();
+    let mut places = IdSet::default();
     let is_taken = |mut number: i64| {
         let mut index = sizes.clone();
         index.iter_mut().rev().for_each(|size| (*size, number) = (number % *size, number / *size));

@@ -1,7 +1,7 @@
 //! The units of a module in the order to bufferize them, callees first, and what only the whole call graph tells.
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::analysis::components;
+use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{Ir, Op, OpKind, Traits};
 
 use super::scope::Scope;
@@ -9,11 +9,11 @@ use super::scope::Scope;
 pub struct Units {
     /// Functions that call each other are in one group.
     pub groups: Vec<Vec<Op>>,
-    recursive: FxHashSet<Op>,
-    called: FxHashSet<Op>,
+    recursive: IdSet<Op>,
+    called: IdSet<Op>,
     /// Functions that store to a global, themselves or through calls.
-    storing: FxHashSet<Op>,
-    stored_globals: FxHashSet<Op>,
+    storing: IdSet<Op>,
+    stored_globals: IdSet<Op>,
 }
 
 impl Units {
@@ -27,10 +27,9 @@ impl Units {
                 .iter()
                 .filter(|&&op| op != module && ir.has_trait(op, Traits::ISOLATED) && has_own_walk(op)),
         );
-        let numbers: FxHashMap<Op, usize> = roots.iter().copied().zip(0..).collect();
+        let numbers: IdMap<Op, usize> = roots.iter().copied().zip(0..).collect();
         let mut callees = vec![Vec::new(); roots.len()];
-        let (mut called, mut storing, mut stored_globals) =
-            <(FxHashSet<Op>, FxHashSet<Op>, FxHashSet<Op>)>::default();
+        let (mut called, mut storing, mut stored_globals) = <(IdSet<Op>, IdSet<Op>, IdSet<Op>)>::default();
         for &op in &scope.ops {
             let unit = || ir.enclosing(op, Traits::ISOLATED);
             match ir.kind(op) {
@@ -51,7 +50,7 @@ impl Units {
             }
         }
 
-        let (mut groups, mut recursive) = (Vec::new(), FxHashSet::default());
+        let (mut groups, mut recursive) = (Vec::new(), IdSet::default());
         for mut members in components(&callees) {
             members.sort_unstable();
             let group: Vec<Op> = members.iter().map(|&member| roots[member]).collect();

@@ -1,8 +1,8 @@
 //! `bufferization-lower-deallocations`. The code is emitted in place and is linear in the op's operands. It needs
 //! no helper function, so the pass works on a lone function and in any nest of modules.
 
-use rustc_hash::FxHashMap;
 use shakedown_core::dialects::arith::IntegerPredicate;
+use shakedown_core::tables::IdMap;
 use shakedown_core::{Builder, Ir, Op, OpKind, Result, Traits, Value};
 
 use super::addresses::{Owner, free_unless_retained, is_shifted_view};
@@ -12,7 +12,7 @@ use crate::analysis::{Origin, ViewFlow};
 /// Replaces each `bufferization.dealloc` in `root` with `memref.dealloc`s and the alias checks that guard them.
 pub fn lower_deallocations(ir: &mut Ir, root: Op) -> Result<()> {
     let deallocs = ir.find_all(root, OpKind::BufferizationDealloc);
-    let unshifted = if deallocs.is_empty() { FxHashMap::default() } else { unshifted_memrefs(ir, root) };
+    let unshifted = if deallocs.is_empty() { IdMap::default() } else { unshifted_memrefs(ir, root) };
     for dealloc in deallocs {
         require_room(ir, dealloc)?;
         let (owners, retained) = (build::released(ir, dealloc), ir.group(dealloc, "retained"));
@@ -50,13 +50,13 @@ pub(super) fn require_room(ir: &Ir, op: Op) -> Result<()> {
 }
 
 /// For each memref that a `memref.view` may have moved, one with the address of its allocation, if any is at hand.
-fn unshifted_memrefs(ir: &Ir, root: Op) -> FxHashMap<Value, Option<Value>> {
-    let mut scopes = FxHashMap::<Op, Vec<Value>>::default();
+fn unshifted_memrefs(ir: &Ir, root: Op) -> IdMap<Value, Option<Value>> {
+    let mut scopes = IdMap::<Op, Vec<Value>>::default();
     for op in ir.find_all(root, OpKind::MemRefView) {
         let views = ir.results(op).iter().filter(|&&view| is_shifted_view(ir, view));
         scopes.entry(ir.enclosing(op, Traits::ISOLATED).unwrap_or(root)).or_default().extend(views);
     }
-    let mut unshifted = FxHashMap::default();
+    let mut unshifted = IdMap::default();
     for (scope, views) in scopes {
         let flow = ViewFlow::new(ir, scope);
         let shifted = flow.downstream(views, |value| {

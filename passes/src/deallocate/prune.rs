@@ -1,7 +1,7 @@
 //! Removes what would make deallocation track buffers for nothing: choices that are already decided, dead blocks,
 //! and values that nothing needs, also when loops and branches pass them around. Linear in the size of the program.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_core::tables::{IdMap, IdSet};
 
 use shakedown_core::analysis::Cfg;
 use shakedown_core::ir::Values;
@@ -150,10 +150,10 @@ enum Need {
     Sent { junction: usize, position: usize },
 }
 
-fn needed_values(ir: &Ir, ops: &[Op], junctions: &[Junction]) -> FxHashSet<Value> {
-    let mut needs: FxHashMap<Value, smallvec::SmallVec<[Need; 1]>> = FxHashMap::default();
+fn needed_values(ir: &Ir, ops: &[Op], junctions: &[Junction]) -> IdSet<Value> {
+    let mut needs: IdMap<Value, smallvec::SmallVec<[Need; 1]>> = IdMap::default();
     // The operands that a sender passes on are the last ones.
-    let mut first_sent: FxHashMap<Op, usize> = FxHashMap::default();
+    let mut first_sent: IdMap<Op, usize> = IdMap::default();
     for (index, junction) in junctions.iter().enumerate() {
         for sender in &junction.senders {
             let first = first_sent.entry(sender.op).or_insert(usize::MAX);
@@ -174,7 +174,7 @@ fn needed_values(ir: &Ir, ops: &[Op], junctions: &[Junction]) -> FxHashSet<Value
                 .extend(ir.operands(op).iter().take(first_sent.get(&op).copied().unwrap_or(usize::MAX))),
         }
     }
-    let (mut needed, mut met) = (FxHashSet::default(), FxHashSet::default());
+    let (mut needed, mut met) = (IdSet::default(), IdSet::default());
     while let Some(value) = pending.pop() {
         needed.insert(value);
         for need in needs.remove(&value).into_iter().flatten().filter(|&need| met.insert(need)) {

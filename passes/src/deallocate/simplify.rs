@@ -2,7 +2,7 @@
 //! settles those whose aliasing is certain. Nearly linear in the size of the program.
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use shakedown_core::tables::{IdMap, InRuns};
 
 use shakedown_core::{Builder, Ir, Op, OpKind, Traits, Value};
 
@@ -37,8 +37,8 @@ struct Aliasing {
 /// Memrefs of one op, by their bases, that may alias each other and no others.
 #[derive(Default)]
 struct Part {
-    owners: IndexMap<Value, (Value, Condition), FxBuildHasher>,
-    retained: IndexMap<Value, Value, FxBuildHasher>,
+    owners: IndexMap<Value, (Value, Condition), InRuns>,
+    retained: IndexMap<Value, Value, InRuns>,
 }
 
 impl Aliasing {
@@ -64,7 +64,7 @@ impl Aliasing {
 
     /// Groups the distinct `bases` that may alias.
     fn partition(&self, ir: &Ir, bases: impl Iterator<Item = Value>) -> DisjointSets<Value> {
-        let mut classes: IndexMap<_, Vec<Value>, FxBuildHasher> = IndexMap::default();
+        let mut classes: IndexMap<_, Vec<Value>, InRuns> = IndexMap::default();
         bases.for_each(|base| classes.entry(self.classes.leader(Some(base))).or_default().push(base));
         let mut parts = DisjointSets::default();
         for mut members in classes.into_values() {
@@ -90,7 +90,7 @@ fn simplify(ir: &mut Ir, aliasing: &Aliasing, dealloc: Op) {
     let partition = aliasing.partition(ir, memrefs.map(base));
 
     let builder = &mut Builder::before(ir, dealloc);
-    let mut parts: IndexMap<Value, Part, FxBuildHasher> = IndexMap::default();
+    let mut parts: IndexMap<Value, Part, InRuns> = IndexMap::default();
     for (memref, condition) in owners {
         let part = parts.entry(partition.leader(base(memref))).or_default();
         let (_, any) = part.owners.entry(base(memref)).or_insert((memref, Condition::FALSE));
@@ -104,7 +104,7 @@ fn simplify(ir: &mut Ir, aliasing: &Aliasing, dealloc: Op) {
             .entry(base(memref))
             .or_insert(memref);
     }
-    let mut inherits = FxHashMap::default();
+    let mut inherits = IdMap::default();
     for part in parts.into_values() {
         inherits.extend(part.emit(builder));
     }

@@ -1,6 +1,6 @@
 //! Moves pure ops up within their blocks, so that the values they define exist before a given op.
 
-use rustc_hash::FxHashSet;
+use shakedown_core::tables::IdSet;
 
 use shakedown_core::analysis::Dominance;
 use shakedown_core::{Ir, Op, Point, Value};
@@ -16,7 +16,7 @@ pub struct Advance(Vec<(Op, Op)>);
 impl Advance {
     /// What it takes for `user` to be able to use `needed`; `None` if that cannot be done.
     pub fn plan(ir: &Ir, dominance: &Dominance, needed: &[Value], user: Op) -> Option<Self> {
-        let mut search = Search { ir, dominance, user, seen: FxHashSet::default(), moves: Vec::new() };
+        let mut search = Search { ir, dominance, user, seen: IdSet::default(), moves: Vec::new() };
         needed.iter().try_for_each(|&value| search.provide(value))?;
         Some(Self(search.moves))
     }
@@ -34,7 +34,7 @@ struct Search<'a> {
     ir: &'a Ir,
     dominance: &'a Dominance,
     user: Op,
-    seen: FxHashSet<Op>,
+    seen: IdSet<Op>,
     moves: Vec<(Op, Op)>,
 }
 

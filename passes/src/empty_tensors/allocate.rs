@@ -1,7 +1,7 @@
 //! `empty-tensor-to-alloc-tensor`. An unused `bufferization.alloc_tensor` would still be allocated, so dead code
 //! goes first.
 
-use rustc_hash::FxHashSet;
+use shakedown_core::tables::IdSet;
 
 use shakedown_core::{Builder, DYNAMIC, Ir, NewOp, Op, OpKind, Traits};
 
@@ -21,7 +21,7 @@ pub static EMPTY_TENSOR_TO_ALLOC_TENSOR: PassInfo = PassInfo {
 
 /// Replaces each `tensor.empty` inside `root` that is needed, and erases unused ops that have no effect.
 pub fn empty_tensor_to_alloc_tensor(ir: &mut Ir, root: Op) {
-    let mut has_effects = FxHashSet::default();
+    let mut has_effects = IdSet::default();
     // Backwards, so that users and nested ops come before the ops that they keep alive.
     for op in ir.walk(root).into_iter().skip(1).rev() {
         fold_static_size(ir, op);

@@ -4,7 +4,7 @@
 //! The contents of a `tensor.empty` are undefined, so any tensor of the same sizes may stand in for it. The pass
 //! makes sure of the sizes, and that taking the slice early cannot go out of bounds.
 
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 
 use shakedown_core::analysis::Dominance;
 use shakedown_core::dialects::memref::contents_type;
@@ -56,7 +56,7 @@ pub fn eliminate_empty_tensors(ir: &mut Ir, root: Op) {
 }
 
 /// Two ops of one block with the same number have nothing between them that could touch a memref.
-type Epochs = FxHashMap<Op, usize>;
+type Epochs = IdMap<Op, usize>;
 
 struct Insertion {
     op: Op,

@@ -1,6 +1,6 @@
 //! Follows a tensor back, through ops that update a destination or choose between tensors, to `tensor.empty` ops.
 
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 use smallvec::SmallVec;
 
 use shakedown_core::ops::{Effects, Target};
@@ -21,9 +21,9 @@ pub struct Start {
 
 #[derive(Default)]
 pub struct Tracer {
-    visits: FxHashMap<Value, u8>,
+    visits: IdMap<Value, u8>,
     /// What the regions of each op seen so far yield, by result.
-    yields: FxHashMap<Op, Vec<Vec<Use>>>,
+    yields: IdMap<Op, Vec<Vec<Use>>>,
 }
 
 impl Tracer {

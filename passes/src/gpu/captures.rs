@@ -1,14 +1,14 @@
 //! The values that the regions of an op use from outside. Each function is linear in the ops inside.
 
-use rustc_hash::FxHashSet;
 use shakedown_core::ir::Mapping;
+use shakedown_core::tables::IdSet;
 use shakedown_core::{Block, Ir, Op, Value};
 
 /// The values from outside that ops inside `op` use, in MLIR's order, which fixes a kernel's signature.
 pub fn captured_values(ir: &Ir, op: Op) -> Vec<Value> {
     let inner = ops_inside(ir, op);
-    let blocks: FxHashSet<Block> = inner.iter().chain([&op]).flat_map(|&op| ir.child_blocks(op)).collect();
-    let mut seen = FxHashSet::default();
+    let blocks: IdSet<Block> = inner.iter().chain([&op]).flat_map(|&op| ir.child_blocks(op)).collect();
+    let mut seen = IdSet::default();
     let used = inner.iter().flat_map(|&op| ir.operands(op)).copied();
     used.filter(|&value| {
         !ir.defining_block(value).is_some_and(|block| blocks.contains(&block)) && seen.insert(value)

@@ -2,15 +2,15 @@
 //!
 //! A module that existed before may already use a name. The copy is then renamed, with all references to it.
 
-use rustc_hash::FxHashMap;
 use shakedown_core::analysis::SymbolTables;
+use shakedown_core::tables::IdMap;
 use shakedown_core::{Attr, AttrData, Ir, Op, OpKind, Point, Result, Traits};
 
 use super::dependencies::{show_symbol, symbol_users};
 
 /// The new names of the copies in one kernel module, by their old names.
 #[derive(Default)]
-pub struct Renames(FxHashMap<Attr, Attr>);
+pub struct Renames(IdMap<Attr, Attr>);
 
 impl Renames {
     /// Names the detached `copy` and puts it at `point` in the kernel module `module`.

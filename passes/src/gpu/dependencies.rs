@@ -6,8 +6,8 @@
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
 use shakedown_core::analysis::SymbolTables;
+use shakedown_core::tables::IdMap;
 use shakedown_core::{Attr, Diagnostic, Ir, Op, OpKind, Result, Traits};
 
 use super::captures::captured_values;
@@ -20,12 +20,12 @@ pub struct Reference {
 }
 
 /// The symbols that some code needs, each with the first reference that led to it.
-pub type Reached = FxHashMap<Op, Reference>;
+pub type Reached = IdMap<Op, Reference>;
 
 pub struct Dependencies {
     module: Op,
     tables: SymbolTables,
-    summaries: FxHashMap<Op, Rc<Summary>>,
+    summaries: IdMap<Op, Rc<Summary>>,
     /// What kernels may call through function values that they capture.
     reached_by_value: Reached,
 }
@@ -43,7 +43,7 @@ impl Dependencies {
         Self {
             module,
             tables: SymbolTables::default(),
-            summaries: FxHashMap::default(),
+            summaries: IdMap::default(),
             reached_by_value: Reached::default(),
         }
     }

@@ -3,8 +3,8 @@
 //! A copy of a global in a kernel module is separate memory. That is harmless if nothing writes the global, or
 //! if that one module is its only user. Any other global has to stay on the host. The search is linear.
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::ops::Effects;
+use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{Ir, Op, OpKind, Traits, Use};
 
 use super::dependencies::{Dependencies, symbol_users};
@@ -14,11 +14,11 @@ pub fn shared_globals(
     ir: &Ir,
     module: Op,
     dependencies: &Dependencies,
-    copy_counts: &FxHashMap<Op, usize>,
-) -> FxHashSet<Op> {
+    copy_counts: &IdMap<Op, usize>,
+) -> IdSet<Op> {
     let is_candidate = |symbol: Op| is_mutable_global(ir, symbol) && copy_counts.contains_key(&symbol);
     if !copy_counts.keys().any(|&symbol| is_candidate(symbol)) {
-        return FxHashSet::default();
+        return IdSet::default();
     }
     let host_symbols = used_by_host(ir, module, dependencies, copy_counts);
     let is_shared = |symbol: Op| host_symbols.contains(&symbol) || copy_counts.get(&symbol) > Some(&1);
@@ -44,10 +44,10 @@ fn used_by_host(
     ir: &Ir,
     module: Op,
     dependencies: &Dependencies,
-    copy_counts: &FxHashMap<Op, usize>,
-) -> FxHashSet<Op> {
+    copy_counts: &IdMap<Op, usize>,
+) -> IdSet<Op> {
     let mut pending: Vec<Op> = ir.children(module).filter(|op| !copy_counts.contains_key(op)).collect();
-    let mut used: FxHashSet<Op> = pending.iter().copied().collect();
+    let mut used: IdSet<Op> = pending.iter().copied().collect();
     while let Some(symbol) = pending.pop() {
         if ir.has_trait(symbol, Traits::SYMBOL_TABLE) {
             continue;

@@ -3,12 +3,12 @@
 //! All copies are made before any launch changes, so a copy never holds another kernel. The cost is linear in
 //! the input and the output.
 
-use rustc_hash::FxHashMap;
 use shakedown_core::analysis::SymbolTables;
 use shakedown_core::dialects::gpu::CONTAINER_MODULE;
 use shakedown_core::ir::Mapping;
 use shakedown_core::limits::KERNEL_COPIES;
 use shakedown_core::syntax::parse_data_layout;
+use shakedown_core::tables::IdMap;
 use shakedown_core::{Attr, Diagnostic, Ir, NewOp, Op, OpKind, Point, Result, Traits, ensure};
 
 use super::copies::Renames;
@@ -49,7 +49,7 @@ pub struct OutliningOptions {
 pub fn outline_kernels(ir: &mut Ir, module: Op, options: &OutliningOptions) -> Result<()> {
     let symbols = ir.children(module).filter(|&op| ir.symbol_name(op).is_some());
     let mut hosts: Vec<Outliner> = Vec::new();
-    let mut host_numbers = FxHashMap::default();
+    let mut host_numbers = IdMap::default();
     for launch in symbols.flat_map(|symbol| ir.find_all(symbol, OpKind::GpuLaunch)).collect::<Vec<Op>>() {
         let Some((host, function)) = place_of(ir, launch)? else { continue };
         let number = *host_numbers.entry(host).or_insert(hosts.len());
@@ -81,7 +81,7 @@ struct Outliner {
     dependencies: Dependencies,
     plans: Vec<Plan>,
     /// The symbols that each kernel module needs.
-    reached: FxHashMap<Op, Reached>,
+    reached: IdMap<Op, Reached>,
     copied_ops: usize,
 }
 
@@ -102,7 +102,7 @@ impl Outliner {
             tables: SymbolTables::default(),
             dependencies: Dependencies::new(host),
             plans: Vec::new(),
-            reached: FxHashMap::default(),
+            reached: IdMap::default(),
             copied_ops: 0,
         }
     }
@@ -146,8 +146,8 @@ impl Outliner {
         for symbol in self.plans.iter_mut().flat_map(|plan| &mut plan.symbols) {
             *symbol = ir.clone_op(*symbol, &mut Mapping::default());
         }
-        let mut renames: FxHashMap<Op, Renames> = FxHashMap::default();
-        let mut last_placed = FxHashMap::default();
+        let mut renames: IdMap<Op, Renames> = IdMap::default();
+        let mut last_placed = IdMap::default();
         for plan in &self.plans {
             if ir.parent_block(plan.kernel_module).is_none() {
                 let previous = last_placed.insert(plan.function, plan.kernel_module).unwrap_or(plan.function);
@@ -164,7 +164,7 @@ impl Outliner {
 
     /// Moves each `memref.get_global` of a shared global out of its launch, so that the kernel takes the buffer.
     fn keep_shared_globals_on_host(&mut self, ir: &mut Ir) -> Result<()> {
-        let mut copy_counts = FxHashMap::default();
+        let mut copy_counts = IdMap::default();
         for &symbol in self.plans.iter().flat_map(|plan| &plan.symbols) {
             *copy_counts.entry(symbol).or_default() += 1;
         }

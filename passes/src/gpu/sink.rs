@@ -4,8 +4,8 @@
 //! An op is copied only if that makes the body need no new value from outside. For each launch the search
 //! visits an op at most once.
 
-use rustc_hash::FxHashSet;
 use shakedown_core::ir::Mapping;
+use shakedown_core::tables::IdSet;
 use shakedown_core::{Builder, Ir, Op, OpKind, Point, Traits, Value};
 
 use super::captures::{captured_values, ops_inside, remap_operands};
@@ -47,8 +47,8 @@ fn sink_into(ir: &mut Ir, launch: Op) {
 
 /// The ops to copy, each after those that it uses.
 fn choose(ir: &Ir, captured: &[Value]) -> Vec<Op> {
-    let mut available: FxHashSet<Value> = captured.iter().copied().collect();
-    let mut visited = FxHashSet::default();
+    let mut available: IdSet<Value> = captured.iter().copied().collect();
+    let mut visited = IdSet::default();
     let mut first_visit = |value| ir.defining_op(value).filter(|&op| is_cheap(ir, op) && visited.insert(op));
     let mut chosen = Vec::new();
     for &value in captured {

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use shakedown_core::tables::{IdMap, IdSet, InRuns};
 
 use shakedown_core::analysis::components;
 use shakedown_core::ops::Effects;
@@ -28,13 +28,13 @@ pub struct Reach {
 /// The facts about one function.
 pub struct Lifetimes {
     pub timeline: Timeline,
-    reaches: IndexMap<Value, Reach, FxBuildHasher>,
+    reaches: IndexMap<Value, Reach, InRuns>,
 }
 
 /// Analyses `root`, if it is a function, or else each function directly in it, and lets `change` edit each.
 pub fn for_each_function(ir: &mut Ir, root: Op, mut change: impl FnMut(&mut Ir, &Lifetimes)) {
     let sites = (ir.kind(root) != OpKind::FuncFunc).then(|| CallSites::new(ir, root));
-    let mut borrowed = FxHashMap::<Op, Vec<bool>>::default();
+    let mut borrowed = IdMap::<Op, Vec<bool>>::default();
     for function in sites.as_ref().map_or(vec![root], CallSites::callees_first) {
         let Some(entry) = ir.body(function) else { continue };
         // A callee that is out of sight is taken to follow the convention that callers own the arguments.
@@ -118,7 +118,7 @@ impl Lifetimes {
                 || ir.opaque(op).is_some() && ir.next_op(op).is_none();
             let elements =
                 ir.operands(op).iter().filter_map(|&container| ir.element_type(ir.type_of(container)));
-            let stored: FxHashSet<Type> = elements.filter(|&element| ir.is_memref(element)).collect();
+            let stored: IdSet<Type> = elements.filter(|&element| ir.is_memref(element)).collect();
             let frees = freed_operands(ir, op);
             for (position, operand) in ir.operands(op).iter().enumerate() {
                 let Some(reach) = self.reaches.get_mut(operand) else { continue };

@@ -1,7 +1,7 @@
 //! `drop-equivalent-buffer-results`: a result that is always one of the arguments is not returned; callers use
 //! what they passed. Linear in the size of the module.
 
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 
 use shakedown_core::{Builder, Ir, NewOp, Op, OpKind, Value};
 
@@ -54,10 +54,10 @@ fn returned_arguments(ir: &Ir, function: Op, returns: &[Op]) -> Vec<Option<usize
 }
 
 /// The arguments of `function` and all that `memref.cast` makes of them, each with the argument's position.
-fn argument_casts(ir: &Ir, function: Op) -> FxHashMap<Value, usize> {
+fn argument_casts(ir: &Ir, function: Op) -> IdMap<Value, usize> {
     let arguments = ir.body(function).map_or(&[][..], |entry| ir.arguments(entry));
     let mut pending: Vec<(Value, usize)> = arguments.iter().copied().zip(0..).collect();
-    let mut positions = FxHashMap::default();
+    let mut positions = IdMap::default();
     while let Some((value, position)) = pending.pop() {
         positions.insert(value, position);
         let casts = ir.uses(value).filter(|user| ir.kind(user.op) == OpKind::MemRefCast);

@@ -2,7 +2,7 @@
 //!
 //! The callee copies into the new argument, or works in it from the start when its own allocation is hoisted.
 
-use rustc_hash::FxHashSet;
+use shakedown_core::tables::IdSet;
 
 use shakedown_core::dialects::memref::has_identity_layout;
 use shakedown_core::{
@@ -98,7 +98,7 @@ fn plan(
     options: &OutParamOptions,
 ) -> Result<Vec<OutParam>> {
     let timeline = Timeline::new(ir, function);
-    let mut taken = FxHashSet::default();
+    let mut taken = IdSet::default();
     let mut params = Vec::new();
     for (slot, &ty) in ir.signature(function).results.iter().enumerate() {
         if !ir.is_memref(ty) || ir.rank(ty).is_none() {

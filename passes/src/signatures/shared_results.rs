@@ -3,7 +3,7 @@
 //!
 //! Values that may share memory are joined into classes, one function at a time and callees first.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_core::tables::{IdMap, IdSet};
 
 use shakedown_core::ops::Effects;
 use shakedown_core::{Ir, Op, OpKind, Traits, Value};
@@ -13,11 +13,11 @@ use crate::analysis::{CallSites, DisjointSets, Origin, Timeline, ViewFlow};
 #[derive(Default)]
 pub struct SharedResults {
     /// For each function seen so far, whether each result may share memory.
-    is_shared: FxHashMap<Op, Vec<bool>>,
+    is_shared: IdMap<Op, Vec<bool>>,
     /// The functions that write no memory from outside.
-    read_only: FxHashSet<Op>,
+    read_only: IdSet<Op>,
     /// The functions whose callers can tell a shared result from a copy.
-    observed: FxHashSet<Op>,
+    observed: IdSet<Op>,
 }
 
 /// `None` stands for the memory from outside the function.
@@ -26,7 +26,7 @@ type Classes = DisjointSets<Option<Value>>;
 impl SharedResults {
     pub fn new(ir: &Ir, sites: &CallSites) -> Self {
         let mut results = Self::default();
-        let mut passed_on = FxHashMap::default();
+        let mut passed_on = IdMap::default();
         for function in sites.callees_first().into_iter().filter(|&function| ir.body(function).is_some()) {
             passed_on.insert(function, results.add_function(ir, sites, function));
         }
@@ -97,7 +97,7 @@ fn classes(ir: &Ir, function: Op, shared: impl Iterator<Item = (Op, Value)>) -> 
             classes.join(Some(source), Some(value));
         }
     }
-    let mut calls = FxHashSet::default();
+    let mut calls = IdSet::default();
     for (call, result) in shared {
         let operands = if calls.insert(call) { ir.operands(call) } else { &[] };
         for &value in operands.iter().chain([&result]) {
@@ -110,7 +110,7 @@ fn classes(ir: &Ir, function: Op, shared: impl Iterator<Item = (Op, Value)>) -> 
 fn shared_slots(ir: &Ir, function: Op, classes: &Classes) -> Vec<bool> {
     let mut is_shared = vec![false; ir.signature(function).results.len()];
     for exit in ir.regions(function).iter().flat_map(|&region| ir.exits(region)) {
-        let mut counts = FxHashMap::from_iter([(classes.leader(None), 1)]);
+        let mut counts = IdMap::from_iter([(classes.leader(None), 1)]);
         for &value in ir.operands(exit) {
             *counts.entry(classes.leader(Some(value))).or_default() += 1;
         }

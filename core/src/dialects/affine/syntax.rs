@@ -1,7 +1,5 @@
 //! The custom syntax of `affine` ops.
 
-use rustc_hash::FxHashSet;
-
 use super::parallel::BOUND_ATTRS;
 use super::{FOR_BOUNDS, ParallelBounds, map, parallel_steps, reductions};
 use crate::affine::{AffineExpr, AffineMap};
@@ -11,6 +9,7 @@ use crate::dialects::scf::syntax::{
     print_branches, print_carried,
 };
 use crate::syntax::{AffineOperands, OpState, Operand, Parser, Printer};
+use crate::tables::IdSet;
 use crate::{Attr, AttrData, Context, Op, OpKind, Result, Type, Value};
 
 /// The word before a lower and an upper bound that has several results.
@@ -159,7 +158,7 @@ pub fn print_parallel(p: &mut Printer, op: Op) {
 /// A map that is written with its operands in place reads back with one input for each distinct operand that
 /// it uses. Any other map needs the generic form.
 fn require_inline_form(p: &mut Printer, map: &AffineMap, operands: &[Value]) {
-    let mut used: FxHashSet<Value> = FxHashSet::default();
+    let mut used: IdSet<Value> = IdSet::default();
     let mut pending: Vec<&AffineExpr> = map.results.iter().collect();
     while let Some(expr) = pending.pop() {
         match expr {

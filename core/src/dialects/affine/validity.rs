@@ -6,17 +6,16 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::{FOR_BOUNDS, ParallelBounds, condition, map, verify};
 use crate::affine::AffineMap;
 use crate::syntax::is_upstream_dialect;
+use crate::tables::{IdMap, IdSet};
 use crate::{DYNAMIC, Ir, Op, OpKind, Region, Result, Traits, Type, Value, ensure};
 
 /// Checks the ops of one program.
 #[derive(Default)]
 pub(crate) struct Validity {
-    answers: FxHashMap<(Value, Role, Region), bool>,
+    answers: IdMap<(Value, Role, Region), bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -130,7 +129,7 @@ fn size_operands(ir: &Ir, dim: Op) -> Option<&[Value]> {
         return Some(&[]);
     }
     // Casts may form a cycle in a dead block; a chain that is in order cannot.
-    let mut seen = FxHashSet::default();
+    let mut seen = IdSet::default();
     while let Some(cast) = ir.defined_by(source, OpKind::MemRefCast) {
         source = *ir
             .operands(cast)

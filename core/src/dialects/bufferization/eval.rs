@@ -1,10 +1,9 @@
 //! What `bufferization` ops do.
 
-use rustc_hash::FxHashSet;
-
 use crate::Op;
 use crate::dialects::shaped::eval::{checked, input, require_sizes, result_sizes};
 use crate::interpret::{Data, Datum, Machine, Origin, Run};
+use crate::tables::IdSet;
 
 pub(super) fn alloc_tensor(machine: &mut Machine, op: Op) -> Run<Datum> {
     if let Some(copy) = machine.ir.operand(op, "copy") {
@@ -53,7 +52,7 @@ pub(super) fn dealloc(machine: &mut Machine, op: Op) -> Run<Data> {
     }
     owned.sort_unstable();
     owned.dedup();
-    let kept: FxHashSet<_> = retained.iter().collect();
+    let kept: IdSet<_> = retained.iter().collect();
     for &buffer in owned.iter().filter(|buffer| !kept.contains(buffer)) {
         machine.free(buffer)?;
     }

@@ -3,14 +3,13 @@
 //! A thread can pause in the body of the launch or kernel, and in any nest of `scf.for`, `scf.if` and `scf.while`
 //! there. A barrier in another region or in a callee is evaluated only for blocks of one thread.
 
-use rustc_hash::FxHashSet;
-
 use super::{
     AXES, Attributions, BLOCK_SIZES, CLUSTER_SIZES, GRID_SIZES, LAUNCH_INDICES, axis, index_argument_count,
     sizes,
 };
 use crate::dialects::scf::stepping;
 use crate::interpret::{Data, Datum, Machine, Origin, Run, Saved, Stop, Trap};
+use crate::tables::IdSet;
 use crate::{Op, OpKind, Shape, Traits, Value};
 
 type Triple = [i64; 3];
@@ -22,7 +21,7 @@ struct Grid {
     /// The first arguments of that region, if it is a kernel's.
     arguments: Data,
     /// The ops around barriers that a thread goes through step by step.
-    stepped: FxHashSet<Op>,
+    stepped: IdSet<Op>,
     blocks: Triple,
     threads: Triple,
     cluster: Triple,

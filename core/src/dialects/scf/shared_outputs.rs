@@ -4,10 +4,9 @@
 //! reads or writes an element that another writes, so such a loop is reported as a race. A use whose elements
 //! cannot be told counts as a read of the whole tensor.
 
-use rustc_hash::FxHashMap;
-
 use super::flows::block_and_end;
 use crate::interpret::{Array, Data, Datum, Machine, Run, Stop, Window};
+use crate::tables::IdMap;
 use crate::{Op, OpKind, Shape, Value};
 
 pub struct SharedOutputs<'ir> {
@@ -18,7 +17,7 @@ pub struct SharedOutputs<'ir> {
     results: Vec<Array>,
     iteration: usize,
     /// By output and position of the element.
-    accesses: FxHashMap<(usize, usize), Access>,
+    accesses: IdMap<(usize, usize), Access>,
 }
 
 struct Access {
@@ -46,7 +45,7 @@ impl<'ir> SharedOutputs<'ir> {
             initial,
             results,
             iteration: 0,
-            accesses: FxHashMap::default(),
+            accesses: IdMap::default(),
         })
     }
 

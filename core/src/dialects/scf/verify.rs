@@ -1,9 +1,8 @@
 //! The rules of `scf` ops beyond their records. Values that cross an edge are checked through `flows`.
 
-use rustc_hash::FxHashSet;
-
 use super::FORALL_RANGES;
 use super::flows::block_and_end;
+use crate::tables::IdSet;
 use crate::{Attr, AttrData, Context, DYNAMIC, Ir, Op, OpKind, Result, Type, Value, ensure};
 
 const DEVICE_MAPPINGS: [&str; 6] =
@@ -28,7 +27,7 @@ pub fn has_else_for_results(ir: &Ir, op: Op) -> Result<()> {
 pub fn index_switch(ir: &Ir, op: Op) -> Result<()> {
     let (cases, regions) = (ir.integers(op, "cases"), ir.regions(op).len().saturating_sub(1));
     ensure!(ir, op, cases.len() == regions, "has {} case values, but {regions} case regions", cases.len());
-    let mut seen = FxHashSet::default();
+    let mut seen = IdSet::default();
     for case in cases {
         ensure!(ir, op, seen.insert(case), "has the case {case} twice");
     }

@@ -1,13 +1,12 @@
 //! What `tensor` ops compute. `tensor.parallel_insert_slice` is carried out by its `scf.forall`.
 
-use rustc_hash::FxHashSet;
-
 use super::{gathered_shape, reassociation};
 use crate::dialects::shaped::eval::{
     checked, collapsed_sizes, expanded_sizes, input, kept_entries, listed_sizes, require_sizes, result_sizes,
 };
 use crate::dialects::shaped::{operand_type, result_type, sizes};
 use crate::interpret::{Array, Datum, Machine, Number, Run, Stop, Trap, Window};
+use crate::tables::IdSet;
 use crate::{Op, Shape};
 
 pub(super) fn empty(machine: &mut Machine, op: Op) -> Run<Datum> {
@@ -125,7 +124,7 @@ pub(super) fn scatter(machine: &mut Machine, op: Op) -> Run<Datum> {
     let is_reduced = source.shape().len() != coordinates.len() - 1 + dest.shape().len();
     require_sizes(source.shape(), &gathered_shape(dest.shape(), coordinates, dims, is_reduced))?;
     let mut elements = source.elements().iter().cloned();
-    let mut written = FxHashSet::default();
+    let mut written = IdSet::default();
     for window in pieces(machine, op, 2, dims, dest.shape())? {
         Trap::InvalidOperand
             .unless(written.insert(window.offsets.clone()), "the coordinates are not unique")?;

@@ -1,10 +1,9 @@
 //! Affine maps and integer sets, over declared names or over SSA values.
 
-use rustc_hash::FxHashMap;
-
 use super::{Operand, Parser};
 use crate::affine::{AffineExpr, AffineMap, AffineOp, IntegerSet};
 use crate::limits::{AFFINE_NESTING, with_stack};
+use crate::tables::IdMap;
 use crate::{Diagnostic, Loc, Result};
 
 /// The SSA values that affine expressions have named so far. Each becomes one dimension or symbol.
@@ -12,7 +11,7 @@ use crate::{Diagnostic, Loc, Result};
 pub struct AffineOperands {
     dims: Vec<Operand>,
     symbols: Vec<Operand>,
-    by_name: FxHashMap<(Box<str>, u32), AffineExpr>,
+    by_name: IdMap<(Box<str>, u32), AffineExpr>,
 }
 
 impl AffineOperands {
@@ -25,7 +24,7 @@ impl AffineOperands {
 
 /// What the leaves of an expression name.
 enum Names<'s, 'a> {
-    Declared(FxHashMap<&'a str, AffineExpr>),
+    Declared(IdMap<&'a str, AffineExpr>),
     Operands(&'s mut AffineOperands),
 }
 
@@ -79,7 +78,7 @@ impl<'a> Parser<'a> {
     }
 
     fn affine_inputs(&mut self) -> Result<(AffineMap, Names<'static, 'a>)> {
-        let mut names = FxHashMap::default();
+        let mut names = IdMap::default();
         let mut declare = |p: &mut Self, open, close, input: fn(usize) -> AffineExpr| {
             let first = names.len();
             let declare_one = |p: &mut Self| {

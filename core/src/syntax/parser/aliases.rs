@@ -3,16 +3,15 @@
 //! Each alias knows how deep and how long it would be if written out, so a use is checked against the limits in
 //! constant time, and nothing is expanded to find that it is too large.
 
-use rustc_hash::FxHashMap;
-
 use super::Parser;
 use crate::limits::{ALIAS_EXPANSION, ATTRIBUTE_NESTING};
+use crate::tables::IdMap;
 use crate::{Attr, AttrData, Diagnostic, Loc, Result};
 
 #[derive(Default)]
 pub(super) struct Aliases<'a> {
     /// By name with its sigil. A type is held as a type attribute.
-    defined: FxHashMap<&'a str, Alias>,
+    defined: IdMap<&'a str, Alias>,
     /// The deepest nesting, and the length of all aliases used, since the current definition began.
     deepest: usize,
     pub used_length: usize,

@@ -22,8 +22,6 @@ mod values;
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
 pub use affine::AffineOperands;
 pub use regions::Argument;
 pub use state::OpState;
@@ -31,6 +29,7 @@ pub use values::Operand;
 
 use super::ParseOptions;
 use crate::limits::{self, Limit};
+use crate::tables::IdMap;
 use crate::{Attr, Context, Ir, OpKind, Result, Type};
 
 /// What the parse hook of an op reads its text with. Tokens are given as strings, keyword or punctuation alike.
@@ -52,9 +51,9 @@ pub struct Parser<'a> {
     has_written_root: bool,
     late_locations: Vec<locations::LateLocation>,
     /// Shaped types by their text, which programs repeat on nearly every line.
-    known_types: FxHashMap<&'a [u8], Type>,
+    known_types: IdMap<&'a [u8], Type>,
     /// What each `distinct[N]` refers to.
-    distinct: FxHashMap<i64, Attr>,
+    distinct: IdMap<i64, Attr>,
     /// What counts against [`limits::CONSTANT_SIZE`] so far.
     constant_size: usize,
 }
@@ -82,8 +81,8 @@ impl<'a> Parser<'a> {
             blocks: vec![Default::default()],
             has_written_root: false,
             late_locations: Vec::new(),
-            known_types: FxHashMap::default(),
-            distinct: FxHashMap::default(),
+            known_types: IdMap::default(),
+            distinct: IdMap::default(),
             constant_size: 0,
         };
         parser.advance(0);

@@ -1,10 +1,9 @@
 //! Regions, blocks and their arguments.
 
-use rustc_hash::FxHashMap;
-
 use super::locations::{Located, Trailing};
 use super::{Operand, Parser};
 use crate::limits::{REGION_NESTING, with_stack};
+use crate::tables::IdMap;
 use crate::{Attr, Block, Diagnostic, Loc, NewOp, OpKind, Point, Region, Result, Traits, Type};
 
 /// An argument of an entry block, which custom syntax names before the region.
@@ -18,7 +17,7 @@ pub struct Argument {
 }
 
 /// Each block that a region has named, with the place of its first use while it has no definition.
-pub(super) type BlockNames<'a> = FxHashMap<&'a str, (Block, Option<Loc>)>;
+pub(super) type BlockNames<'a> = IdMap<&'a str, (Block, Option<Loc>)>;
 
 impl<'a> Parser<'a> {
     /// `%i`.

@@ -2,15 +2,14 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
-
 use super::Parser;
 use crate::ops::AttrRule;
 use crate::syntax::upstream;
+use crate::tables::IdMap;
 use crate::{Attr, AttrData, Diagnostic, Loc, OpKind, Result, Type};
 
 /// The rule of each enum attribute that some record names in full, such as `arith.fastmath`.
-static ENUMS: LazyLock<FxHashMap<&str, AttrRule>> = LazyLock::new(|| {
+static ENUMS: LazyLock<IdMap<&str, AttrRule>> = LazyLock::new(|| {
     let rules = OpKind::ALL.iter().flat_map(|kind| &kind.def().attributes).map(|spec| spec.rule);
     let named = |rule| match rule {
         AttrRule::Enum { name, .. } | AttrRule::Flags { name, .. } if name.contains('.') => {

@@ -5,9 +5,9 @@
 use std::collections::hash_map::Entry;
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
 
 use super::Parser;
+use crate::tables::IdMap;
 use crate::{Attr, DYNAMIC, Diagnostic, Loc, Result, Type, Value};
 
 /// A use such as `%a` or `%a#1`, whose type is not known yet.
@@ -26,11 +26,11 @@ impl Operand {
 
 #[derive(Default)]
 pub(super) struct ValueNames<'a> {
-    defined: FxHashMap<&'a str, Definition>,
+    defined: IdMap<&'a str, Definition>,
     /// The names in `defined`, oldest first, so that a region can forget its own.
     order: Vec<&'a str>,
     /// The first use and the placeholder of each result that has no definition yet.
-    awaited: FxHashMap<(&'a str, u32), (Operand, Value)>,
+    awaited: IdMap<(&'a str, u32), (Operand, Value)>,
 }
 
 /// The values of one name, whose ids are consecutive.

@@ -12,9 +12,8 @@ mod pieces;
 mod types;
 mod writer;
 
-use rustc_hash::FxHashSet;
-
 use super::PrintOptions;
+use crate::tables::IdSet;
 use crate::{Ir, Op};
 use writer::Writer;
 
@@ -30,7 +29,7 @@ pub struct Printer<'a> {
     /// Whether the custom form of the current op has turned out not to hold it.
     has_given_up: bool,
     /// The ops for which that happened, so that printing an op around them again does not retry.
-    generic_ops: FxHashSet<Op>,
+    generic_ops: IdSet<Op>,
 }
 
 impl<'a> Printer<'a> {
@@ -43,7 +42,7 @@ impl<'a> Printer<'a> {
             indent: 0,
             default_dialect: crate::OpKind::Module.def().default_dialect,
             has_given_up: false,
-            generic_ops: FxHashSet::default(),
+            generic_ops: IdSet::default(),
         }
     }
 

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use crate::syntax::characters::is_word;
+use crate::tables::{IdMap, IdSet};
 use crate::{Attr, Context, Type};
 
 /// How many bytes are turned into hexadecimal digits at a time.
@@ -18,17 +17,17 @@ pub(super) struct Writer<'a> {
     /// `None` when everything is written in place, as in a message.
     aliases: Option<Aliases>,
     /// Where in `type_text` each compound type that was written before is spelled.
-    known_types: FxHashMap<Type, Range<usize>>,
+    known_types: IdMap<Type, Range<usize>>,
     type_text: String,
-    pub used_resources: FxHashSet<&'a str>,
+    pub used_resources: IdSet<&'a str>,
     /// Whether text that nothing looks into names some resource.
     pub hides_resources: bool,
 }
 
 #[derive(Default)]
 struct Aliases {
-    numbers: FxHashMap<Attr, usize>,
-    counts: FxHashMap<&'static str, usize>,
+    numbers: IdMap<Attr, usize>,
+    counts: IdMap<&'static str, usize>,
     definitions: String,
 }
 

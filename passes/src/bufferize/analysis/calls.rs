@@ -66,7 +66,7 @@ impl Model<'_> {
     fn trace(&mut self, buffer: Value) -> Exposure {
         let (ir, node) = (self.ir, self.node(buffer));
         let (mut exposure, mut views) = (Exposure::default(), vec![buffer]);
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = shakedown_core::tables::IdSet::default();
         while let Some(view) = views.pop() {
             for Use { op: user, index } in ir.uses(view).filter(|at| self.program.timeline.is_reached(at.op))
             {

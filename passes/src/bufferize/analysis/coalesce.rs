@@ -1,7 +1,7 @@
 //! Tries each operand in place, and records the copy where that would lose something.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 use shakedown_core::{Ir, Op, OpKind, Owner, Result};
 
 use super::classes::{Classes, Forest, Permissions};
@@ -201,7 +201,7 @@ impl Coalescer<'_> {
     }
 
     fn number_alias_sets(&mut self) {
-        let mut numbers = FxHashMap::<Node, usize>::default();
+        let mut numbers = IdMap::<Node, usize>::default();
         let named = self
             .graph
             .nodes

@@ -1,7 +1,7 @@
 //! How branches, choices and loops hand tensors on, and what must be assumed of an op that stays.
 
-use rustc_hash::FxHashMap;
 use shakedown_core::ops::Target;
+use shakedown_core::tables::IdMap;
 use shakedown_core::{Ir, Op, OpKind, Traits, Use, Value};
 
 use super::graph::{Channel, Edge, Node, Placement, Read, Task};
@@ -69,7 +69,7 @@ impl Model<'_> {
     /// From outside, a loop is an op that may write to its operands; inside, its arguments are buffers of its own.
     pub fn repeat(&mut self, op: Op) -> Task {
         let (ir, flows) = (self.ir, self.ir.flows(op));
-        let mut edges = FxHashMap::<Use, Edge>::default();
+        let mut edges = IdMap::<Use, Edge>::default();
         for (at, receiver) in handovers(ir, op) {
             let edge = *edges.entry(at).or_insert_with(|| self.edge(at, Read::IfNeeded));
             let skips_loop = at.op == op && ir.defining_op(receiver) == Some(op);

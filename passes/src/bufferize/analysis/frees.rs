@@ -1,7 +1,7 @@
 //! Decides which `dealloc_tensor`s free a buffer. Tensors have come to share buffers, so the end of one tensor
 //! need not be the end of its buffer.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{Op, Owner};
 
 use super::coalesce::Coalescer;
@@ -12,13 +12,13 @@ impl Coalescer<'_> {
     pub fn drop_unsafe_frees(&mut self) {
         let (ir, graph) = (self.ir, self.graph);
         let leader = |edge: Edge| self.classes.leader(graph.edges[edge].source);
-        let mut in_use: FxHashMap<Node, Segments> =
+        let mut in_use: IdMap<Node, Segments> =
             graph.frees.iter().map(|&edge| (leader(edge), Segments::default())).collect();
         if in_use.is_empty() {
             return;
         }
         let indirect_readers = ByNode::new(graph.nodes.len(), graph.indirect_reads.iter().copied());
-        let mut not_ours = FxHashSet::default();
+        let mut not_ours = IdSet::default();
         for (node, data) in graph.nodes.iter() {
             let class = self.classes.leader(node);
             let Some(segments) = in_use.get_mut(&class) else { continue };

@@ -1,7 +1,7 @@
 //! Keeps a tensor that was loaded from a global safe from later stores.
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::Op;
+use shakedown_core::tables::{IdMap, IdSet};
 
 use super::Cause;
 use super::coalesce::Coalescer;
@@ -16,13 +16,13 @@ impl Coalescer<'_> {
         if graph.global_loads.is_empty() {
             return;
         }
-        let mut stores = FxHashMap::<Option<Op>, Vec<(Time, Op)>>::default();
+        let mut stores = IdMap::<Option<Op>, Vec<(Time, Op)>>::default();
         for store in &graph.global_stores {
             stores.entry(store.global).or_default().push((program.timeline.op(store.op).write(), store.op));
         }
         let returned =
             graph.returns.iter().flatten().flatten().filter(|_| program.units.is_called(self.unit));
-        let returned: FxHashSet<Node> = returned.map(|&node| self.classes.leader(node)).collect();
+        let returned: IdSet<Node> = returned.map(|&node| self.classes.leader(node)).collect();
         for &(node, load) in &graph.global_loads {
             let global = program.scope.symbols.resolve_attr(ir, load, "global");
             if !global.is_some_and(|global| program.units.is_stored(global)) {

@@ -2,7 +2,7 @@
 //!
 //! Each read climbs the blocks and regions up to the definition, and stops where another has been.
 
-use rustc_hash::FxHashSet;
+use shakedown_core::tables::IdSet;
 use shakedown_core::{Block, Ir, Op, OpKind};
 
 use super::graph::{ByNode, Detail, Edge, Graph, Node};
@@ -32,7 +32,7 @@ struct Range {
     home: Option<Block>,
     segments: Segments,
     /// Blocks at whose start all of the node is known to be needed.
-    live_in: FxHashSet<Block>,
+    live_in: IdSet<Block>,
 }
 
 impl<'a> Liveness<'a> {
@@ -87,7 +87,7 @@ impl<'a> Liveness<'a> {
             defined_at: data.defined_at,
             home,
             segments: Segments::default(),
-            live_in: FxHashSet::default(),
+            live_in: IdSet::default(),
         }
     }
 

@@ -3,7 +3,7 @@
 //! The body takes each argument for a buffer that nothing else sees. That stays true if each position hands on
 //! either what it received or memory that this iteration made, and no buffer is handed on twice.
 
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 use shakedown_core::{Op, Result};
 
 use super::coalesce::Coalescer;
@@ -54,7 +54,7 @@ impl Coalescer<'_> {
             channels.iter().map(|channel| channel.legs.get(region).copied().unwrap_or_default()).collect();
         let mut is_unchanged = vec![false; legs.len()];
         // The position that may hand on each class; `None` where several claim it.
-        let mut owners = FxHashMap::<Node, Option<usize>>::default();
+        let mut owners = IdMap::<Node, Option<usize>>::default();
         for (position, &(argument, sent)) in legs.iter().enumerate() {
             if let Some(sent) = sent {
                 is_unchanged[position] = self.hands_on_argument(op, &channels[position], argument, sent)?;
@@ -85,7 +85,7 @@ impl Coalescer<'_> {
         op: Op,
         sent: Edge,
         position: usize,
-        owners: &mut FxHashMap<Node, Option<usize>>,
+        owners: &mut IdMap<Node, Option<usize>>,
     ) -> Option<Node> {
         let leader = self.classes.leader(self.graph.edges[sent].source);
         let is_owner = *owners.entry(leader).or_insert(Some(position)) == Some(position);

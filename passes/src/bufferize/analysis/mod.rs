@@ -25,7 +25,7 @@ mod segments;
 mod summary;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{Ir, Op, Result, Use, Value};
 
 pub use summary::Summary;
@@ -37,15 +37,15 @@ use super::units::Units;
 /// The decisions for one unit. Whatever is not listed works in place.
 #[derive(Default)]
 pub struct Plan {
-    pub copies: FxHashMap<Use, Decision>,
+    pub copies: IdMap<Use, Decision>,
     /// Operands whose contents are undefined or not needed, so that a change of layout need not keep them.
-    pub unread: FxHashSet<Use>,
+    pub unread: IdSet<Use>,
     /// Loads of globals that must take a copy.
-    pub copied_loads: FxHashMap<Op, Cause>,
+    pub copied_loads: IdMap<Op, Cause>,
     /// Slice insertions whose source already lies where they would put it.
-    pub idle_insertions: FxHashSet<Op>,
+    pub idle_insertions: IdSet<Op>,
     /// `dealloc_tensor`s whose buffer lives on, or is not theirs to free.
-    pub dropped_frees: FxHashSet<Op>,
+    pub dropped_frees: IdSet<Op>,
     /// With `dump-alias-sets`, each tensor and the number of its class.
     pub alias_sets: Vec<(Value, usize)>,
     pub summary: Summary,
@@ -93,7 +93,7 @@ pub struct Program<'a> {
     pub scope: &'a Scope<'a>,
     pub units: &'a Units,
     pub timeline: Timeline,
-    pub summaries: FxHashMap<Op, Summary>,
+    pub summaries: IdMap<Op, Summary>,
     /// Shared between units, so that a small one costs nothing in the size of the module.
     nodes: SecondaryMap<Value, graph::Node>,
 }
@@ -104,7 +104,7 @@ impl<'a> Program<'a> {
             scope,
             units,
             timeline: Timeline::default(),
-            summaries: FxHashMap::default(),
+            summaries: IdMap::default(),
             nodes: SecondaryMap::new(),
         }
     }

@@ -1,7 +1,7 @@
 //! Builds the [`Graph`] of a unit. What each kind of op adds is in `access`, `control` and `calls`.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 use shakedown_core::{Block, Ir, Op, OpKind, Result, Slice, Traits, Use, Value, ensure};
 
 use super::Program;
@@ -15,7 +15,7 @@ pub struct Model<'a> {
     pub unit: Op,
     pub graph: Graph,
     nodes: &'a mut SecondaryMap<Value, Node>,
-    parts: FxHashMap<(Value, Slice), Part>,
+    parts: IdMap<(Value, Slice), Part>,
     /// For each op that is being walked: its place in the tasks, and when the parallel region around it began.
     open: Vec<(usize, Time)>,
     parallel_from: Time,
@@ -35,7 +35,7 @@ pub fn build(
         unit,
         graph,
         nodes,
-        parts: FxHashMap::default(),
+        parts: IdMap::default(),
         open: Vec::new(),
         parallel_from: 0,
     };

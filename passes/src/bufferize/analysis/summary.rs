@@ -1,6 +1,6 @@
 //! What a caller must know of a function: what it does to its arguments, and whose buffers it returns.
 
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 use shakedown_core::{Ir, Op};
 
 use super::coalesce::Coalescer;
@@ -82,7 +82,7 @@ impl Coalescer<'_> {
         for position in 0..count {
             returned(position).zip(returned(position).skip(1)).for_each(|(a, b)| self.classes.merge(a, b));
         }
-        let (mut leaders, mut twins) = <(FxHashMap<Node, usize>, FxHashMap<Node, usize>)>::default();
+        let (mut leaders, mut twins) = <(IdMap<Node, usize>, IdMap<Node, usize>)>::default();
         let mut results = Vec::new();
         for position in 0..count {
             let mut facts = ResultFacts { leader: position, is_foreign: false };

@@ -1,6 +1,6 @@
 //! Constants and `ml_program` globals become `memref.global`s.
 
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 use shakedown_core::{Attr, Builder, Diagnostic, Ir, NewOp, Op, OpKind, Point, Result, Traits, Type, Use};
 
 use super::Rewriter;
@@ -8,7 +8,7 @@ use crate::bufferize::scope::Scope;
 
 /// The reference to the global that holds each constant, for each symbol table.
 #[derive(Default)]
-pub struct Globals(FxHashMap<(Op, Attr, Type), Attr>);
+pub struct Globals(IdMap<(Op, Attr, Type), Attr>);
 
 impl Globals {
     /// Turns an `ml_program.global` into a `memref.global` where it stands.

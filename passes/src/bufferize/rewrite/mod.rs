@@ -8,7 +8,7 @@ mod globals;
 mod producers;
 mod updates;
 
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 use shakedown_core::{
     Attr, Block, Builder, Diagnostic, Ir, NewOp, Op, OpKind, Owner, Point, Result, Type, Use, Value,
 };
@@ -29,7 +29,7 @@ pub struct Rewriter<'a> {
     globals: &'a mut Globals,
     unit: Op,
     alignment: Option<Attr>,
-    exposed: FxHashMap<Value, Value>,
+    exposed: IdMap<Value, Value>,
     /// Ops that go if nothing comes to use them.
     disposable: Vec<Op>,
     /// Whether a buffer was copied for its layout, so that tensors planned to be one buffer may be two.
@@ -55,7 +55,7 @@ impl<'a> Rewriter<'a> {
             globals,
             unit,
             alignment,
-            exposed: FxHashMap::default(),
+            exposed: IdMap::default(),
             disposable: Vec::new(),
             has_copied_for_layout: false,
         }

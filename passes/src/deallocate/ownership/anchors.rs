@@ -3,7 +3,7 @@
 //! `memref.view` moves the address of a memref. Where such a view may be among values that must be compared, the
 //! address of its allocation, the *anchor*, travels beside it through selects, branches and loops.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_core::tables::{IdMap, IdSet};
 
 use shakedown_core::{Builder, Ir, NewOp, OpKind, Type, Value};
 
@@ -14,9 +14,9 @@ use crate::deallocate::build;
 
 pub struct Anchors<'a> {
     buffers: &'a Buffers,
-    anchors: FxHashMap<Value, Value>,
+    anchors: IdMap<Value, Value>,
     /// Values that may be views made out of sight, in a callee or by an unknown op.
-    untraceable: FxHashSet<Value>,
+    untraceable: IdSet<Value>,
     /// For each junction, the positions that got an anchor, in the order of the new receivers.
     pub added: Vec<Vec<usize>>,
 }
@@ -35,7 +35,7 @@ impl<'a> Anchors<'a> {
         let hidden =
             wanted.iter().filter(|&&value| matches!(flow.origin(value), Origin::Call | Origin::Unknown));
         let untraceable = flow.downstream(hidden.copied(), |value| buffers.may_be_shifted(value));
-        let mut anchors = Self { buffers, anchors: FxHashMap::default(), untraceable, added: Vec::new() };
+        let mut anchors = Self { buffers, anchors: IdMap::default(), untraceable, added: Vec::new() };
 
         for junction in &flow.junctions {
             let is_wanted =

@@ -1,6 +1,6 @@
 //! The buffers of one function: which values may show memory that it owns, and which of them are handles.
 
-use rustc_hash::FxHashSet;
+use shakedown_core::tables::IdSet;
 
 use shakedown_core::ops::Effects;
 use shakedown_core::{Ir, Op, OpKind, Result, Traits, TypeData, Value};
@@ -19,17 +19,17 @@ pub struct Buffers {
     /// Every value that can own a buffer, in a fixed order.
     pub handles: Vec<Value>,
     /// Handles that start out as the owner, or as one of several results that share a new buffer.
-    fresh: FxHashSet<Value>,
-    maybe_owned: FxHashSet<Value>,
-    maybe_foreign: FxHashSet<Value>,
-    maybe_shifted: FxHashSet<Value>,
+    fresh: IdSet<Value>,
+    maybe_owned: IdSet<Value>,
+    maybe_foreign: IdSet<Value>,
+    maybe_shifted: IdSet<Value>,
 }
 
 impl Buffers {
     /// Fails if the function frees buffers by itself, or has control flow that cannot be followed.
     pub fn new(ir: &Ir, function: Op, calls: &Calls) -> Result<Self> {
         let flow = ViewFlow::new(ir, function);
-        let (mut fresh, mut owned, mut foreign) = (FxHashSet::default(), Vec::new(), Vec::new());
+        let (mut fresh, mut owned, mut foreign) = (IdSet::default(), Vec::new(), Vec::new());
         for value in flow.values() {
             let Some(op) = ir.defining_op(value) else {
                 foreign.extend((flow.origin(value) != Origin::Received).then_some(value));

@@ -2,7 +2,7 @@
 //! or, under dynamic ownership, any buffers and a flag for each. Results may alias each other.
 
 use indexmap::IndexSet;
-use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_core::tables::{IdMap, IdSet};
 
 use shakedown_core::{Ir, Op, OpKind, Traits, Type};
 
@@ -13,13 +13,13 @@ use crate::deallocate::addresses::is_shifted_view;
 
 #[derive(Default)]
 pub struct Calls {
-    callees: FxHashMap<Op, Op>,
-    referenced: FxHashSet<Op>,
-    with_flags: FxHashSet<Op>,
-    sharing: FxHashMap<Op, Sharing>,
-    habits: FxHashMap<Op, Habits>,
+    callees: IdMap<Op, Op>,
+    referenced: IdSet<Op>,
+    with_flags: IdSet<Op>,
+    sharing: IdMap<Op, Sharing>,
+    habits: IdMap<Op, Habits>,
     /// The functions that some caller must make assumptions about: through recursion, or as a value.
-    called_blindly: FxHashSet<Op>,
+    called_blindly: IdSet<Op>,
     /// Those assumptions, for a callee without flags and for one with.
     assumed: [Habits; 2],
 }
@@ -65,7 +65,7 @@ impl Calls {
         let modules: IndexSet<Op> = inner.filter_map(|function| ir.parent_op(function)).collect();
         for module in modules {
             let sites = CallSites::new(ir, module);
-            let mut earlier = FxHashSet::default();
+            let mut earlier = IdSet::default();
             for function in sites.callees_first() {
                 earlier.insert(function);
                 let is_early = |&call: &Op| ir.ancestors(call).any(|caller| earlier.contains(&caller));

@@ -1,6 +1,6 @@
 //! Writes the code of each transfer: frees, comparisons, flags, and the copies that a return needs.
 
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 
 use shakedown_core::ir::{Slice, Values};
 use shakedown_core::types::MemRefType;
@@ -46,7 +46,7 @@ pub fn emit(ir: &mut Ir, buffers: &Buffers, calls: &Calls, transfers: Vec<Transf
 
 /// Gives these operands of one return buffers of their own; one for each value.
 pub fn copy_results(ir: &mut Ir, results: &[Use]) {
-    let mut copies = FxHashMap::default();
+    let mut copies = IdMap::default();
     for &result in results {
         let value = ir.used_value(result);
         let copy = *copies.entry(value).or_insert_with(|| {

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_core::tables::{IdMap, IdSet};
 
 use shakedown_core::analysis::{Cfg, components};
 use shakedown_core::{Block, Ir, Op, Value};
@@ -37,14 +37,8 @@ pub enum ExitKind {
 }
 
 pub fn find(ir: &Ir, buffers: &Buffers, families: &Families, mut moves: Moves) -> Vec<Exit> {
-    let mut finder = Finder {
-        ir,
-        buffers,
-        families,
-        held: FxHashMap::default(),
-        sends: FxHashMap::default(),
-        exits: Vec::new(),
-    };
+    let mut finder =
+        Finder { ir, buffers, families, held: IdMap::default(), sends: IdMap::default(), exits: Vec::new() };
     for &handle in &buffers.handles {
         let moved = moves.swap_remove(&handle).filter(|_| families.is_alone(handle));
         for holder in
@@ -80,8 +74,8 @@ struct Finder<'a> {
     ir: &'a Ir,
     buffers: &'a Buffers,
     families: &'a Families<'a>,
-    held: FxHashMap<Holder, Vec<Value>>,
-    sends: FxHashMap<(Op, usize), ExitKind>,
+    held: IdMap<Holder, Vec<Value>>,
+    sends: IdMap<(Op, usize), ExitKind>,
     exits: Vec<Exit>,
 }
 
@@ -165,8 +159,7 @@ impl Finder<'_> {
         local: Vec<Value>,
     ) {
         let Some(op) = self.ir.last_op(block) else { return };
-        let sent: FxHashSet<Value> =
-            self.ir.operands(op).iter().map(|&value| self.families.of(value)).collect();
+        let sent: IdSet<Value> = self.ir.operands(op).iter().map(|&value| self.families.of(value)).collect();
         let (local, unsent): (Vec<Value>, _) =
             local.into_iter().partition(|&handle| sent.contains(&self.families.of(handle)));
         self.exits.push(Exit { op, kind: ExitKind::BeforeBranch, ending: unsent });

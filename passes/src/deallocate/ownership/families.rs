@@ -11,7 +11,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use shakedown_core::tables::IdMap;
 
 use shakedown_core::{Ir, Op, Owner, Value};
 
@@ -23,7 +23,7 @@ use crate::analysis::{DisjointSets, Junction, Origin, ViewFlow};
 pub struct Families<'a> {
     buffers: &'a Buffers,
     sets: DisjointSets<Value>,
-    last_uses: FxHashMap<Value, usize>,
+    last_uses: IdMap<Value, usize>,
 }
 
 /// One sender of one junction. Members born before `horizon` outlive it.
@@ -49,7 +49,7 @@ impl<'a> Families<'a> {
         buffers.flow.ops.iter().for_each(|&op| closure.add_call(op, calls));
         closure.add_edges(moves);
         closure.close();
-        let mut families = Self { buffers, sets: closure.sets, last_uses: FxHashMap::default() };
+        let mut families = Self { buffers, sets: closure.sets, last_uses: IdMap::default() };
         families.find_last_uses(ir);
         families
     }
@@ -89,7 +89,7 @@ struct Closure<'a> {
     ir: &'a Ir,
     buffers: &'a Buffers,
     sets: DisjointSets<Value>,
-    families: FxHashMap<Value, Family>,
+    families: IdMap<Value, Family>,
     /// Pairs of bases still to be joined.
     pending: Vec<(Value, Value)>,
 }

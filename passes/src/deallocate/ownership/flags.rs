@@ -1,6 +1,6 @@
 //! The flag of each handle: a constant wherever all paths agree, and otherwise an `i1` that travels with it.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_core::tables::{IdMap, IdSet};
 
 use shakedown_core::{Builder, Ir, Op, Result, Type, Value};
 
@@ -13,7 +13,7 @@ use crate::deallocate::addresses::first_owners;
 use crate::deallocate::build::Condition;
 
 pub struct Flags {
-    flags: FxHashMap<Value, Condition>,
+    flags: IdMap<Value, Condition>,
     /// For each junction, the positions that got a flag, in the order of the new receivers.
     pub added: Vec<Vec<usize>>,
 }
@@ -32,7 +32,7 @@ impl Flags {
         for junction in &buffers.flow.junctions {
             let mut added = Vec::new();
             for position in 0..junction.width() {
-                let may = |set: &FxHashSet<Node>| {
+                let may = |set: &IdSet<Node>| {
                     junction.receivers(position).any(|value| set.contains(&Node::Handle(value)))
                 };
                 if may(&may_own) && may(&may_borrow) {
@@ -71,10 +71,10 @@ impl Flags {
     }
 
     /// The handles whose flag may have the value `truth`: those that it can reach from where it is set.
-    fn handles_that_may_be(&self, truth: bool, buffers: &Buffers, transfers: &[Transfer]) -> FxHashSet<Node> {
+    fn handles_that_may_be(&self, truth: bool, buffers: &Buffers, transfers: &[Transfer]) -> IdSet<Node> {
         let starts = self.flags.iter().filter(|&(_, &flag)| flag != Condition::Known(!truth));
         let mut pending: Vec<Node> = starts.map(|(&handle, _)| Node::Handle(handle)).collect();
-        let mut edges: FxHashMap<Node, Vec<Node>> = FxHashMap::default();
+        let mut edges: IdMap<Node, Vec<Node>> = IdMap::default();
         for (index, transfer) in transfers.iter().enumerate() {
             let ExitKind::Send { junction, .. } = transfer.exit.kind else { continue };
             let receivers = |position| buffers.flow.junctions[junction].receivers(position).map(Node::Handle);
@@ -99,7 +99,7 @@ impl Flags {
                 );
             }
         }
-        let mut reached = FxHashSet::default();
+        let mut reached = IdSet::default();
         while let Some(node) = pending.pop() {
             reached.insert(node);
             pending.extend(edges.remove(&node).into_iter().flatten());

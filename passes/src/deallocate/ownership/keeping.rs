@@ -2,7 +2,7 @@
 //!
 //! Memory cannot own a buffer, so a memref of memrefs must not outlast an owned buffer that is stored in it.
 
-use rustc_hash::FxHashSet;
+use shakedown_core::tables::IdSet;
 
 use shakedown_core::{Ir, Op, OpKind, Result, Traits, Value};
 
@@ -14,7 +14,7 @@ use crate::analysis::{Junction, Origin, ViewFlow};
 #[derive(Default)]
 pub struct Keeping {
     /// Their positions; `None` for any.
-    arguments: Option<FxHashSet<usize>>,
+    arguments: Option<IdSet<usize>>,
     /// Whether that memory may be other than the memrefs of memrefs that it is given.
     is_beyond_arguments: bool,
 }
@@ -69,7 +69,7 @@ impl Keeping {
             }
         }
         let kept = flow.upstream(kept);
-        let positions: FxHashSet<usize> =
+        let positions: IdSet<usize> =
             (0..arguments.len()).filter(|&at| kept.contains(&arguments[at])).collect();
         Ok((!positions.is_empty()).then_some(Self { arguments: Some(positions), is_beyond_arguments }))
     }
@@ -101,7 +101,7 @@ impl Store {
 }
 
 /// The memrefs of memrefs that control flow hands on, or that are returned.
-fn passed_containers(ir: &Ir, flow: &ViewFlow) -> FxHashSet<Value> {
+fn passed_containers(ir: &Ir, flow: &ViewFlow) -> IdSet<Value> {
     let passes_on = |&&op: &&Op| {
         ir.has_trait(op, Traits::TERMINATOR)
             || Junction::describes(ir, op)

@@ -4,7 +4,7 @@
 //! proposal: it holds if nothing turns out to borrow from the handle, which [`super::families`] decides.
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use shakedown_core::tables::{IdMap, IdSet, InRuns};
 use smallvec::SmallVec;
 
 use shakedown_core::{Block, Ir, Op, OpKind, Use, Value};
@@ -15,7 +15,7 @@ use super::buffers::{Buffers, lets_memory_escape};
 const MOVES_PER_RESULT: usize = 4;
 
 /// Where a handle ends up, on each path from its definition.
-pub type Moves = IndexMap<Value, SmallVec<[Holder; 2]>, FxBuildHasher>;
+pub type Moves = IndexMap<Value, SmallVec<[Holder; 2]>, InRuns>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Holder {
@@ -34,7 +34,7 @@ struct Usage {
 }
 
 pub fn find(ir: &Ir, buffers: &Buffers) -> Moves {
-    let mut finder = Finder { ir, buffers, taken: FxHashMap::default() };
+    let mut finder = Finder { ir, buffers, taken: IdMap::default() };
     let mut moves = Moves::default();
     for (handle, mut usages) in usages_of_sent_handles(ir, buffers) {
         usages.sort_by_key(|usage| usage.number);
@@ -43,8 +43,8 @@ pub fn find(ir: &Ir, buffers: &Buffers) -> Moves {
     moves
 }
 
-fn usages_of_sent_handles(ir: &Ir, buffers: &Buffers) -> IndexMap<Value, Vec<Usage>, FxBuildHasher> {
-    let (mut sends, mut sent) = (FxHashSet::default(), FxHashSet::default());
+fn usages_of_sent_handles(ir: &Ir, buffers: &Buffers) -> IndexMap<Value, Vec<Usage>, InRuns> {
+    let (mut sends, mut sent) = (IdSet::default(), IdSet::default());
     for junction in &buffers.flow.junctions {
         for position in (0..junction.width()).filter(|&position| buffers.is_tracked(junction, position)) {
             let senders = junction.senders.iter();
@@ -71,7 +71,7 @@ struct Finder<'a> {
     ir: &'a Ir,
     buffers: &'a Buffers,
     /// How many handles have moved into each conditional.
-    taken: FxHashMap<Op, usize>,
+    taken: IdMap<Op, usize>,
 }
 
 impl Finder<'_> {

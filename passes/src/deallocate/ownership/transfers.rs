@@ -4,7 +4,7 @@
 //! freed. Any other is an *orphan*: only a comparison of addresses can tell whether an operand inherits its buffer.
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use shakedown_core::tables::{IdMap, IdSet, InRuns};
 
 use shakedown_core::{Ir, OpKind, Use, Value};
 
@@ -44,7 +44,7 @@ pub fn plan(ir: &Ir, buffers: &Buffers, families: &Families, calls: &Calls, exit
     let passed = passed_operands(ir, buffers, &exit);
     let planner =
         Planner { ir, buffers, calls, kind: exit.kind, ending: exit.ending.iter().copied().collect() };
-    let mut members: IndexMap<Value, Vec<(usize, Value)>, FxBuildHasher> = IndexMap::default();
+    let mut members: IndexMap<Value, Vec<(usize, Value)>, InRuns> = IndexMap::default();
     for (position, &operand) in
         passed.iter().enumerate().filter(|&(position, _)| planner.is_tracked(position))
     {
@@ -53,7 +53,7 @@ pub fn plan(ir: &Ir, buffers: &Buffers, families: &Families, calls: &Calls, exit
             members.entry(families.of(value)).or_default().push((position, planner.stand_in(value)));
         }
     }
-    let (mut ending, mut freed): (FxHashMap<Value, Vec<Value>>, _) = (FxHashMap::default(), Vec::new());
+    let (mut ending, mut freed): (IdMap<Value, Vec<Value>>, _) = (IdMap::default(), Vec::new());
     for &handle in &exit.ending {
         let family = families.of(handle);
         if members.contains_key(&family) { ending.entry(family).or_default() } else { &mut freed }
@@ -114,7 +114,7 @@ struct Planner<'a> {
     buffers: &'a Buffers,
     calls: &'a Calls,
     kind: ExitKind,
-    ending: FxHashSet<Value>,
+    ending: IdSet<Value>,
 }
 
 impl Planner<'_> {
@@ -181,7 +181,7 @@ impl Planner<'_> {
             && memrefs.iter().any(|&(_, value)| self.buffers.may_be_foreign(value));
         let tells_all = must_know && memrefs.len() > 1;
         let mut estate = Estate { tells_all, ..Estate::default() };
-        let mut seen = FxHashSet::default();
+        let mut seen = IdSet::default();
         for (position, value) in memrefs {
             let base = flow.base(value);
             if tells_all {

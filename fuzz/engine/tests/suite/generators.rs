@@ -124,7 +124,7 @@ fn the_shapes_of_known_faults_come_about_by_composition() {
     }
     for shape in [is_unranked_cast, is_uneven_while, is_quantized_constant, is_host_call_in_launch] {
         let has_shape = |Program { ir, .. }: Program| ir.walk(ir.root()).into_iter().any(|op| shape(&ir, op));
-        assert!(programs(Settings::default(), 2000).any(has_shape));
+        assert!(programs(Settings::default(), 20_000).any(has_shape));
     }
 }
 

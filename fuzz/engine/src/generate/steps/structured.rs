@@ -29,9 +29,15 @@ impl Generator<'_> {
     pub fn while_loop(&mut self) -> Step {
         let trips = self.trips()?;
         let before_forms = self.carried_forms(MAX_CARRIED);
-        let uneven = self.maybe(Feature::UnevenWhile, |this| Some(this.carried_forms(MAX_CARRIED)));
+        let uneven = self.maybe(Feature::UnevenWhile, |this| {
+            Some(if this.draw.flip() { this.carried_forms(MAX_CARRIED) } else { Vec::new() })
+        });
         let after_forms = uneven.unwrap_or_else(|| before_forms.clone());
         let mut initial = self.obtain_all(&before_forms);
+        if trips == 0 || after_forms.is_empty() && self.draw.flip() {
+            self.uncounted_while(initial, &before_forms, &after_forms);
+            return Some(());
+        }
         initial.push(self.index(0));
         // The counter goes last, so that uneven regions have it in different places.
         let with_counter = |forms: &[Form]| [types(forms), vec![Type::INDEX]].concat();
@@ -49,6 +55,19 @@ impl Generator<'_> {
         let results = [after_forms, vec![self.form(Type::INDEX, &[])]].concat();
         op(OpKind::ScfWhile).operands(initial).region(before).region(after).keep_all(self, &results);
         Some(())
+    }
+
+    /// A loop that ends at its first test, and so needs no counter: its regions may have no argument at all.
+    fn uncounted_while(&mut self, initial: Values, before_forms: &[Form], after_forms: &[Form]) {
+        let before = self.region(1, &types(before_forms), |this, carried| {
+            let passed = this.pass_on(carried, before_forms, after_forms);
+            let zero = this.index(0);
+            op(OpKind::ScfCondition).operand(this.compare(LESS_THAN, zero, zero)).operands(passed)
+        });
+        let after = self.region(0, &types(after_forms), |this, carried| {
+            op(OpKind::ScfYield).operands(this.pass_on(carried, after_forms, before_forms))
+        });
+        op(OpKind::ScfWhile).operands(initial).region(before).region(after).keep_all(self, after_forms);
     }
 
     pub fn conditional(&mut self) -> Step {
@@ -185,10 +204,14 @@ impl Generator<'_> {
     ) -> (Values, Value) {
         let (carried, counter) = (&arguments[..own.len()], arguments[own.len()]);
         self.keep_index(counter, limit);
+        (self.pass_on(carried, own, passed), counter)
+    }
+
+    fn pass_on(&mut self, carried: &[Value], own: &[Form], passed: &[Form]) -> Values {
         self.keep_merged(carried, own);
         if !self.draw.one_in(3) {
             self.fill_region();
         }
-        (self.next_iteration(carried, passed), counter)
+        self.next_iteration(carried, passed)
     }
 }

@@ -70,7 +70,10 @@ fn works_on_tensors(ir: &Ir, op: Op, crosses_boundaries: bool) -> bool {
         false => ir.dialect(op) == "func",
     };
     let is_bridge = matches!(ir.kind(op), OpKind::BufferizationToTensor | OpKind::BufferizationToBuffer);
-    has_tensor && !is_bridge && !is_dead() && !is_out_of_reach()
+    // The buffer behind a tensor that stays is not the pass's to free.
+    let frees_what_stays = ir.kind(op) == OpKind::BufferizationDeallocTensor
+        && ir.defined_by(ir.operands(op)[0], OpKind::BufferizationToTensor).is_none();
+    has_tensor && !is_bridge && !frees_what_stays && !is_dead() && !is_out_of_reach()
 }
 
 #[cfg(test)]

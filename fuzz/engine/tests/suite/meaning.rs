@@ -274,3 +274,30 @@ fn input_with_no_defined_meaning_is_skipped() {
         );
     }
 }
+
+#[test]
+fn a_folded_math_function_may_round_in_another_way_but_other_folds_may_not() {
+    let difference = |op: &str| {
+        let before = format!(
+            "func.func @f() -> f32 {{ %a = arith.constant 1.0 : f32  %b = {op} %a : f32  return %b : f32 }}"
+        );
+        let after = "func.func @f() -> f32 { %b = arith.constant 2.718282 : f32  return %b : f32 }";
+        judge("canonicalize", &before, after).difference.map(|difference| difference.signature)
+    };
+    assert_eq!(difference("math.exp"), None);
+    assert_eq!(difference("arith.negf"), Some("changed-value"));
+}
+
+#[test]
+fn deallocation_may_stop_a_free_by_hand_only_of_a_buffer_that_is_not_marked() {
+    const MARK: &str = "{bufferization.manual_deallocation}";
+    let difference = |mark: &str| {
+        let before = format!(
+            "func.func @f() {{ %m = memref.alloc() {mark} : M  memref.dealloc %m {MARK} : M  return }}"
+        );
+        let after = before.replace("return", "%no = arith.constant false  cf.assert %no, \"owned\"  return");
+        judge(DEALLOCATE, &before, &after).difference.map(|difference| difference.signature)
+    };
+    assert_eq!(difference(""), None);
+    assert_eq!(difference(MARK), Some("assertion"));
+}

@@ -14,17 +14,14 @@ const HITS_BEFORE_AVOIDING: u64 = 2;
 const AVOIDED_SHARE: f64 = 0.01;
 /// One in this many of the programs that look like a known crash runs all the same, so that it hides no other.
 const RUN_ONE_IN: u64 = 64;
+/// A crash that nothing but its pass foretells is avoided less, or that pass would hardly be tested again.
+const UNMARKED_AVOIDED_SHARE: f64 = 0.05;
+const UNMARKED_RUN_ONE_IN: u64 = 4;
 /// A hang costs about as much time as this many crashes.
 const HANG_COST: u64 = 4;
-/// After so many reductions that led back to known causes, a signature gets another only at each doubling of its hits,
-/// or when there is time to spare.
-const FRUITLESS_REDUCTIONS: u64 = 3;
 
-#[derive(Default)]
 pub struct Buckets {
     buckets: Vec<Bucket>,
-    /// For each kind and signature: how often it was unexplained, and how often reducing it gave nothing new.
-    attempts: std::collections::HashMap<(Kind, String), (u64, u64)>,
 }
 
 struct Bucket {
@@ -40,13 +37,13 @@ struct Bucket {
 
 /// What is known of a program before it runs.
 pub struct Looks<'a> {
-    traits: BTreeSet<&'a str>,
-    flags: &'a Flags,
+    pub traits: BTreeSet<&'a str>,
+    pub flags: &'a Flags,
 }
 
 impl Buckets {
     pub fn new(records: Vec<Record>) -> Self {
-        Self { buckets: records.into_iter().map(Bucket::new).collect(), ..Self::default() }
+        Self { buckets: records.into_iter().map(Bucket::new).collect() }
     }
 
     pub fn records(&self) -> impl Iterator<Item = &Record> {
@@ -96,17 +93,6 @@ impl Buckets {
         }
         bucket.count_hit();
         true
-    }
-
-    /// Whether an unexplained `finding` is worth confirming and reducing.
-    pub fn is_promising(&mut self, finding: &Finding, has_time: bool) -> bool {
-        let (seen, fruitless) = self.attempts.entry((finding.kind, finding.signature.clone())).or_default();
-        *seen += 1;
-        has_time || *fruitless < FRUITLESS_REDUCTIONS || seen.is_power_of_two()
-    }
-
-    pub fn note_fruitless(&mut self, finding: &Finding) {
-        self.attempts.entry((finding.kind, finding.signature.clone())).or_default().1 += 1;
     }
 
     /// Counts `new` as a hit if its cause is known, and has as plain a reproducer already.
@@ -159,6 +145,9 @@ impl Bucket {
     fn admits(&self) -> bool {
         let (hits_before_avoiding, share, one_in) = match self.is_hang() {
             true => (1, AVOIDED_SHARE / HANG_COST as f64, RUN_ONE_IN * HANG_COST),
+            false if self.marks.is_empty() => {
+                (HITS_BEFORE_AVOIDING, UNMARKED_AVOIDED_SHARE, UNMARKED_RUN_ONE_IN)
+            }
             false => (HITS_BEFORE_AVOIDING, AVOIDED_SHARE, RUN_ONE_IN),
         };
         self.hit < hits_before_avoiding

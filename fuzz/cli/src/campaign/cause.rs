@@ -44,8 +44,11 @@ impl Record {
         let is_related = is_nested(&own, &others) || is_nested(&self.features, &other.features);
         let overlaps = !self.features.is_disjoint(&other.features);
         if self.pass != other.pass {
-            // Many passes fold ops, and so die of the same ones.
-            return (is(Kind::Crash) || is(Kind::Hang)) && shares_signature && is_related && overlaps;
+            // Passes share code, and many fold ops, so they die of the same things.
+            let names_a_place = [self, other].iter().all(|record| record.signature.contains(" < "));
+            return (is(Kind::Crash) || is(Kind::Hang))
+                && shares_signature
+                && (names_a_place || is_related && overlaps);
         }
         let is_same_oddity = own == others && own.iter().any(|feature| traits::is_rare(feature));
         let is_same_misuse = shares_signature && overlaps && self.signature.ends_with("-free");
@@ -130,6 +133,8 @@ mod tests {
         assert!(are_one("crash|p|SIGSEGV in f|branch", "crash|p|SIGSEGV in f < g|choice"));
         assert!(!are_one("crash|p|SIGSEGV in f|branch", "crash|p|SIGSEGV in g|branch"));
         assert!(are_one("crash|p|SIGSEGV in f|some-option", "crash|p|SIGSEGV in g|some-option"));
+        assert!(are_one("crash|p|SIGSEGV in f < g|branch", "crash|q|SIGSEGV in f < g|choice"));
+        assert!(!are_one("crash|p|SIGSEGV in f|branch", "crash|q|SIGSEGV in f|choice"));
         assert!(are_one("hang|p|does not end|value cycle", "hang|q|does not end|value cycle"));
     }
 }

@@ -1,5 +1,6 @@
 //! A fuzzing campaign: jobs take batches of programs, judge them, and turn each new failure into a finding.
 
+mod backlog;
 mod buckets;
 mod cause;
 pub mod fit;
@@ -14,6 +15,7 @@ mod traits;
 mod triage;
 pub mod writeup;
 
+use std::borrow::Borrow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -22,14 +24,15 @@ use shakedown_engine::generate::{Health, Program};
 use shakedown_engine::oracle::{Case, Finding, Flags, Promise, Verdict};
 
 use crate::tool::{Target, interrupt};
+use backlog::{Backlog, Suspicion};
 use buckets::{Buckets, Looks};
 use folder::{Counts, Folder, ORIGINAL, REPORT, REPRODUCER, Record, Summary};
 use screen::Screen;
 use supply::{Batch, Recipe, Supply};
 use triage::{Reduced, Triage};
 
-/// Up to this share of the time, even an unpromising failure is reduced.
-const SHARE_FOR_REDUCING: f64 = 0.4;
+/// A round ends after a few crashes or hangs. A batch that needs more rounds has shown what it has.
+const ROUNDS_PER_BATCH: usize = 3;
 
 pub struct Campaign {
     pub recipe: Recipe,
@@ -48,6 +51,7 @@ pub struct Campaign {
 struct State {
     summary: Summary,
     buckets: Buckets,
+    backlog: Backlog,
     /// How long earlier sittings took.
     earlier_seconds: f64,
     /// For each job that is running passes in this process: since when, and on which batch.
@@ -77,6 +81,7 @@ impl Campaign {
             earlier_seconds: summary.seconds,
             summary,
             buckets,
+            backlog: Backlog::default(),
             busy: vec![None; extent.jobs],
             news: Vec::new(),
         };
@@ -99,16 +104,17 @@ impl Campaign {
         while let Some(number) = self.take_batch() {
             let Batch { programs, flags } = supply.batch(number)?;
             match flags.as_ref().filter(|_| !self.target.is_own) {
-                Some(flags) => self.screen(&mut screen, &programs, flags)?,
+                Some(flags) => self.screen(&mut screen, &programs.collect::<Vec<_>>(), flags)?,
                 None => {
                     self.state().busy[job] = Some((Instant::now(), number));
-                    let judged: Vec<_> = programs.iter().map(|program| (program, program.judge())).collect();
+                    let judged = programs.map(|program| (program.judge(), program));
+                    self.take_note(judged, flags.as_ref())?;
                     self.state().busy[job] = None;
-                    self.take_note(&judged, flags.as_ref())?;
                 }
             }
+            self.follow_up_due()?;
         }
-        Ok(())
+        self.follow_up_while(|state| state.backlog.take_fresh())
     }
 
     /// Looks for a job that is stuck in our own passes, and if there is one, records the hang in another process.
@@ -121,10 +127,12 @@ impl Campaign {
             .find(|(since, _)| since.elapsed() > limit)
             .map(|&(_, number)| number);
         let Some(number) = stuck else { return Ok(false) };
-        let Batch { programs, flags } = Supply::new(&self.recipe)?.batch(number)?;
-        for program in &programs {
+        let supply = Supply::new(&self.recipe)?;
+        let Batch { programs, flags } = supply.batch(number)?;
+        for program in &programs.collect::<Vec<_>>() {
             if let Some(finding) = self.impatient.judge(&self.case(program, flags.as_ref()))?.finding() {
-                self.follow_up(program, flags.as_ref(), finding)?;
+                self.suspect(program, flags.as_ref(), finding)?;
+                self.follow_up_while(|state| state.backlog.take_fresh())?;
             }
         }
         Ok(self.state().busy.iter().flatten().any(|&(_, batch)| batch == number))
@@ -134,8 +142,8 @@ impl Campaign {
     pub fn save(&self) -> Result<(Summary, Vec<Record>)> {
         let state = &mut *self.state();
         state.buckets.take_unsaved().try_for_each(|record| self.folder.save_record(record))?;
+        state.summary.seconds = self.seconds(state);
         let summary = &mut state.summary;
-        summary.seconds = state.earlier_seconds + self.started.elapsed().as_secs_f64();
         (summary.programs, summary.median_ops) = (summary.health.programs(), summary.health.median_ops());
         summary.findings = state.buckets.records().count();
         self.folder.save_summary(summary)?;
@@ -144,6 +152,10 @@ impl Campaign {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn seconds(&self, state: &State) -> f64 {
+        state.earlier_seconds + self.started.elapsed().as_secs_f64()
     }
 
     fn is_over(&self) -> bool {
@@ -160,11 +172,17 @@ impl Campaign {
         let all_flags = self.with_parts(flags)?;
         let looks = |program| (program, Looks::new(program, &all_flags));
         let mut pending: Vec<(&Program, Looks)> = programs.iter().map(looks).collect();
-        while !pending.is_empty() && !self.is_over() {
+        for _ in 0..ROUNDS_PER_BATCH {
+            if pending.is_empty() || self.is_over() {
+                return Ok(());
+            }
             {
-                let State { buckets, summary, .. } = &mut *self.state();
-                summary.health.avoided +=
-                    pending.extract_if(.., |(_, looks)| !buckets.admit(looks)).count() as u64;
+                let State { buckets, backlog, summary, .. } = &mut *self.state();
+                let oddity = backlog.oddity_of_hangs();
+                let is_avoided = |(_, looks): &mut (_, Looks)| {
+                    oddity.is_some_and(|oddity| looks.traits.contains(oddity)) || !buckets.admit(looks)
+                };
+                summary.health.avoided += pending.extract_if(.., is_avoided).count() as u64;
             }
             let verdicts =
                 screen.judge(&pending.iter().map(|&(program, _)| program).collect::<Vec<_>>(), flags)?;
@@ -173,21 +191,32 @@ impl Campaign {
                 match verdict {
                     Some(verdict) => {
                         self.state().buckets.note_run(&looks);
-                        judged.push((program, verdict));
+                        judged.push((verdict, program));
                     }
                     None => pending.push((program, looks)),
                 }
             }
-            self.take_note(&judged, Some(flags))?;
+            self.take_note(judged.into_iter(), Some(flags))?;
+            self.follow_up_due()?;
         }
+        self.state().summary.health.avoided += pending.len() as u64;
         Ok(())
     }
 
-    fn take_note(&self, judged: &[(&Program, Verdict)], flags: Option<&Flags>) -> Result<()> {
-        let counts = count(judged);
-        self.state().summary.health.absorb(counts);
-        let mut suspects = judged.iter().filter_map(|(program, verdict)| Some((program, verdict.finding()?)));
-        suspects.try_for_each(|(program, suspected)| self.follow_up(program, flags, suspected))
+    fn take_note(
+        &self,
+        judged: impl Iterator<Item = (Verdict, impl Borrow<Program>)>,
+        flags: Option<&Flags>,
+    ) -> Result<()> {
+        let mut health = Health::default();
+        for (verdict, program) in judged {
+            health.record(program.borrow(), &verdict);
+            if let Some(finding) = verdict.finding() {
+                self.suspect(program.borrow(), flags, finding)?;
+            }
+        }
+        self.state().summary.health.absorb(count(health));
+        Ok(())
     }
 
     /// `flags`, and the passes that its pipelines stand for.
@@ -205,32 +234,41 @@ impl Campaign {
         Case { flags: flags.cloned().unwrap_or(case.flags), promise, program: case.program }
     }
 
-    fn follow_up(&self, program: &Program, flags: Option<&Flags>, suspected: &Finding) -> Result<()> {
-        let original = self.case(program, flags);
-        let all_flags = self.with_parts(&original.flags)?;
+    /// Counts a failure as a hit of the known cause that explains it, or else puts it in the backlog.
+    fn suspect(&self, program: &Program, flags: Option<&Flags>, finding: &Finding) -> Result<()> {
+        let case = self.case(program, flags);
+        let all_flags = self.with_parts(&case.flags)?;
         let looks = Looks::new(program, &all_flags);
-        {
-            let State { buckets, summary, .. } = &mut *self.state();
-            let has_time = summary.reducing_seconds < SHARE_FOR_REDUCING * summary.seconds;
-            if buckets.explain(suspected, &looks)
-                || self.is_over()
-                || !buckets.is_promising(suspected, has_time)
-            {
-                return Ok(());
-            }
+        let state = &mut *self.state();
+        if !state.buckets.explain(finding, &looks) {
+            let traits = looks.traits.into_iter().map(String::from).collect();
+            state.backlog.add(Suspicion { case, finding: finding.clone(), traits, all_flags });
+        }
+        Ok(())
+    }
+
+    fn follow_up_due(&self) -> Result<()> {
+        self.follow_up_while(|state| state.backlog.take(state.summary.reducing_seconds / self.seconds(state)))
+    }
+
+    fn follow_up_while(&self, next: impl Fn(&mut State) -> Option<Suspicion>) -> Result<()> {
+        let mut due = std::iter::from_fn(|| next(&mut self.state())).take_while(|_| !self.is_over());
+        due.try_for_each(|suspicion| self.follow_up(&suspicion))
+    }
+
+    fn follow_up(&self, Suspicion { case, finding, traits, all_flags }: &Suspicion) -> Result<()> {
+        let looks = Looks { traits: traits.iter().map(String::as_str).collect(), flags: all_flags };
+        if self.state().buckets.explain(finding, &looks) {
+            return Ok(());
         }
         let started = Instant::now();
-        let new = self.investigate(&original, suspected, &looks)?;
+        let new = self.investigate(case, finding, &looks)?;
         let state = &mut *self.state();
         state.summary.reducing_seconds += started.elapsed().as_secs_f64() / self.jobs as f64;
         // Another job may have found the same meanwhile.
-        match new.filter(|new| !state.buckets.merge(&new.record)) {
-            Some(new) => self.store(state, new, &original),
-            None => {
-                state.buckets.note_fruitless(suspected);
-                Ok(())
-            }
-        }
+        let new = new.filter(|new| !state.buckets.merge(&new.record));
+        state.backlog.note_outcome(finding, new.is_some());
+        new.map_or(Ok(()), |new| self.store(state, new, case))
     }
 
     /// The finding behind a suspicion, unless some step shows that there is none or that its cause is known.
@@ -251,7 +289,7 @@ impl Campaign {
         let record = match state.buckets.outdone_by(&record) {
             Some(old) => Record { id: old.id.clone(), hits: old.hits + 1, found_at: old.found_at, ..record },
             None => {
-                let found_at = state.earlier_seconds + self.started.elapsed().as_secs_f64();
+                let found_at = self.seconds(state);
                 state.news.push(Record { found_at, ..record.clone() });
                 Record { found_at, ..record }
             }
@@ -266,9 +304,7 @@ impl Campaign {
     }
 }
 
-fn count(judged: &[(&Program, Verdict)]) -> Counts {
-    let mut health = Health::default();
-    judged.iter().for_each(|(program, verdict)| health.record(program, verdict));
+fn count(health: Health) -> Counts {
     let mut counts = Counts {
         valid: health.valid as u64,
         compiled: health.compiled as u64,

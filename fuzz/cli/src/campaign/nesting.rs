@@ -1,24 +1,24 @@
 //! Several programs as the modules of one, since a tool pays as much for a `--split-input-file` chunk as for two
 //! small programs. One diagnostic loses the output of all, so each line says whose it is.
 
-use shakedown_core::OpKind;
+use shakedown_core::{OpKind, Result};
 use shakedown_engine::oracle::Flags;
-use shakedown_passes::PassInfo;
-use shakedown_passes::pipeline::Anchor;
+
+use crate::tool::OutsideTool;
 
 /// Ends each line, before the number of its program. A diagnostic quotes the line, in every release.
 const TAG: &str = " //#";
 
-/// `flags` for modules one level down; `None` if we do not know what some pass runs on.
-pub fn flags(flags: &Flags) -> Option<Flags> {
+/// `flags` for modules one level down.
+pub fn flags(flags: &Flags, tool: &OutsideTool) -> Result<Flags> {
     let mut flags = flags.clone();
     for pass in &mut flags.passes {
-        if PassInfo::named(&pass.name)?.anchor == Anchor::Function && pass.nesting.is_empty() {
-            pass.nesting.push(OpKind::FuncFunc.name().into());
+        if pass.nesting.is_empty() {
+            pass.nesting = tool.nesting_of(&pass.name)?;
         }
         pass.nesting.insert(0, OpKind::Module.name().into());
     }
-    Some(flags)
+    Ok(flags)
 }
 
 /// Printed modules as one, with the aliases of each renamed apart.

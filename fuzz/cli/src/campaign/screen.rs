@@ -1,7 +1,7 @@
 //! Judges a batch of programs on an outside tool in a few processes. Its findings are only suspicions: they name
 //! no pass, and each is confirmed alone before it counts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Diagnostic, Ir, Op, OpKind, Result, verify};
@@ -11,17 +11,18 @@ use shakedown_engine::oracle::{
     Ending, Finding, Flags, PRINT_GENERIC, Promise, Run, SKIP_VERIFIER, Skipped, Tool, Verdict, catch_panic,
     check_meaning, first_error, invalid_output, normalize,
 };
+use shakedown_passes::PassInfo;
 
 use super::nesting;
 use crate::tool::OutsideTool;
 
 const PROGRAMS_PER_CHUNK: usize = 12;
 /// The first round finds the programs that are refused, and the second gets the output of the others.
-const NESTED_ROUNDS: usize = 3;
+const NESTED_ROUNDS: usize = 4;
 /// Fewer are not worth a process of their own.
 const FEWEST_TO_NEST: usize = 32;
 /// After so many crashes and hangs, the campaign should learn from them before the rest of the batch runs.
-const MOST_DEATHS: usize = 2;
+const MOST_DEATHS: usize = 3;
 const ONE_THREAD: &str = "--mlir-disable-threading";
 
 pub struct Screen<'a> {
@@ -57,7 +58,7 @@ impl<'a> Screen<'a> {
         let texts = programs.iter().map(|program| program.ir.to_string()).collect();
         let flags = flags.clone().with_driver_flag(ONE_THREAD);
         let mut sitting = Sitting { programs, texts, flags, verdicts: vec![None; programs.len()] };
-        self.run_nested(&mut sitting);
+        self.run_nested(&mut sitting)?;
         let open = sitting.open();
         let (mut errors, mut unread) = (Vec::new(), Vec::new());
         let runs = run_some(self.tool, &sitting.texts_of(&open), &sitting.flags, MOST_DEATHS)?;
@@ -83,16 +84,23 @@ impl<'a> Screen<'a> {
         run_all(self.tool, &sitting.texts_of(chosen), flags)
     }
 
-    /// Settles what it can; running apart settles the rest. Hostile programs crash too often to share a chunk.
-    fn run_nested(&self, sitting: &mut Sitting) {
-        let Some(flags) = nesting::flags(&sitting.flags) else { return };
+    /// Settles what it can; running apart settles the rest.
+    fn run_nested(&self, sitting: &mut Sitting) -> Result<()> {
+        // Another pass may look only at the outermost module, and a mutant may not even parse.
+        if !sitting.flags.passes.iter().all(|pass| PassInfo::named(&pass.name).is_some()) {
+            return Ok(());
+        }
+        let flags = nesting::flags(&sitting.flags, self.tool)?;
         let mut pending = sitting.open();
         pending.retain(|&at| {
-            sitting.programs[at].family != Family::Hostile && sitting.programs[at].ir.resources.is_empty()
+            sitting.programs[at].promise != Promise::None && sitting.programs[at].ir.resources.is_empty()
         });
+        // A death in a chunk has to be repeated apart, and among hostile programs it seldom comes alone.
+        let is_hostile = sitting.programs.iter().any(|program| program.family == Family::Hostile);
+        let (mut deaths, most_deaths) = (0, if is_hostile { 1 } else { MOST_DEATHS });
         for _ in 0..NESTED_ROUNDS {
-            if pending.len() < FEWEST_TO_NEST {
-                return;
+            if pending.len() < FEWEST_TO_NEST || deaths >= most_deaths {
+                break;
             }
             let members = std::mem::take(&mut pending);
             let chunks = members.chunks(PROGRAMS_PER_CHUNK);
@@ -103,11 +111,12 @@ impl<'a> Screen<'a> {
                 match run {
                     Some(Run::Output(text)) => sitting.compare_modules(chunk, &text),
                     Some(Run::Error(errors)) => pending.extend(self.settle_errors(sitting, chunk, &errors)),
-                    Some(Run::Failed(_)) => {}
+                    Some(Run::Failed(_)) => deaths += 1,
                     None => pending.extend(chunk),
                 }
             }
         }
+        Ok(())
     }
 
     /// Returns the programs of a chunk that lost their output through no fault of their own.
@@ -131,11 +140,27 @@ impl<'a> Screen<'a> {
 
     /// Tells rejected input, a pass's own diagnostic and invalid output apart.
     fn explain_errors(&mut self, sitting: &mut Sitting, mut errors: Vec<(usize, String)>) -> Result<()> {
-        let numbers = |errors: &[(usize, String)]| errors.iter().map(|&(at, _)| at).collect::<Vec<_>>();
+        self.settle_known(sitting, &mut errors);
+        let mut messages = HashSet::new();
+        let is_repeat = |(at, text): &mut (usize, String)| {
+            sitting.programs[*at].promise != Promise::None && !messages.insert(normalize(first_error(text)))
+        };
+        let mut repeats: Vec<(usize, String)> = errors.extract_if(.., is_repeat).collect();
+        self.ask_about(sitting, errors)?;
+        self.settle_known(sitting, &mut repeats);
+        self.ask_about(sitting, repeats)
+    }
+
+    fn settle_known(&self, sitting: &mut Sitting, errors: &mut Vec<(usize, String)>) {
         errors.retain(|(at, text)| {
             sitting.verdicts[*at] = self.recall(sitting.programs[*at], text);
             sitting.verdicts[*at].is_none()
         });
+    }
+
+    /// Runs the programs with no pass, and then with no verifier.
+    fn ask_about(&mut self, sitting: &mut Sitting, mut errors: Vec<(usize, String)>) -> Result<()> {
+        let numbers = |errors: &[(usize, String)]| errors.iter().map(|&(at, _)| at).collect::<Vec<_>>();
         let mut plain_runs =
             self.run(sitting, &numbers(&errors), &sitting.flags.with_passes(&[]))?.into_iter();
         for (at, text) in errors.extract_if(.., |_| matches!(plain_runs.next(), Some(Run::Error(_)))) {

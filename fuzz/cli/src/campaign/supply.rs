@@ -13,11 +13,12 @@ use shakedown_engine::oracle::{Case, Flags, PassFlag, Promise};
 use super::fit::Fit;
 
 /// Enough to make up for starting a tool, and few enough that a campaign tries many sets of flags.
-pub const BATCH_SIZE: u64 = 256;
+pub const BATCH_SIZE: u64 = 512;
 const MUTATION_BYTES: usize = 256;
 
-pub struct Batch {
-    pub programs: Vec<Program>,
+pub struct Batch<'a> {
+    /// Made on demand where they can be, so that each is judged while it is still in the cache.
+    pub programs: Box<dyn Iterator<Item = Program> + 'a>,
     /// `None` where each program runs its own pipeline, as in this process it can.
     pub flags: Option<Flags>,
 }
@@ -50,23 +51,23 @@ impl<'a> Supply<'a> {
         Ok(Self { recipe, seeds })
     }
 
-    pub fn batch(&self, number: u64) -> Result<Batch> {
-        let bytes = |index: u64, length: usize| {
+    pub fn batch(&self, number: u64) -> Result<Batch<'_>> {
+        let bytes = move |index: u64, length: usize| {
             seeded_bytes(self.recipe.seed, number * (BATCH_SIZE + 1) + index, length)
         };
         let dice = bytes(BATCH_SIZE, size_of::<u64>() + self.recipe.passes.len());
-        if self.seeds.is_empty() { self.generated(&bytes, &dice) } else { self.mutated(&bytes, &dice) }
+        if self.seeds.is_empty() { self.generated(bytes, &dice) } else { self.mutated(&bytes, &dice) }
     }
 
-    fn generated(&self, bytes: &dyn Fn(u64, usize) -> Vec<u8>, dice: &[u8]) -> Result<Batch> {
+    fn generated<'b>(&'b self, bytes: impl Fn(u64, usize) -> Vec<u8> + 'b, dice: &[u8]) -> Result<Batch<'b>> {
         let (recipe, context) = (self.recipe, Rc::default());
-        let generate = |settings: &Settings, index| {
+        let generate = move |settings: &Settings, index| {
             generate_in(&context, settings, &bytes(index, settings.input_length()))
         };
         let settings = &recipe.fit.settings;
         if recipe.is_in_process && recipe.passes.is_empty() {
             return Ok(Batch {
-                programs: (0..BATCH_SIZE).map(|index| generate(settings, index)).collect(),
+                programs: Box::new((0..BATCH_SIZE).map(move |index| generate(settings, index))),
                 flags: None,
             });
         }
@@ -79,12 +80,12 @@ impl<'a> Supply<'a> {
         let programs: Vec<Program> = (0..BATCH_SIZE).map(|index| generate(&settings, index)).collect();
         let has_unregistered_ops = programs.iter().any(|program| program.has_unregistered_ops);
         Ok(Batch {
-            programs,
+            programs: Box::new(programs.into_iter()),
             flags: Some(if has_unregistered_ops { flags.allowing_unregistered() } else { flags }),
         })
     }
 
-    fn mutated(&self, bytes: &dyn Fn(u64, usize) -> Vec<u8>, dice: &[u8]) -> Result<Batch> {
+    fn mutated(&self, bytes: &dyn Fn(u64, usize) -> Vec<u8>, dice: &[u8]) -> Result<Batch<'_>> {
         let choice =
             dice.iter().take(size_of::<u32>()).fold(0usize, |number, &byte| number << 8 | usize::from(byte));
         let (flags, seeds) = self
@@ -102,11 +103,11 @@ impl<'a> Supply<'a> {
             broken: None,
             has_unregistered_ops: false,
         };
-        let programs = (0..BATCH_SIZE)
+        let programs: Vec<Program> = (0..BATCH_SIZE)
             .filter_map(|index| seeds.mutant(&bytes(index, MUTATION_BYTES)))
             .map(program)
             .collect();
-        Ok(Batch { programs, flags: Some(flags) })
+        Ok(Batch { programs: Box::new(programs.into_iter()), flags: Some(flags) })
     }
 
     /// `drawn`, or if the user named passes, some of those. One named without options takes the drawn ones.

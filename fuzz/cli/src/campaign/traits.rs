@@ -20,7 +20,7 @@ const UNKNOWN_OP: &str = "unregistered op";
 const UNRANKED: &str = "unranked type";
 const ZERO_SIZE: &str = "zero size";
 /// What real programs seldom have.
-const ODDITIES: [&str; 8] =
+pub const ODDITIES: [&str; 8] =
     [CYCLE, DEAD_BLOCK, NESTED_MODULE, ODD_ELEMENT, ODD_LAYOUT, UNKNOWN_OP, UNRANKED, ZERO_SIZE];
 
 /// Options that most runs need to get anywhere, and so say nothing of the cause.

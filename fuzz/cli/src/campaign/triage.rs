@@ -91,7 +91,9 @@ impl Triage<'_> {
     /// `None` if the finding does not come again.
     pub fn reduce(&self, original: &Case, finding: &Finding) -> Result<Option<Reduced>> {
         let goal = Goal::Finding(finding.clone());
-        let quest = Quest::new(&goal, self.target_for(finding), original, &|_| {})?;
+        // Taking a program apart easily makes one that the tool hangs on.
+        let target = if self.target.is_own { self.target_for(finding) } else { self.impatient };
+        let quest = Quest::new(&goal, target, original, &|_| {})?;
         let settings = quest.settings(1);
         let limited = Limited { quest, until: self.deadline.min(Instant::now() + REDUCTION_TIME) };
         let reduction = match reduce(original, &limited, settings) {

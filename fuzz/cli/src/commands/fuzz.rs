@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use indicatif::ProgressBar;
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::generate::Settings;
+use shakedown_engine::generate::{Settings, most_common};
 
 use crate::campaign::fit::Fit;
 use crate::campaign::folder::{self, FORMAT, Folder, Record, Summary};
@@ -47,7 +47,6 @@ pub struct Arguments {
 }
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
-const MESSAGES_SHOWN: usize = 5;
 /// Small programs find as much for each op, and reduce faster.
 const PROGRAM_SIZE: usize = 14;
 
@@ -206,12 +205,9 @@ fn sum_up(summary: &Summary) -> String {
         summary.reducing_seconds,
         classes.join(", "),
     );
-    let mut messages: Vec<(&String, &u64)> = health.diagnostics.iter().collect();
-    messages.sort_by_key(|&(_, &count)| std::cmp::Reverse(count));
+    let messages = most_common(&health.diagnostics);
     text.extend(messages.first().map(|_| "most common diagnostics:\n"));
-    text.extend(
-        messages.iter().take(MESSAGES_SHOWN).map(|(message, count)| format!("{count:8}  {message}\n")),
-    );
+    text.extend(messages.iter().map(|(message, count)| format!("{count:8}  {message}\n")));
     text
 }
 

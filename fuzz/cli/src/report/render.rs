@@ -3,6 +3,7 @@
 
 use minijinja::{Environment, context};
 use shakedown_core::{Diagnostic, Result};
+use shakedown_engine::generate::most_common;
 
 use super::{JSON, Report, Status};
 use crate::campaign::writeup::{code_block, code_span};
@@ -14,7 +15,6 @@ const TEMPLATES: [(&str, &str); 3] = [
     ("junit.xml", include_str!("junit.xml.jinja")),
 ];
 const PLOT_SIZE: (f64, f64) = (600.0, 140.0);
-const MESSAGES_SHOWN: usize = 8;
 
 /// Each file's name and text.
 pub fn render(report: &Report) -> Result<Vec<(&'static str, String)>> {
@@ -27,9 +27,7 @@ pub fn render(report: &Report) -> Result<Vec<(&'static str, String)>> {
     environment.add_filter("code_block", |text: &str, language: &str| code_block(language, text));
 
     let health = &report.health;
-    let mut diagnostics: Vec<(&String, &u64)> = health.diagnostics.iter().collect();
-    diagnostics.sort_by_key(|&(_, &count)| std::cmp::Reverse(count));
-    diagnostics.truncate(MESSAGES_SHOWN);
+    let diagnostics = most_common(&health.diagnostics);
     let longest = report.campaigns.iter().map(|campaign| campaign.seconds).fold(1.0, f64::max);
     let shares = [
         ("valid", health.valid),

@@ -13,12 +13,15 @@ use super::OutsideTool;
 use super::process::{End, Finished};
 
 const MARKER: &str = "#shakedown_marker";
+/// For each chunk, MLIR 22 looks for the line ends of the whole file. Beyond this, another process is cheaper.
+const MOST_BYTES_SCANNED: usize = 64 << 20;
 
 impl OutsideTool {
-    /// How each of `programs` would have ended alone, for one at least. If the tool dies, that is `None` for
-    /// the later programs, and for the earlier ones whose output died with it.
+    /// How each of `programs` would have ended alone, for one at least. That is `None` for those that did not fit, and
+    /// if the tool dies, for the later programs and the earlier ones whose output died with it.
     pub fn execute_many(&self, arguments: &[String], programs: &[&str]) -> Result<Vec<Option<Finished>>> {
-        let mut runs = Vec::new();
+        let (mut runs, count) = (Vec::new(), programs.len());
+        let programs = &programs[..how_many_fit(programs)];
         if programs.len() > 1 && !programs.iter().any(|program| program.contains(CASE_SEPARATOR)) {
             let chunks = programs.iter().flat_map(|&program| [program, MARKER]);
             let input = chunks.collect::<Vec<_>>().join(&format!("\n{CASE_SEPARATOR}\n"));
@@ -29,9 +32,18 @@ impl OutsideTool {
         if let ([], Some(first)) = (runs.as_slice(), programs.first()) {
             runs.push(Some(self.execute(arguments, first)?));
         }
-        runs.resize_with(programs.len(), || None);
+        runs.resize_with(count, || None);
         Ok(runs)
     }
+}
+
+fn how_many_fit(programs: &[&str]) -> usize {
+    let mut bytes = 0;
+    let fits = |&(before, program): &(usize, &&str)| {
+        bytes += program.len();
+        before * bytes <= MOST_BYTES_SCANNED
+    };
+    programs.iter().enumerate().take_while(fits).count()
 }
 
 /// `None` if the tool did not treat the input as `count` programs.

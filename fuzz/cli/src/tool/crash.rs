@@ -8,7 +8,7 @@ const LAST_WORDS: [&str; 6] =
     ["Assertion `", "Assertion failed: ", "LLVM ERROR: ", "SUMMARY: ", "terminate called", "*** "];
 const FRAMES_IN_SIGNATURE: usize = 2;
 /// LLVM prints 256 frames at most; only runaway recursion comes near that.
-const FRAMES_OF_OVERFLOW: usize = 200;
+pub const FRAMES_OF_OVERFLOW: usize = 200;
 /// Frames that are on the stack whatever the cause, or whose number depends on how deep the input nests.
 const PLUMBING: [&str; 9] = [
     "llvm::ThreadPool",
@@ -96,13 +96,21 @@ fn recurring_frame(frames: &[Frame]) -> &str {
 }
 
 /// Reads `4  libMLIR.so 0x7f62674c9603 f(int) + 3`, or the symbolizer's `#4 0x7f62674c9603 f(int) (lib.so+0x603)`.
-fn parse_frame(line: &str) -> Option<Frame> {
+pub fn frame_address(line: &str) -> Option<&str> {
     let (before, after) = line.split_once(" 0x")?;
     before.split_whitespace().next()?.trim_start_matches('#').parse::<u32>().ok()?;
-    let (address, symbol) = after.split_once(' ').unwrap_or((after, ""));
-    let function = function_name(symbol);
+    after.split_whitespace().next()
+}
+
+pub fn page_offset(address: &str) -> Option<&str> {
+    address.get(address.len().checked_sub(PAGE_OFFSET_DIGITS)?..)
+}
+
+fn parse_frame(line: &str) -> Option<Frame> {
+    let address = frame_address(line)?;
+    let function = function_name(line.split_once(address)?.1);
     let is_named = !function.is_empty();
-    let offset = || Some(format!("?{}", address.get(address.len().checked_sub(PAGE_OFFSET_DIGITS)?..)?));
+    let offset = || Some(format!("?{}", page_offset(address)?));
     let is_in_libc =
         ["libc.so", "libpthread", "libsystem_", "libstdc++"].iter().any(|library| line.contains(library));
     Some(Frame { name: if is_named { function } else { offset()? }, is_named, is_in_libc })

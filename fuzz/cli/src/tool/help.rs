@@ -41,9 +41,18 @@ impl OutsideTool {
 
     /// The passes that `pass` stands for, if it is a pipeline; else none.
     pub fn parts_of(&self, pass: &PassFlag) -> Result<Vec<PassFlag>> {
-        if !self.help()?.pipelines.contains(&pass.name) {
-            return Ok(Vec::new());
-        }
+        if self.help()?.pipelines.contains(&pass.name) { self.expand(pass) } else { Ok(Vec::new()) }
+    }
+
+    /// The ops that the tool nests the pass `name` under, when it is given as a plain flag.
+    pub fn nesting_of(&self, name: &str) -> Result<Vec<String>> {
+        Ok(match self.expand(&PassFlag::new(name, ""))?.as_slice() {
+            [only] if only.name == name => only.nesting.clone(),
+            _ => Vec::new(),
+        })
+    }
+
+    fn expand(&self, pass: &PassFlag) -> Result<Vec<PassFlag>> {
         if let Some(parts) = self.parts.lock().ok().and_then(|known| known.get(pass).cloned()) {
             return Ok(parts);
         }

@@ -6,6 +6,7 @@ mod help;
 pub mod interrupt;
 pub mod process;
 mod target;
+mod traces;
 pub mod warden;
 
 use std::collections::HashMap;
@@ -13,6 +14,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
 
 use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::oracle::{Finding, Flags, Kind, PassFlag, Run, Tool, first_error, quote};
@@ -21,6 +23,7 @@ pub use crash::STACK_OVERFLOW;
 use help::Help;
 use process::{End, Finished, Limits};
 pub use target::{Target, TargetArgs};
+use traces::{BARE_TRACES, Traces};
 
 pub struct OutsideTool {
     /// The program and the arguments that every run starts with.
@@ -29,6 +32,7 @@ pub struct OutsideTool {
     runs: AtomicUsize,
     help: OnceLock<Result<Help>>,
     parts: Mutex<HashMap<PassFlag, Vec<PassFlag>>>,
+    traces: Traces,
 }
 
 /// What the tool runs with, unless the user has set it. Symbolizing one crash costs as much as fifty runs, and
@@ -43,12 +47,22 @@ const FLAG_ERRORS: [&str; 6] = [
     ": for the -",
     "Can't add pass",
 ];
+const TIME_TO_NAME_FRAMES: Duration = Duration::from_secs(2);
+/// Some crashes come only on some runs.
+const TRIES_TO_NAME_FRAMES: usize = 4;
 const MAX_DETAIL_LINES: usize = 24;
 const MAX_DETAIL_LINE_CHARS: usize = 240;
 
 impl OutsideTool {
     pub fn new(command: Vec<String>, limits: Limits) -> Self {
-        Self { command, limits, runs: AtomicUsize::new(0), help: OnceLock::new(), parts: Mutex::default() }
+        Self {
+            command,
+            limits,
+            runs: AtomicUsize::new(0),
+            help: OnceLock::new(),
+            parts: Mutex::default(),
+            traces: Traces::default(),
+        }
     }
 
     /// Splits `line` into words as a shell would, and checks that the tool can read an empty program.
@@ -71,12 +85,24 @@ impl OutsideTool {
     }
 
     fn execute_batch(&self, arguments: &[String], input: &str, count: u32) -> Result<Finished> {
-        self.runs.fetch_add(1, Ordering::Relaxed);
-        let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).args(arguments);
-        command.envs(ENVIRONMENT.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
-        process::run_batch(&mut command, input, self.limits, count)
-            .map_err(|error| Diagnostic::unplaced(format!("cannot run `{self}`: {error}")))
+        let run = |command: &mut Command, limits| {
+            self.runs.fetch_add(1, Ordering::Relaxed);
+            command.args(&self.command[1..]).args(arguments);
+            command.envs(ENVIRONMENT.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
+            process::run_batch(command, input, limits, count)
+                .map_err(|error| Diagnostic::unplaced(format!("cannot run `{self}`: {error}")))
+        };
+        let mut finished = run(Command::new(&self.command[0]).env(BARE_TRACES, "1"), self.limits)?;
+        if !self.traces.name(&mut finished.stderr) {
+            let limits = Limits { time: self.limits.time + TIME_TO_NAME_FRAMES, ..self.limits };
+            for _ in 0..TRIES_TO_NAME_FRAMES {
+                let again = run(Command::new(&self.command[0]).env_remove(BARE_TRACES), limits)?;
+                if self.traces.learn(&again.stderr) {
+                    return Ok(again);
+                }
+            }
+        }
+        Ok(finished)
     }
 
     pub fn limits(&self) -> Limits {

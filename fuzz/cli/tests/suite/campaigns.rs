@@ -27,8 +27,8 @@ fn write_campaign(sandbox: &Sandbox, name: &str, signatures: &[&str]) {
 #[test]
 fn a_campaign_on_our_passes_resumes_where_it_stopped() {
     let sandbox = Sandbox::with(&[]);
-    sandbox.check("fuzz --seed 3 --batches 1 --jobs 1 --out parts", 0, &["256 programs", "0 findings"]);
-    sandbox.check("fuzz --batches 1 --jobs 1 --out parts", 0, &["512 programs", "seed 3"]);
+    sandbox.check("fuzz --seed 3 --batches 1 --jobs 1 --out parts", 0, &["512 programs", "0 findings"]);
+    sandbox.check("fuzz --batches 1 --jobs 1 --out parts", 0, &["1024 programs", "seed 3"]);
     sandbox.check("fuzz --seed 3 --batches 2 --jobs 2 --out whole", 0, &[]);
     assert_eq!(
         read_json(&sandbox, "parts/summary.json")["health"],

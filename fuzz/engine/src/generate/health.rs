@@ -118,6 +118,15 @@ impl fmt::Display for Health {
     }
 }
 
+/// The few messages that came most often, with their counts, the most common first.
+pub fn most_common<N: Ord + Copy>(counts: &BTreeMap<String, N>) -> Vec<(&str, N)> {
+    let mut messages: Vec<(&str, N)> =
+        counts.iter().map(|(message, &count)| (message.as_str(), count)).collect();
+    messages.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    messages.truncate(MESSAGES_SHOWN);
+    messages
+}
+
 fn tally<K: Ord>(counts: &mut BTreeMap<K, usize>, keys: impl IntoIterator<Item = K>) {
     for key in keys {
         *counts.entry(key).or_default() += 1;
@@ -140,10 +149,9 @@ fn write_most_common(
     heading: &str,
     counts: &BTreeMap<String, usize>,
 ) -> fmt::Result {
-    let mut messages: Vec<(&String, &usize)> = counts.iter().collect();
-    messages.sort_by_key(|&(_, &count)| std::cmp::Reverse(count));
+    let messages = most_common(counts);
     if !messages.is_empty() {
         writeln!(f, "{heading}:")?;
     }
-    messages.iter().take(MESSAGES_SHOWN).try_for_each(|(message, count)| writeln!(f, "{count:7}  {message}"))
+    messages.iter().try_for_each(|(message, count)| writeln!(f, "{count:7}  {message}"))
 }

@@ -30,7 +30,7 @@ use shakedown_passes::Pipeline;
 pub use draw::seeded_bytes;
 pub(crate) use draw::{Draw, WINDOW};
 pub use feature::{Family, Feature, Features};
-pub use health::{Health, Sighting};
+pub use health::{Health, Sighting, most_common};
 pub use near_valid::Broken;
 pub use settings::{Passes, Settings};
 pub use versions::OLDEST_MLIR;

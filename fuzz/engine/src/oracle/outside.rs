@@ -52,7 +52,7 @@ pub(super) fn judge(case: &Case, tool: &dyn Tool) -> Result<Verdict> {
         let flags = case.flags.with_passes(&case.flags.passes[..count]);
         let names = flags.pass_names();
         let outcome = run_and_reread(&case.program, &flags, tool)?.and_then(|after| {
-            compare(&before, &after, &names[count.saturating_sub(1)..], &mut skipped)?;
+            compare(&before, &after, &names[count.saturating_sub(1)..], Effort::Thorough, &mut skipped)?;
             Ok(after)
         });
         before = match (outcome, names.last()) {
@@ -73,6 +73,7 @@ pub fn screen(
     flags: &Flags,
     tool: &dyn Tool,
     wanted: &Finding,
+    effort: Effort,
 ) -> Result<Vec<Option<bool>>> {
     let is_wanted = |found: &Finding| (found.kind, &found.signature) == (wanted.kind, &wanted.signature);
     let runs = tool.run_many(programs, flags)?;
@@ -94,7 +95,7 @@ pub fn screen(
             Some(Run::Output(output)) if wanted.kind == Kind::WrongCode => {
                 let (before, after) =
                     (understand_with(tool, programs[number], flags)?, understand_with(tool, &output, flags)?);
-                let outcome = compare(&before, &after, &flags.pass_names(), &mut Vec::new());
+                let outcome = compare(&before, &after, &flags.pass_names(), effort, &mut Vec::new());
                 Some(outcome.is_err_and(|found| is_wanted(&found)))
             }
             Some(Run::Output(_)) => match rereads.next() {
@@ -172,10 +173,11 @@ fn compare(
     before: &Understood,
     after: &Understood,
     passes: &[&str],
+    effort: Effort,
     skipped: &mut Vec<Skipped>,
 ) -> Result<(), Finding> {
     let (what, reason) = match (before, after) {
-        (Ok(before), Ok(after)) => return check_meaning(before, after, passes, Effort::Thorough, skipped),
+        (Ok(before), Ok(after)) => return check_meaning(before, after, passes, effort, skipped),
         (Err(reason), _) => ("input", reason),
         (_, Err(reason)) => ("output", reason),
     };

@@ -1,6 +1,7 @@
 //! The judge of outside tools, on a tool whose passes go wrong in each way.
 
 use shakedown_core::Result;
+use shakedown_engine::oracle::meaning::Effort;
 use shakedown_engine::oracle::{
     Case, Compiler, Ending, Finding, Flags, Kind, Run, Tool, judge, read_program, screen,
 };
@@ -52,7 +53,8 @@ fn each_kind_of_fault_is_seen_and_its_pass_named() {
         };
         assert_eq!((finding.kind, finding.pass.as_str(), finding.input_valid), (kind, pass, true));
         let ask = |pass: &str| {
-            screen(&[PROGRAM], &Flags::parse(&[format!("--{pass}")]), &Faulty, &finding).unwrap()
+            screen(&[PROGRAM], &Flags::parse(&[format!("--{pass}")]), &Faulty, &finding, Effort::Brief)
+                .unwrap()
         };
         assert_eq!((ask(pass), ask("harmless")), (vec![Some(true)], vec![Some(false)]));
     }

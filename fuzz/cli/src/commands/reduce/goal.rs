@@ -4,6 +4,7 @@ use std::process::Command;
 use std::{fs, io};
 
 use shakedown_core::{Diagnostic, Result};
+use shakedown_engine::oracle::meaning::Effort;
 use shakedown_engine::oracle::{self, Case, Finding, Kind};
 use shakedown_engine::reduce::{Predicate, Settings};
 
@@ -31,6 +32,7 @@ pub struct Quest<'a> {
     pub goal: &'a Goal,
     pub target: &'a Target,
     premise: Premise,
+    effort: Effort,
     on_improvement: &'a (dyn Fn(&Case) + Sync),
 }
 
@@ -58,7 +60,7 @@ impl<'a> Quest<'a> {
         on_improvement: &'a (dyn Fn(&Case) + Sync),
     ) -> Result<Self> {
         let premise = Premise::of(input, goal, target)?;
-        Ok(Self { goal, target, premise, on_improvement })
+        Ok(Self { goal, target, premise, effort: least_effort(goal, target, input)?, on_improvement })
     }
 
     /// Whether the program must stay as it is, for want of a judge of the promise.
@@ -96,7 +98,7 @@ impl Predicate for Quest<'_> {
                 if !self.target.is_own
                     && flags.passes.last().is_some_and(|last| last.name == wanted.pass) =>
             {
-                oracle::screen(&programs, flags, &self.target.tool, wanted)
+                oracle::screen(&programs, flags, &self.target.tool, wanted, self.effort)
             }
             (Goal::Finding(wanted), Some(flags))
                 if wanted.pass != Finding::NO_PASS && !flags.pass_names().contains(&wanted.pass.as_str()) =>
@@ -156,6 +158,18 @@ impl Script {
         let mut command = Command::new(&self.command[0]);
         process::run(command.args(&self.command[1..]).arg(&file).current_dir(&folder), text, self.limits)
     }
+}
+
+/// Many candidates loop for ever, so they get long runs only if the input needs those to show its wrong code.
+fn least_effort(goal: &Goal, target: &Target, input: &Case) -> Result<Effort> {
+    let shows_briefly = match goal {
+        Goal::Finding(wanted) if wanted.kind == Kind::WrongCode && !target.is_own => {
+            oracle::screen(&[&input.program], &input.flags, &target.tool, wanted, Effort::Brief)?
+                == [Some(true)]
+        }
+        _ => false,
+    };
+    Ok(if shows_briefly { Effort::Brief } else { Effort::Thorough })
 }
 
 fn says(run: &Finished, text: &str) -> bool {

@@ -15,7 +15,7 @@ pub enum Premise {
     /// The outside tool takes the program for valid.
     Valid,
     /// This tool does with the case what its promise says.
-    BorneOutBy(OutsideTool),
+    BorneOutBy(Box<OutsideTool>),
     /// A promise that nobody can check is known to hold only for this case.
     Unchanged(Case),
 }
@@ -28,7 +28,7 @@ impl Premise {
                 let Ok(reference) = OutsideTool::start(REFERENCE, target.tool.limits()) else {
                     return Ok(unchanged);
                 };
-                (Self::BorneOutBy(reference), unchanged)
+                (Self::BorneOutBy(reference.into()), unchanged)
             }
             Goal::Message(_) | Goal::Script(_) if !target.is_own => (Self::Valid, Self::None),
             // A finding in a pass implies valid input.

@@ -60,6 +60,8 @@ pub struct Witness {
 pub enum Effort {
     /// For a fuzzer, which learns more from another program than from a longer run.
     Quick,
+    /// As many runs as [`Self::Thorough`], as short as those of [`Self::Quick`].
+    Brief,
     Thorough,
 }
 
@@ -118,6 +120,7 @@ impl Effort {
     fn plan(self) -> Plan {
         let (fuel, elements, attempts, enough) = match self {
             Self::Quick => (1 << 15, 1 << 15, 4, 2),
+            Self::Brief => (1 << 15, 1 << 15, 32, 6),
             Self::Thorough => (1 << 22, 1 << 21, 32, 6),
         };
         Plan {

@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use shakedown_core::interpret::{Budget, Data, Machine};
-use shakedown_engine::oracle::native::{LOWERING, prints_agree};
+use shakedown_engine::oracle::native::{LOWERING, libraries_flag, prints_agree};
 use shakedown_engine::oracle::{Case, Flags, Run, Tool, read_program};
 
 use crate::tool::OutsideTool;
 use crate::tool::process::{self, End};
 
-const LIBRARIES: [&str; 2] = ["libmlir_c_runner_utils.", "libmlir_runner_utils."];
 /// What is left of a partial bufferization must go before lowering.
 const BUFFERIZE_THE_REST: [&str; 2] =
     ["--canonicalize", "--one-shot-bufferize=bufferize-function-boundaries"];
@@ -28,7 +27,7 @@ pub fn shows_difference(tool: &OutsideTool, case: &Case) -> Option<bool> {
     let first_steps = if compiled.contains("tensor<") { &BUFFERIZE_THE_REST[..] } else { &[] };
     let lowered = output(&compiled, &Flags::parse(&[first_steps, &LOWERING].concat()))?;
     let mut command = Command::new(runner);
-    command.args(["-e", "main", "--entry-point-result=void", &format!("--shared-libs={libraries}")]);
+    command.args(["-e", "main", "--entry-point-result=void", &libraries]);
     let finished = process::run(&mut command, &lowered, tool.limits()).ok()?;
     match finished.end {
         End::Exited(status) if status.success() => Some(!prints_agree(&expected, &finished.stdout)),
@@ -48,7 +47,7 @@ fn interpret_main(program: &str) -> Option<String> {
     Some(machine.printed_text())
 }
 
-/// The runner in the folder that `tool` really lies in, and its libraries as a list for `--shared-libs`.
+/// The runner in the folder that `tool` really lies in, and the flag that loads its libraries.
 fn find_runner(tool: &str) -> Option<(PathBuf, String)> {
     let search_path = std::env::var_os("PATH").unwrap_or_default();
     let mut places = std::env::split_paths(&search_path).map(|folder| folder.join(tool));
@@ -58,16 +57,6 @@ fn find_runner(tool: &str) -> Option<(PathBuf, String)> {
         places.find_map(|path| path.canonicalize().ok())
     }?;
     let runner = Some(tool.with_file_name("mlir-runner")).filter(|path| path.is_file())?;
-    let files: Vec<_> = tool.parent()?.with_file_name("lib").read_dir().ok()?.flatten().collect();
-    let find = |name| {
-        Some(
-            files
-                .iter()
-                .find(|file| file.file_name().to_string_lossy().starts_with(name))?
-                .path()
-                .display()
-                .to_string(),
-        )
-    };
-    Some((runner, LIBRARIES.into_iter().map(find).collect::<Option<Vec<_>>>()?.join(",")))
+    let files = tool.parent()?.with_file_name("lib").read_dir().ok()?.flatten().map(|file| file.path());
+    Some((runner, libraries_flag(&files.collect::<Vec<_>>())?))
 }

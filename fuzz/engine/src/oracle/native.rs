@@ -20,6 +20,17 @@ pub const LOWERING: [&str; 17] = [
     "--convert-to-llvm",
     "--reconcile-unrealized-casts",
 ];
+/// The flag with which `mlir-runner` loads its print helpers, given the files in the `lib` folder beside it.
+pub fn libraries_flag(files: &[std::path::PathBuf]) -> Option<String> {
+    let find = |name: &str| {
+        files
+            .iter()
+            .find(|file| file.file_name().is_some_and(|found| found.to_string_lossy().starts_with(name)))
+    };
+    let (plain, formatted) = (find("libmlir_c_runner_utils.")?, find("libmlir_runner_utils.")?);
+    Some(format!("--shared-libs={},{}", plain.display(), formatted.display()))
+}
+
 /// Native `math` functions may be off in the last place, and floats are printed with six digits.
 const TOLERANCE: f64 = 1e-4;
 

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use shakedown_engine::oracle::native::LOWERING;
+use shakedown_engine::oracle::native::{LOWERING, libraries_flag};
 
 const OPT: &str = "mlir-opt-22";
 const RUNNER: &str = "mlir-runner-22";
@@ -18,12 +18,8 @@ const SECONDS_PER_BATCH: &str = "60";
 static LIBRARIES: LazyLock<Option<String>> = LazyLock::new(|| {
     let runner = std::env::split_paths(&std::env::var_os("PATH")?)
         .find_map(|folder| folder.join(RUNNER).canonicalize().ok())?;
-    let files: Vec<_> = runner.parent()?.with_file_name("lib").read_dir().ok()?.flatten().collect();
-    let find = |name: &str| {
-        let file = files.iter().find(|file| file.file_name().to_string_lossy().starts_with(name))?;
-        Some(file.path().display().to_string())
-    };
-    Some(format!("--shared-libs={},{}", find("libmlir_c_runner_utils.")?, find("libmlir_runner_utils.")?))
+    let files = runner.parent()?.with_file_name("lib").read_dir().ok()?.flatten().map(|file| file.path());
+    libraries_flag(&files.collect::<Vec<_>>())
 });
 
 /// What came of running one program natively.

@@ -1,8 +1,9 @@
 //! What a pass must have done. Output that verifies and means the same may still be its input, untouched.
 
-use shakedown_core::{Ir, Op, OpKind, Traits};
+use shakedown_core::{Ir, Op, OpKind, Traits, Value};
 use shakedown_passes::Pass;
 
+use super::meaning::MANUAL;
 use super::{Finding, Kind};
 
 /// The ops that each pass exists to replace.
@@ -16,6 +17,11 @@ const REPLACED: [(&str, &[OpKind]); 6] = [
 ];
 /// With one of these, bufferization may leave ops on tensors.
 const PARTIAL: [&str; 3] = ["allow-unknown-ops", "dialect-filter", "test-analysis-only"];
+/// With one of these, a loop may hand on a new buffer.
+const ALLOCATING: [&str; 3] =
+    ["allow-return-allocs-from-loops", "copy-before-write", "no-analysis-func-filter"];
+/// Casts in a dead block may form a cycle.
+const MOST_CASTS: usize = 4;
 
 /// Checks that `output` has no op that `pass` was to replace.
 pub(super) fn check_leftovers(output: &Ir, pass: &Pass) -> Result<(), Finding> {
@@ -30,11 +36,60 @@ pub(super) fn check_leftovers(output: &Ir, pass: &Pass) -> Result<(), Finding> {
             let crosses_boundaries = pass.options.flag("bufferize-function-boundaries");
             find(&|op| works_on_tensors(output, op, crosses_boundaries))
         }
+        // These two can only refuse what they cannot deal with.
+        None if pass.info.name == "finalizing-bufferize" => {
+            find(&|op| has_tensor(output, op) && is_in_outermost_function(output, op))
+        }
+        None if pass.info.name == "ownership-based-buffer-deallocation" => {
+            find(&|op| frees_unmarked(output, op) && is_in_outermost_function(output, op))
+        }
         None => None,
     };
     left.map_or(Ok(()), |op| {
         Err(Finding::from_message(Kind::InvalidOutput, &format!("a '{}' is left", output.op_name(op))))
     })
+}
+
+/// Unless an option allows it, bufferization must not make a loop hand a new buffer to its next iteration.
+pub(super) fn check_loops(input: &Ir, output: &Ir, passes: &[Pass]) -> Result<(), Finding> {
+    let count = |ir: &Ir| {
+        let is_new_in = |value: Value, repeated: Op| {
+            let uncast = |&value: &Value| Some(ir.operands(ir.defined_by(value, OpKind::MemRefCast)?)[0]);
+            let source = std::iter::successors(Some(value), uncast).take(MOST_CASTS).last();
+            source
+                .and_then(|source| ir.defined_by(source, OpKind::MemRefAlloc))
+                .is_some_and(|new| ir.is_within(new, repeated))
+        };
+        let hands_on_new = |&repeated: &Op| {
+            let last = ir.body(repeated).and_then(|body| ir.last_op(body));
+            last.is_some_and(|last| ir.operands(last).iter().any(|&value| is_new_in(value, repeated)))
+        };
+        ir.find_all(ir.root(), OpKind::ScfFor).into_iter().filter(hands_on_new).count()
+    };
+    let is_allowed = |pass: &Pass| {
+        pass.options.given().iter().any(|(name, _)| ALLOCATING.contains(name) || PARTIAL.contains(name))
+    };
+    let has_buffers = || {
+        input
+            .walk(input.root())
+            .into_iter()
+            .flat_map(|op| input.results(op))
+            .any(|&value| input.is_memref(input.type_of(value)))
+    };
+    match passes {
+        [pass]
+            if pass.info.name == "one-shot-bufferize"
+                && !is_allowed(pass)
+                && count(output) > 0
+                && !has_buffers() =>
+        {
+            Err(Finding::from_message(
+                Kind::InvalidOutput,
+                "a loop hands on a new buffer, which no option allows",
+            ))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// A launch in a `gpu.module` verifies, but no device can run it, so a pass must not put one there.
@@ -56,10 +111,16 @@ fn is_in_outermost_function(ir: &Ir, op: Op) -> bool {
         .is_some_and(|outer| ir.kind(outer) == OpKind::FuncFunc && ir.parent_op(outer) == Some(ir.root()))
 }
 
+fn frees_unmarked(ir: &Ir, op: Op) -> bool {
+    ir.kind(op) == OpKind::MemRefRealloc || ir.kind(op) == OpKind::MemRefDealloc && !ir.has_attr(op, MANUAL)
+}
+
+fn has_tensor(ir: &Ir, op: Op) -> bool {
+    ir.operands(op).iter().chain(ir.results(op)).any(|&value| ir.is_tensor(ir.type_of(value)))
+}
+
 /// Whether `op` has a tensor, and is none of those that bufferization may leave.
 fn works_on_tensors(ir: &Ir, op: Op, crosses_boundaries: bool) -> bool {
-    let has_tensor =
-        ir.operands(op).iter().chain(ir.results(op)).any(|&value| ir.is_tensor(ir.type_of(value)));
     let is_dead = || {
         ir.has_trait(op, Traits::PURE)
             && !ir.has_trait(op, Traits::TERMINATOR)
@@ -73,7 +134,7 @@ fn works_on_tensors(ir: &Ir, op: Op, crosses_boundaries: bool) -> bool {
     // The buffer behind a tensor that stays is not the pass's to free.
     let frees_what_stays = ir.kind(op) == OpKind::BufferizationDeallocTensor
         && ir.defined_by(ir.operands(op)[0], OpKind::BufferizationToTensor).is_none();
-    has_tensor && !is_bridge && !frees_what_stays && !is_dead() && !is_out_of_reach()
+    has_tensor(ir, op) && !is_bridge && !frees_what_stays && !is_dead() && !is_out_of_reach()
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use std::borrow::{Borrow, Cow};
 use shakedown_core::{Diagnostic, Ir, Result, verify};
 use shakedown_passes::{Pass, Pipeline};
 
-use super::duties::{check_device_code, check_leftovers};
+use super::duties::{check_device_code, check_leftovers, check_loops};
 use super::meaning::Effort;
 use super::steps::Meter;
 use super::text::check_round_trip;
@@ -18,13 +18,16 @@ use super::{
 };
 
 const DROP_RESULTS: &str = "drop-equivalent-buffer-results";
-/// Pairs of passes whose joint effect on a signature cannot be read back, so that meaning is compared between them.
-const APART: [(&str, &str); 3] = [
+const DEALLOCATING: [&str; 2] = ["ownership-based-buffer-deallocation", "buffer-deallocation-pipeline"];
+/// Earlier and later passes whose joint effect on a signature cannot be read back, so that meaning is compared
+/// between them.
+const APART: [(&[&str], &[&str]); 3] = [
     // A dropped result is looked for in its argument, which bufferization is free to overwrite.
-    (DROP_RESULTS, "one-shot-bufferize"),
+    (&[DROP_RESULTS], &["one-shot-bufferize"]),
     // The ownership flag of a dropped result stays.
-    ("ownership-based-buffer-deallocation", DROP_RESULTS),
-    ("buffer-deallocation-pipeline", DROP_RESULTS),
+    (&DEALLOCATING, &[DROP_RESULTS]),
+    // To a second deallocation, an ownership flag is a result like any other.
+    (&DEALLOCATING, &DEALLOCATING),
 ];
 
 /// Applies every oracle to `pipeline` on `input`, which need not verify, with the effort that suits fuzzing.
@@ -102,7 +105,9 @@ fn run_passes(
     let (mut output, mut compared, mut compared_passes) = (input.clone(), Cow::Borrowed(input), 0);
     for (before, pass) in passes.iter().enumerate() {
         let uncompared = &names[compared_passes..before];
-        if APART.iter().any(|(first, second)| pass.info.name == *second && uncompared.contains(first)) {
+        if APART.iter().any(|(earlier, later)| {
+            later.contains(&pass.info.name) && earlier.iter().any(|name| uncompared.contains(name))
+        }) {
             if let Err(finding) = check_meaning(&compared, &output, uncompared, effort, skipped) {
                 return (Err(finding.in_pass(names[before - 1]).into()), before - 1);
             }
@@ -117,6 +122,7 @@ fn run_passes(
     }
     let outcome = check_round_trip(&output)
         .and_then(|()| check_device_code(input, &output))
+        .and_then(|()| check_loops(input, &output, passes))
         .and_then(|()| check_meaning(&compared, &output, &names[compared_passes..], effort, skipped));
     (outcome.map_err(|finding| finding.in_pass(last.info.name).into()), passes.len() - 1)
 }

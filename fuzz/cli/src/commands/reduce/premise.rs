@@ -43,11 +43,11 @@ impl Premise {
             (Self::None, _) => Ok(true),
             (Self::Valid, _) => is_valid(&target.tool),
             (Self::Unchanged(input), _) => Ok(case == input),
-            (Self::BorneOutBy(tool), Promise::NearValid) => is_valid(tool).map(|is_valid| !is_valid),
+            (Self::BorneOutBy(tool), Promise::NearValid) => is_valid(tool.as_ref()).map(|is_valid| !is_valid),
             (Self::BorneOutBy(tool), Promise::MustSucceed) => {
                 Ok(matches!(tool.run(&case.program, &case.flags), Ok(Run::Output(_))))
             }
-            (Self::BorneOutBy(tool), _) => is_valid(tool),
+            (Self::BorneOutBy(tool), _) => is_valid(tool.as_ref()),
         }
     }
 }

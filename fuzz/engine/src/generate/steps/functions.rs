@@ -76,6 +76,18 @@ impl Generator<'_> {
         op(OpKind::FuncCall).operands(arguments).attr("callee", self.cx.symbol_ref_attr(&[name]))
     }
 
+    /// A direct or an indirect call.
+    pub fn any_call_of(&mut self, name: Attr, arguments: &[Value], results: &[Type]) -> NewOp {
+        let indirect = self.maybe(Feature::IndirectCalls, |this| {
+            this.risks |= Risks::FUNCTION_VALUE;
+            let ty = this.cx.function_type(this.ir.types_of(arguments), results);
+            let function =
+                op(OpKind::FuncConstant).attr("value", this.cx.symbol_ref_attr(&[name])).value(this, ty);
+            Some(op(OpKind::FuncCallIndirect).operand(function).operands(arguments))
+        });
+        indirect.unwrap_or_else(|| self.call_of(name, arguments)).results(results.iter().copied())
+    }
+
     /// Declares a function of type `ty` that has no body.
     pub fn declare(&mut self, name: Attr, ty: Type) -> Op {
         self.module.declarations.insert(name, ty);
@@ -229,16 +241,7 @@ impl Generator<'_> {
     fn emit_call(&mut self, callee: &Callee, depth: Option<Value>) {
         let mut arguments = self.obtain_all(&callee.arguments);
         arguments.extend(depth);
-        let indirect = self.maybe(Feature::IndirectCalls, |this| {
-            this.risks |= Risks::FUNCTION_VALUE;
-            let ty = this.cx.function_type(this.ir.types_of(&arguments), types(&callee.results));
-            let function = op(OpKind::FuncConstant)
-                .attr("value", this.cx.symbol_ref_attr(&[callee.name]))
-                .value(this, ty);
-            Some(op(OpKind::FuncCallIndirect).operand(function).operands(&arguments))
-        });
-        let call = indirect.unwrap_or_else(|| self.call_of(callee.name, &arguments));
-        let call = call.results(types(&callee.results)).emit(self);
+        let call = self.any_call_of(callee.name, &arguments, &types(&callee.results)).emit(self);
         for (position, &form) in callee.results.iter().enumerate() {
             let result = Item::new(self.ir.results(call)[position], form);
             // Deallocation may return a copy in place of an alias, so the program must not tell them apart.

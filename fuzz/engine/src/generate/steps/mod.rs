@@ -4,6 +4,7 @@
 mod affine;
 mod branches;
 mod elements;
+mod escapes;
 mod functions;
 mod gpu;
 mod linalg;

@@ -7,7 +7,7 @@ use shakedown_core::{NewOp, OpKind, Region, Type, Value};
 
 use super::scalars::LESS_THAN;
 use crate::generate::feature::Feature;
-use crate::generate::form::{Form, types};
+use crate::generate::form::{Form, Lifetime, types};
 use crate::generate::generator::{Emit, Generator, Step, op};
 use crate::generate::pipeline::Risks;
 use crate::generate::pool::Item;
@@ -103,7 +103,10 @@ impl Generator<'_> {
 
     pub fn alloca_scope(&mut self) -> Step {
         self.require_room(1)?;
-        let forms = [self.form(self.swarm.element, &[])];
+        let mut forms = self.carried_forms(MAX_CARRIED);
+        forms.retain(|form| !self.cx.is_tensor(form.ty));
+        // What is on the stack inside must not come out.
+        forms.iter_mut().for_each(|form| form.lifetime = Lifetime::Program);
         op(OpKind::MemRefAllocaScope)
             .region(self.arm(&forms, OpKind::MemRefAllocaScopeReturn))
             .keep_all(self, &forms);

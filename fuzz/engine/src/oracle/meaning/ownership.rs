@@ -10,7 +10,7 @@ use shakedown_core::{Ir, Op, OpKind};
 
 use super::{Difference, name_of};
 
-pub(super) const MANUAL: &str = "bufferization.manual_deallocation";
+pub const MANUAL: &str = "bufferization.manual_deallocation";
 const DEALLOCATORS: [&str; 2] = ["ownership-based-buffer-deallocation", "buffer-deallocation-pipeline"];
 /// The passes that, given a program with no leak, give one.
 const BALANCED: [&str; 10] = [

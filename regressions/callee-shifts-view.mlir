@@ -58,15 +58,37 @@ func.func @f(%x: i8) -> i8 {
   %c0 = arith.constant 0 : index
   %r = scf.execute_region -> memref<4xi8> {
     %a = memref.alloc() : memref<16xi8>
-    // expected-note@below {{this may be a 'memref.view' that went through a call or an unknown op}}
     %view = func.call @tail(%a) : (memref<16xi8>) -> memref<4xi8>
-    // expected-error@below {{'scf.yield' op passes on one of several buffers, and their addresses cannot tell which}}
     scf.yield %view : memref<4xi8>
   }
   memref.store %x, %r[%c0] : memref<4xi8>
   %y = memref.load %r[%c0] : memref<4xi8>
   return %y : i8
 }
+
+// OUTPUT:
+// | module {
+// |   func.func private @tail(%arg0: memref<16xi8>) -> memref<4xi8> {
+// |     %c4 = arith.constant 4 : index
+// |     %view = memref.view %arg0[%c4][] : memref<16xi8> to memref<4xi8>
+// |     %0 = bufferization.clone %view : memref<4xi8> to memref<4xi8>
+// |     return %0 : memref<4xi8>
+// |   }
+// |   func.func @f(%arg0: i8) -> i8 {
+// |     %c0 = arith.constant 0 : index
+// |     %0 = scf.execute_region -> memref<4xi8> {
+// |       %alloc = memref.alloc() : memref<16xi8>
+// |       %2 = func.call @tail(%alloc) : (memref<16xi8>) -> memref<4xi8>
+// |       memref.dealloc %alloc : memref<16xi8>
+// |       scf.yield %2 : memref<4xi8>
+// |     }
+// |     memref.store %arg0, %0[%c0] : memref<4xi8>
+// |     %1 = memref.load %0[%c0] : memref<4xi8>
+// |     %base_buffer, %offset, %sizes, %strides = memref.extract_strided_metadata %0 : memref<4xi8> -> memref<i8>, index, index, index
+// |     memref.dealloc %base_buffer : memref<i8>
+// |     return %1 : i8
+// |   }
+// | }
 // -----
 
 // RUN: --buffer-deallocation-pipeline

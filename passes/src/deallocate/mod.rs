@@ -1,6 +1,7 @@
 //! Freeing buffers: the passes that add deallocations, simplify them, and lower them to the memref dialect.
 
 mod addresses;
+mod anchors;
 mod build;
 mod clone;
 mod lower;

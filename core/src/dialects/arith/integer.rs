@@ -8,7 +8,7 @@ pub(super) fn shift(x: &Scalars) -> Result<u32, Fault> {
 }
 
 pub(super) fn divisor(x: &Scalars) -> ScalarResult {
-    if x.bits[1] == 0 { Err(Fault::Trap("division by zero")) } else { Ok(x.bits[1]) }
+    if x.signed(1) == 0 { Err(Fault::Trap("division by zero")) } else { Ok(x.bits[1]) }
 }
 
 /// Rounds towards the infinity with the sign `direction`, or else towards zero.

@@ -2,7 +2,7 @@
 
 use crate::Op;
 use crate::dialects::shaped::eval::{checked, input, require_sizes, result_sizes};
-use crate::interpret::{Data, Datum, Machine, Origin, Run};
+use crate::interpret::{Data, Datum, Machine, Origin, Run, Stop};
 use crate::tables::IdSet;
 
 pub(super) fn alloc_tensor(machine: &mut Machine, op: Op) -> Run<Datum> {
@@ -33,7 +33,10 @@ pub(super) fn to_buffer(machine: &mut Machine, op: Op) -> Run<Datum> {
 }
 
 pub(super) fn clone(machine: &mut Machine, op: Op) -> Run<Datum> {
-    let original = input(machine, op, 0)?.memref()?;
+    let (ir, original) = (machine.ir, input(machine, op, 0)?.memref()?);
+    if ir.element_type(ir.type_of(ir.operands(op)[0])) != ir.element_type(machine.result_type(op)?) {
+        return Err(Stop::unsupported("a clone with another element type"));
+    }
     let copy = machine.allocate(op, Origin::Heap, machine.result_type(op)?, &original.sizes)?;
     machine.copy(&original, &copy)?;
     checked(machine, op, copy)

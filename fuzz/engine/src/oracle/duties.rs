@@ -23,8 +23,18 @@ const ALLOCATING: [&str; 3] =
 /// Casts in a dead block may form a cycle.
 const MOST_CASTS: usize = 4;
 
-/// Checks that `output` has no op that `pass` was to replace.
-pub(super) fn check_leftovers(output: &Ir, pass: &Pass) -> Result<(), Finding> {
+/// The ops for which `pass` must refuse `input`, unless it finds them dead.
+pub(super) fn unacceptable_ops(input: &Ir, pass: &Pass) -> Vec<Op> {
+    if pass.info.name != "ownership-based-buffer-deallocation" || !pass.nesting.is_empty() {
+        return Vec::new();
+    }
+    let mut ops = input.walk(input.root());
+    ops.retain(|&op| frees_unmarked(input, op) && is_in_outermost_function(input, op));
+    ops
+}
+
+/// Checks that `output` has no op that `pass` was to replace, and none of the `unacceptable` ones.
+pub(super) fn check_leftovers(output: &Ir, pass: &Pass, unacceptable: &[Op]) -> Result<(), Finding> {
     let find = |is_left: &dyn Fn(Op) -> bool| output.walk(output.root()).into_iter().find(|&op| is_left(op));
     let is_partial = || pass.options.given().iter().any(|(name, _)| PARTIAL.contains(name));
     let left = match REPLACED.iter().find(|&&(name, _)| name == pass.info.name) {
@@ -36,21 +46,18 @@ pub(super) fn check_leftovers(output: &Ir, pass: &Pass) -> Result<(), Finding> {
             let crosses_boundaries = pass.options.flag("bufferize-function-boundaries");
             find(&|op| works_on_tensors(output, op, crosses_boundaries))
         }
-        // These two can only refuse what they cannot deal with.
         None if pass.info.name == "finalizing-bufferize" => {
             find(&|op| has_tensor(output, op) && is_in_outermost_function(output, op))
         }
-        None if pass.info.name == "ownership-based-buffer-deallocation" => {
-            find(&|op| frees_unmarked(output, op) && is_in_outermost_function(output, op))
-        }
         None => None,
     };
-    left.map_or(Ok(()), |op| {
+    left.or(unacceptable.iter().copied().find(|&op| !output.is_erased(op))).map_or(Ok(()), |op| {
         Err(Finding::from_message(Kind::InvalidOutput, &format!("a '{}' is left", output.op_name(op))))
     })
 }
 
-/// Unless an option allows it, bufferization must not make a loop hand a new buffer to its next iteration.
+/// Unless an option allows it, bufferization must not make a loop hand a new buffer to its next iteration, but
+/// for one whose sizes may differ from the last one's.
 pub(super) fn check_loops(input: &Ir, output: &Ir, passes: &[Pass]) -> Result<(), Finding> {
     let count = |ir: &Ir| {
         let is_new_in = |value: Value, repeated: Op| {
@@ -58,7 +65,7 @@ pub(super) fn check_loops(input: &Ir, output: &Ir, passes: &[Pass]) -> Result<()
             let source = std::iter::successors(Some(value), uncast).take(MOST_CASTS).last();
             source
                 .and_then(|source| ir.defined_by(source, OpKind::MemRefAlloc))
-                .is_some_and(|new| ir.is_within(new, repeated))
+                .is_some_and(|new| ir.is_within(new, repeated) && ir.has_static_shape(ir.type_of(value)))
         };
         let hands_on_new = |&repeated: &Op| {
             let last = ir.body(repeated).and_then(|body| ir.last_op(body));
@@ -157,6 +164,30 @@ mod tests {
     }
 
     #[test]
+    fn accepting_what_must_be_refused_is_a_finding() {
+        let frees =
+            read_program("func.func @f(%m: memref<i8>) {\nmemref.dealloc %m : memref<i8>\nreturn\n}", false)
+                .unwrap();
+        let pass = Pass::parse("ownership-based-buffer-deallocation", "").unwrap();
+        let finding = check_leftovers(&frees, &pass, &unacceptable_ops(&frees, &pass)).unwrap_err();
+        assert_eq!(finding.signature, "a 'memref.dealloc' is left");
+
+        let allocates = "func.func @f(%m: memref<i8>, %i: index) {
+            scf.for %j = %i to %i step %i iter_args(%old = %m) -> memref<i8> {
+                %new = memref.alloc() : memref<i8>
+                scf.yield %new : memref<i8>
+            }
+            return
+        }";
+        let output = read_program(allocates, false).unwrap();
+        let is_right = |options| {
+            check_loops(&Ir::default(), &output, &[Pass::parse("one-shot-bufferize", options).unwrap()])
+                .is_ok()
+        };
+        assert!(is_right("allow-return-allocs-from-loops") && !is_right(""));
+    }
+
+    #[test]
     fn a_pass_that_does_nothing_is_a_finding() {
         let input = read_program(
             "func.func @f() -> tensor<i8> {\n%t = tensor.empty() : tensor<i8>\nreturn %t : tensor<i8>\n}",
@@ -164,7 +195,7 @@ mod tests {
         )
         .unwrap();
         let left_by = |name, options| {
-            check_leftovers(&input, &Pass::parse(name, options).unwrap())
+            check_leftovers(&input, &Pass::parse(name, options).unwrap(), &[])
                 .err()
                 .map(|finding| finding.signature)
         };

@@ -8,7 +8,7 @@ use std::borrow::{Borrow, Cow};
 use shakedown_core::{Diagnostic, Ir, Result, verify};
 use shakedown_passes::{Pass, Pipeline};
 
-use super::duties::{check_device_code, check_leftovers, check_loops};
+use super::duties::{check_device_code, check_leftovers, check_loops, unacceptable_ops};
 use super::meaning::Effort;
 use super::steps::Meter;
 use super::text::check_round_trip;
@@ -129,13 +129,14 @@ fn run_passes(
 
 /// The inner error is the pass's own diagnostic.
 fn run_pass(ir: &mut Ir, pass: &Pass) -> Result<Result<()>, Finding> {
+    let unacceptable = unacceptable_ops(ir, pass);
     let before = Meter::start(ir);
     let outcome = catch_panic(|| pass.run(ir))?;
     before.check(ir)?;
     if outcome.is_ok() {
         catch_panic(|| verify(ir))?
             .map_err(|error| Finding::from_message(Kind::InvalidOutput, &error.message))?;
-        check_leftovers(ir, pass)?;
+        check_leftovers(ir, pass, &unacceptable)?;
     }
     Ok(outcome)
 }

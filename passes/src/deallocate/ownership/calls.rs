@@ -20,8 +20,7 @@ pub struct Calls {
     habits: IdMap<Op, Habits>,
     /// The functions that some caller must make assumptions about: through recursion, or as a value.
     called_blindly: IdSet<Op>,
-    /// Those assumptions, for a callee without flags and for one with.
-    assumed: [Habits; 2],
+    assumed: Habits,
 }
 
 /// What a function does with memrefs that its type does not show.
@@ -59,8 +58,9 @@ impl Calls {
         let ops = ir.walk(root);
         let shifts = ops.iter().flat_map(|&op| ir.results(op)).any(|&value| is_shifted_view(ir, value));
         let stores = ops.iter().any(|&op| ViewFlow::stored_memref(ir, op).is_some());
-        calls.assumed =
-            [false, shifts].map(|shifts| Habits { shifts, keeping: stores.then_some(Keeping::ANYTHING) });
+        calls.assumed = Habits { shifts: false, keeping: stores.then_some(Keeping::ANYTHING) };
+        // A caller could not tell which of its buffers a borrowed result shows, if that may be a shifted view.
+        let gives_flags = options.private_function_dynamic_ownership && !shifts;
         let inner = ops.into_iter().filter(|&op| ir.kind(op) == OpKind::FuncFunc && op != root);
         let modules: IndexSet<Op> = inner.filter_map(|function| ir.parent_op(function)).collect();
         for module in modules {
@@ -72,7 +72,7 @@ impl Calls {
                 if !sites.is_only_called(function) || sites.calls(function).iter().any(is_early) {
                     calls.called_blindly.insert(function);
                 }
-                calls.add(ir, &sites, function, options);
+                calls.add(ir, &sites, function, gives_flags);
                 order.push(function);
             }
         }
@@ -98,13 +98,9 @@ impl Calls {
         match ir.kind(op) {
             OpKind::FuncCall => {
                 let callee = self.callees.get(&op).filter(|&&callee| ir.body(callee).is_some())?;
-                Some(
-                    self.habits
-                        .get(callee)
-                        .unwrap_or(&self.assumed[usize::from(self.returns_flags(*callee))]),
-                )
+                Some(self.habits.get(callee).unwrap_or(&self.assumed))
             }
-            OpKind::FuncCallIndirect => Some(&self.assumed[0]),
+            OpKind::FuncCallIndirect => Some(&self.assumed),
             _ => None,
         }
     }
@@ -139,7 +135,7 @@ impl Calls {
         }
     }
 
-    fn add(&mut self, ir: &Ir, sites: &CallSites, function: Op, options: DeallocationOptions) {
+    fn add(&mut self, ir: &Ir, sites: &CallSites, function: Op, gives_flags: bool) {
         let calls = sites.calls(function);
         self.callees.extend(calls.iter().map(|&call| (call, function)));
         if !calls.is_empty() || !sites.is_only_called(function) {
@@ -150,7 +146,7 @@ impl Calls {
         let is_rewritten = |&call: &Op| {
             ir.enclosing(call, Traits::ISOLATED).is_some_and(|caller| ir.kind(caller) == OpKind::FuncFunc)
         };
-        if options.private_function_dynamic_ownership
+        if gives_flags
             && is_private
             && ir.body(function).is_some()
             && sites.is_only_called(function)

@@ -6,7 +6,6 @@ use shakedown_core::ir::{Slice, Values};
 use shakedown_core::types::MemRefType;
 use shakedown_core::{Builder, Ir, Mixed, NewOp, Op, OpKind, Point, Result, Shape, Type, Use, Value};
 
-use super::anchors::Anchors;
 use super::buffers::{Buffers, frees_manually};
 use super::calls::Calls;
 use super::exits::ExitKind;
@@ -14,6 +13,7 @@ use super::flags::Flags;
 use super::transfers::{Estate, Transfer};
 use crate::analysis::{Origin, Rewiring, Sender};
 use crate::deallocate::addresses::{Owner, first_owners, free_unless_retained};
+use crate::deallocate::anchors::Anchors;
 use crate::deallocate::build::{self, Condition};
 
 /// Up to this many heirs, each orphan gets a `bufferization.dealloc` of its own, which lowers to the least code.
@@ -21,7 +21,11 @@ const MOST_HEIRS_FOR_SEPARATE_OPS: usize = 8;
 
 pub fn emit(ir: &mut Ir, buffers: &Buffers, calls: &Calls, transfers: Vec<Transfer>) -> Result<()> {
     let flags = Flags::new(ir, buffers, calls, &transfers)?;
-    let emitter = Emitter { buffers, calls, flags, anchors: Anchors::new(ir, buffers, &transfers) };
+    let estates = transfers.iter().flat_map(|transfer| &transfer.estates);
+    let compared =
+        estates.flat_map(|estate| estate.heirs.iter().map(|(_, heir)| heir).chain(&estate.orphans));
+    let anchors = Anchors::new(ir, &buffers.flow, compared.copied(), |value| buffers.may_be_shifted(value));
+    let emitter = Emitter { buffers, calls, flags, anchors };
     let mut rewiring = Rewiring::default();
     for transfer in &transfers {
         match transfer.exit.kind {
@@ -87,9 +91,7 @@ impl Emitter<'_> {
         let owns = self.hand_over(builder, transfer)?;
         let mut values = Values::from(sender.sent(builder.ir));
         values.extend(self.flags.added[junction].iter().map(|&position| owns[position].value(builder)));
-        for &position in &self.anchors.added[junction] {
-            values.push(build::address(builder, self.anchors.of(values[position])));
-        }
+        self.anchors.send(builder, junction, &mut values);
         if let Some(block) = edge_block {
             let target = builder.ir.successors(sender.op)[sender.successor];
             builder.add(NewOp::new(OpKind::CfBr).operands(values).successor(target));
@@ -191,7 +193,7 @@ impl Emitter<'_> {
             let error = builder
                 .ir
                 .error(exit, "passes on one of several buffers, and their addresses cannot tell which");
-            let note = "this may be a 'memref.view' that went through a call or an unknown op";
+            let note = "this may be a 'memref.view' that went through an unknown op";
             return Err(error.with_note(builder.ir.value_loc(value), note));
         }
         // A `bufferization.dealloc` compares the memrefs' own addresses, so it cannot use anchors.

@@ -11,7 +11,6 @@
 //! constant. [`emit`] then writes the code. [`calls`] keeps the rules between functions, and [`keeping`]
 //! those of memrefs in memory.
 
-mod anchors;
 mod buffers;
 mod calls;
 mod emit;

@@ -7,12 +7,17 @@ const USUAL_ROUNDS: u64 = 20;
 
 #[test]
 fn no_input_of_a_corpus_shows_anything() {
-    for target in Target::ALL {
-        let corpus = format!("{}/../../corpus/{}", env!("CARGO_MANIFEST_DIR"), target.name());
-        for file in std::fs::read_dir(corpus).into_iter().flatten() {
-            target.subject(&std::fs::read(file.unwrap().path()).unwrap()).check();
+    let checked_in = concat!(env!("CARGO_MANIFEST_DIR"), "/../../corpus").to_string();
+    let mut inputs = 0;
+    for corpus in [checked_in].into_iter().chain(std::env::var("SHAKEDOWN_GROWN_CORPUS")) {
+        for target in Target::ALL {
+            for file in std::fs::read_dir(format!("{corpus}/{}", target.name())).into_iter().flatten() {
+                target.subject(&std::fs::read(file.unwrap().path()).unwrap()).check();
+                inputs += 1;
+            }
         }
     }
+    assert!(inputs > 0);
 }
 
 #[test]

@@ -60,7 +60,11 @@ impl Record {
             () if is(Kind::WrongCode) => is_related || is_same_misuse,
             // Runaway recursion names whichever function the program sends it through.
             () if is(Kind::Crash) => {
-                shares_signature || is_same_oddity || is_related && self.is_overflow() && other.is_overflow()
+                let is_same_overflow = is_related && self.is_overflow() && other.is_overflow();
+                // A use after free dies somewhere else on each run, or not at all.
+                let is_same_chance = overlaps && self.is_flaky() && other.is_flaky();
+                let is_same_caller = overlaps && self.caller().is_some() && self.caller() == other.caller();
+                shares_signature || is_same_oddity || is_same_overflow || is_same_chance || is_same_caller
             }
             () => shares_signature && is_related || is_same_oddity,
         }
@@ -71,6 +75,7 @@ impl Record {
         self.features.len() < other.features.len()
             && self.features.is_subset(&other.features)
             && self.pass == other.pass
+            && (other.is_flaky() || !self.is_flaky())
     }
 
     /// The features that most likely bring the fault about, where the others only make it visible.
@@ -78,6 +83,15 @@ impl Record {
         let telling: BTreeSet<String> =
             self.features.iter().filter(|feature| traits::is_telling(feature)).cloned().collect();
         if telling.is_empty() { self.features.clone() } else { telling }
+    }
+
+    fn is_flaky(&self) -> bool {
+        self.reproduced.0 < self.reproduced.1
+    }
+
+    /// The frames below a top one that has no name, in which two offsets may well be one function.
+    fn caller(&self) -> Option<&str> {
+        Some(self.signature.split_once(" in ?")?.1.split_once(" < ")?.1)
     }
 
     fn is_overflow(&self) -> bool {
@@ -135,6 +149,7 @@ mod tests {
         assert!(are_one("crash|p|SIGSEGV in f|some-option", "crash|p|SIGSEGV in g|some-option"));
         assert!(are_one("crash|p|SIGSEGV in f < g|branch", "crash|q|SIGSEGV in f < g|choice"));
         assert!(!are_one("crash|p|SIGSEGV in f|branch", "crash|q|SIGSEGV in f|choice"));
+        assert!(are_one("crash|p|SIGSEGV in ?054 < g|branch", "crash|p|SIGSEGV in ?057 < g|branch,choice"));
         assert!(are_one("hang|p|does not end|value cycle", "hang|q|does not end|value cycle"));
     }
 }

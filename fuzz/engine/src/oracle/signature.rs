@@ -24,6 +24,7 @@ pub fn normalize(message: &str) -> String {
                 (word.len() + parameters_length(after), "_")
             }
             _ if is_scalar_type(word) && (word != "index" || signature.ends_with('\'')) => (word.len(), "_"),
+            _ if signature.ends_with('\'') && is_numbered_symbol(word) => (word.len(), "_"),
             _ => (word.len(), word),
         };
         signature.push_str(replacement);
@@ -72,4 +73,17 @@ fn bracketed_length(text: &str) -> usize {
 fn is_scalar_type(word: &str) -> bool {
     let has_width = |prefix| word.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_numeric));
     word == "index" || ["i", "si", "ui", "f", "bf", "tf"].into_iter().any(has_width)
+}
+
+/// Some messages quote a symbol with no `@`. The name of an op has a dot, and that of an attribute no digit.
+fn is_numbered_symbol(word: &str) -> bool {
+    !word.contains('.') && (word.starts_with("__") || word.contains(|c: char| c.is_ascii_digit()))
+}
+
+#[test]
+fn a_quoted_symbol_is_left_out_like_any_other() {
+    for symbol in ["__constant_2x3xi32_0", "__constant_xindex", "keep12"] {
+        let message = format!("'memref.get_global' op '{symbol}' has no 'sym_name'");
+        assert_eq!(normalize(&message), "'memref.get_global' op '_' has no 'sym_name'");
+    }
 }

@@ -7,6 +7,7 @@ pub mod fit;
 pub mod folder;
 pub mod given;
 pub mod known;
+mod misprints;
 mod native;
 mod nesting;
 mod screen;

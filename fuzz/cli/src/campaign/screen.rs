@@ -8,11 +8,12 @@ use shakedown_core::{Diagnostic, Ir, Op, OpKind, Result, verify};
 use shakedown_engine::generate::{Family, Program};
 use shakedown_engine::oracle::meaning::Effort;
 use shakedown_engine::oracle::{
-    Ending, Finding, Flags, PRINT_GENERIC, Promise, Run, SKIP_VERIFIER, Skipped, Tool, Verdict, catch_panic,
+    Ending, Flags, PRINT_GENERIC, Promise, Run, SKIP_VERIFIER, Skipped, Tool, Verdict, catch_panic,
     check_meaning, first_error, invalid_output, normalize,
 };
 use shakedown_passes::PassInfo;
 
+use super::misprints::Misprints;
 use super::nesting;
 use crate::tool::OutsideTool;
 
@@ -29,8 +30,7 @@ pub struct Screen<'a> {
     tool: &'a OutsideTool,
     /// For each message that valid input has got: whether it came from a pass, and not from the verifier after it.
     is_refusal: HashMap<String, bool>,
-    /// For each fault that we saw in some output: what the tool made of that output, if it saw a fault too.
-    misprints: HashMap<String, Finding>,
+    misprints: Misprints,
 }
 
 /// One batch while it is being judged.
@@ -50,7 +50,7 @@ struct Unread {
 
 impl<'a> Screen<'a> {
     pub fn new(tool: &'a OutsideTool) -> Self {
-        Self { tool, is_refusal: HashMap::new(), misprints: HashMap::new() }
+        Self { tool, is_refusal: HashMap::new(), misprints: Misprints::default() }
     }
 
     /// `None` for the programs that are put off.
@@ -68,8 +68,8 @@ impl<'a> Screen<'a> {
                 Run::Error(text) => errors.push((at, text)),
                 Run::Output(text) => match sitting.read_valid(at, &text) {
                     Ok(output) => sitting.compare(at, &output),
-                    Err(fault) => match self.misprints.get(&fault) {
-                        Some(finding) => sitting.verdicts[at] = Some(Ending::Failed(finding.clone()).into()),
+                    Err(fault) => match self.misprints.recall(&fault) {
+                        Some(finding) => sitting.verdicts[at] = Some(Ending::Failed(finding).into()),
                         None => unread.push(Unread { at, text, fault }),
                     },
                 },
@@ -184,6 +184,7 @@ impl<'a> Screen<'a> {
         for (Unread { at, fault, .. }, run) in unread.into_iter().zip(runs) {
             let finding = match run {
                 Run::Output(generic) => {
+                    self.misprints.note(fault, None);
                     match sitting.read_valid(at, &generic) {
                         Ok(output) => sitting.compare(at, &output),
                         Err(_) => sitting.skip(at, "shakedown cannot read the output"),
@@ -193,7 +194,7 @@ impl<'a> Screen<'a> {
                 Run::Error(errors) => invalid_output(&errors).when_read_back(),
                 Run::Failed(crash) => crash.when_read_back(),
             };
-            self.misprints.insert(fault, finding.clone());
+            self.misprints.note(fault, Some(&finding));
             sitting.verdicts[at] = Some(Ending::Failed(finding).into());
         }
         Ok(())

@@ -34,7 +34,12 @@ fn allocate_like(builder: &mut Builder, source: Value, ty: Type) -> Result<Value
         return Err(Diagnostic::unplaced("changes the sizes or the element type, which no copy can do"));
     }
     if context.rank(ty).is_none() {
-        return allocate_unranked(builder, source, ty);
+        let (Some(shape), Some(unranked)) = (context.shape(source_type), context.as_memref(ty)) else {
+            return allocate_unranked(builder, source, ty);
+        };
+        let ranked = context.memref_from(MemRefType { shape: Some(shape.into()), ..*unranked })?;
+        let buffer = allocate_like(builder, source, ranked)?;
+        return Ok(builder.value(NewOp::new(OpKind::MemRefCast).operand(buffer), ty));
     }
     let size = |dimension: usize| {
         let dimension = builder.index(dimension as i64);

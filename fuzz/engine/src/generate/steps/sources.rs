@@ -112,7 +112,9 @@ impl Generator<'_> {
     fn clone_unranked(&mut self, source: Item) -> Step {
         let unranked = self.reshaped(source.form.ty, None);
         let shapeless = op(OpKind::MemRefCast).operand(source.value).value(self, unranked);
-        let copy = op(OpKind::BufferizationClone).operand(shapeless).value(self, unranked);
+        let (original, ty) =
+            self.draw.one_of([(shapeless, unranked), (source.value, unranked), (shapeless, source.form.ty)]);
+        let copy = op(OpKind::BufferizationClone).operand(original).value(self, ty);
         let copy = op(OpKind::MemRefCast).operand(copy).value(self, source.form.ty);
         self.consume(Item::new(copy, source.form))
     }

@@ -39,8 +39,8 @@ pub(super) struct Freedoms {
 struct Loan {
     memory: Rc<MemRef>,
     tensor: Rc<Array>,
-    /// What the memory held just after it.
-    contents: Array,
+    /// What the memory held just after it; `None` once its buffer is lent again to be written.
+    contents: Option<Array>,
 }
 
 impl Freedoms {
@@ -64,7 +64,7 @@ impl Freedoms {
         loans.sort_unstable();
         loans.dedup();
         for loan in loans.iter().map(|&loan| &self.loans[loan]) {
-            if machine.load_all(&loan.memory)? != loan.contents {
+            if Some(machine.load_all(&loan.memory)?) != loan.contents {
                 return Err(Stop::unsupported("a tensor that is used after the memory behind it changed"));
             }
         }
@@ -76,8 +76,10 @@ impl Freedoms {
         if machine.ir.has_attr(op, "writable") {
             let garbage = machine.filled(&memory.sizes, Datum::Undefined)?;
             machine.store_all(&memory, &garbage)?;
+            let is_same = |loan: &&mut Loan| loan.memory.buffer == memory.buffer;
+            self.loans.iter_mut().filter(is_same).for_each(|loan| loan.contents = None);
         }
-        let contents = machine.load_all(&memory)?;
+        let contents = Some(machine.load_all(&memory)?);
         self.loans.push(Loan { memory, tensor, contents });
         Ok(self.loans.len() - 1)
     }

@@ -301,3 +301,13 @@ fn deallocation_may_stop_a_free_by_hand_only_of_a_buffer_that_is_not_marked() {
     assert_eq!(difference(""), None);
     assert_eq!(difference(MARK), Some("assertion"));
 }
+
+#[test]
+fn a_leak_that_an_unused_tensor_hid_is_not_the_fault_of_the_pass_that_drops_it() {
+    let unused = "%u = bufferization.to_tensor %lost : M to T";
+    let before = format!(
+        "func.func @f() -> T {{ %m = memref.alloc() : M  %lost = memref.alloc() : M  {unused}
+         %t = bufferization.to_tensor %m : M to T  return %t : T }}"
+    );
+    assert_eq!(judge("canonicalize", &before, &before.replace(unused, "")).difference, None);
+}

@@ -29,8 +29,8 @@ const BALANCED: [&str; 10] = [
 pub(super) struct Ledger {
     /// The op that allocated the first heap buffer that nobody can free any more.
     leak: Option<Op>,
-    /// Whether a buffer counts as kept only because some tensor is returned.
-    leans_on_tensor: bool,
+    /// How many buffers count as kept only because some tensor is returned.
+    kept_by_tensors: usize,
     /// The first result that the caller is to free, though it is not on the heap.
     unowned_result: Option<usize>,
     /// Their positions, in order.
@@ -63,22 +63,24 @@ impl Ledger {
         let leak = machine.buffers().find(|(buffer, info)| {
             !info.is_freed && !kept.contains(buffer) && is_managed(machine.ir, info.source)
         });
-        let leans_on_tensor = returns_array
-            && machine
-                .buffers()
-                .any(|(_, info)| info.origin == Origin::Heap && info.backs_a_tensor && !info.is_freed);
+        let kept_by_tensors = machine
+            .buffers()
+            .filter(|(_, info)| {
+                returns_array && info.origin == Origin::Heap && info.backs_a_tensor && !info.is_freed
+            })
+            .count();
         let is_freed =
             |&at: &usize| buffer_of(&arguments[at]).is_some_and(|buffer| machine.buffer(buffer).is_freed);
         let freed_arguments = (0..arguments.len()).filter(is_freed).collect();
-        Self { leak: leak.map(|(_, info)| info.source), leans_on_tensor, unowned_result, freed_arguments }
+        Self { leak: leak.map(|(_, info)| info.source), kept_by_tensors, unowned_result, freed_arguments }
     }
 
     /// `self` is the output's ledger, and `original` the input's.
     pub fn check(&self, original: &Self, after: &Ir, passes: &[&str]) -> Result<(), Difference> {
         let last_unbalanced = passes.iter().rfind(|pass| !BALANCED.contains(pass));
         let is_deallocated = last_unbalanced.is_some_and(|pass| DEALLOCATORS.contains(pass));
-        // With its tensor result dropped, a function may show a leak that it had all along.
-        let was_sound = original.leak.is_none() && (self.leans_on_tensor || !original.leans_on_tensor);
+        // With a tensor dropped, a function may show a leak that it had all along.
+        let was_sound = original.leak.is_none() && self.kept_by_tensors >= original.kept_by_tensors;
         let must_not_leak = is_deallocated || last_unbalanced.is_none() && was_sound;
         if let Some(source) = self.leak.filter(|_| must_not_leak) {
             let maker = match after.kind(source) {

@@ -87,6 +87,10 @@ fn at_the_limits_no_thread_overflows_its_stack() {
     sandbox.check("run seeds/a.mlir", 0, &[]);
     let passes =
         "--one-shot-bufferize --buffer-loop-hoisting --buffer-deallocation-pipeline --gpu-kernel-outlining";
-    sandbox.check(&format!("check seeds/a.mlir seeds/a.mlir --jobs 2 -- {passes}"), 0, &["2 checked: 2 ok"]);
-    sandbox.check("reduce seeds/a.mlir --jobs 2 --match scf.if", 0, &["scf.if"]);
+    sandbox.check(
+        &format!("check seeds/a.mlir seeds/a.mlir --jobs 2 --timeout 600 -- {passes}"),
+        0,
+        &["2 checked: 2 ok"],
+    );
+    sandbox.check("reduce seeds/a.mlir --jobs 2 --timeout 600 --match scf.if", 0, &["scf.if"]);
 }

@@ -37,12 +37,12 @@ impl Record {
     pub fn has_cause_of(&self, other: &Self) -> bool {
         let shares_signature = self.has_signature(&other.signature) || other.has_signature(&self.signature);
         let is = |kind: Kind| self.kind == kind.name();
-        if self.kind != other.kind {
+        let overlaps = !self.features.is_disjoint(&other.features);
+        if self.kind != other.kind || !(shares_signature || overlaps || self.is_overflow()) {
             return false;
         }
         let (own, others) = (self.gist(), other.gist());
         let is_related = is_nested(&own, &others) || is_nested(&self.features, &other.features);
-        let overlaps = !self.features.is_disjoint(&other.features);
         if self.pass != other.pass {
             // Passes share code, and many fold ops, so they die of the same things.
             let names_a_place = [self, other].iter().all(|record| record.signature.contains(" < "));

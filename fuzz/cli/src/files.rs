@@ -100,8 +100,8 @@ pub fn is_standard_stream(path: &Path) -> bool {
 
 /// A pipe's size is unknown. It is read in pieces, since one growing buffer takes twice the time and memory.
 fn read_limited(mut input: impl Read, expected_size: usize) -> Result<Vec<u8>> {
-    const LEAST_PIECE: usize = 1 << 20;
-    let piece_size = (expected_size + 1).max(LEAST_PIECE);
+    const PIECE_OF_A_PIPE: usize = 1 << 20;
+    let piece_size = if expected_size > 0 { expected_size + 1 } else { PIECE_OF_A_PIPE };
     let (mut pieces, mut size) = (Vec::new(), 0);
     while size == pieces.len() * piece_size {
         let mut piece = Vec::with_capacity(piece_size);
@@ -128,4 +128,11 @@ fn not_text(bytes: &[u8], valid_length: usize) -> Diagnostic {
             format!("the byte at line {line}, column {column} is not UTF-8; save the file as UTF-8")
         }
     })
+}
+
+#[test]
+fn a_small_file_takes_no_more_memory_than_its_size() {
+    let bytes = read_limited(&b"module {}"[..], 9).unwrap();
+    assert_eq!((bytes.as_slice(), bytes.capacity()), (&b"module {}"[..], 10));
+    assert_eq!(read_limited(&b"it has grown"[..], 2).unwrap(), b"it has grown");
 }

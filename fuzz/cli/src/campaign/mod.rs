@@ -130,9 +130,9 @@ impl Campaign {
         let Some(number) = stuck else { return Ok(false) };
         let supply = Supply::new(&self.recipe)?;
         let Batch { programs, flags } = supply.batch(number)?;
-        for program in &programs.collect::<Vec<_>>() {
-            if let Some(finding) = self.impatient.judge(&self.case(program, flags.as_ref()))?.finding() {
-                self.suspect(program, flags.as_ref(), finding)?;
+        for program in programs {
+            if let Some(finding) = self.impatient.judge(&self.case(&program, flags.as_ref()))?.finding() {
+                self.suspect(&program, flags.as_ref(), finding)?;
                 self.follow_up_while(|state| state.backlog.take_fresh())?;
             }
         }

@@ -59,44 +59,34 @@ pub(super) fn check_leftovers(output: &Ir, pass: &Pass, unacceptable: &[Op]) -> 
 /// Unless an option allows it, bufferization must not make a loop hand a new buffer to its next iteration, but
 /// for one whose sizes may differ from the last one's.
 pub(super) fn check_loops(input: &Ir, output: &Ir, passes: &[Pass]) -> Result<(), Finding> {
-    let count = |ir: &Ir| {
-        let is_new_in = |value: Value, repeated: Op| {
-            let uncast = |&value: &Value| Some(ir.operands(ir.defined_by(value, OpKind::MemRefCast)?)[0]);
-            let source = std::iter::successors(Some(value), uncast).take(MOST_CASTS).last();
-            source
-                .and_then(|source| ir.defined_by(source, OpKind::MemRefAlloc))
-                .is_some_and(|new| ir.is_within(new, repeated) && ir.has_static_shape(ir.type_of(value)))
-        };
-        let hands_on_new = |&repeated: &Op| {
-            let last = ir.body(repeated).and_then(|body| ir.last_op(body));
-            last.is_some_and(|last| ir.operands(last).iter().any(|&value| is_new_in(value, repeated)))
-        };
-        ir.find_all(ir.root(), OpKind::ScfFor).into_iter().filter(hands_on_new).count()
+    let [pass] = passes else { return Ok(()) };
+    let is_allowed =
+        || pass.options.given().iter().any(|(name, _)| ALLOCATING.contains(name) || PARTIAL.contains(name));
+    let has_such_loop = || {
+        output.find_all(output.root(), OpKind::ScfFor).into_iter().any(|op| hands_on_new_buffer(output, op))
     };
-    let is_allowed = |pass: &Pass| {
-        pass.options.given().iter().any(|(name, _)| ALLOCATING.contains(name) || PARTIAL.contains(name))
+    let had_buffers = || {
+        let mut values = input.walk(input.root()).into_iter().flat_map(|op| input.results(op));
+        values.any(|&value| input.is_memref(input.type_of(value)))
     };
-    let has_buffers = || {
-        input
-            .walk(input.root())
-            .into_iter()
-            .flat_map(|op| input.results(op))
-            .any(|&value| input.is_memref(input.type_of(value)))
-    };
-    match passes {
-        [pass]
-            if pass.info.name == "one-shot-bufferize"
-                && !is_allowed(pass)
-                && count(output) > 0
-                && !has_buffers() =>
-        {
-            Err(Finding::from_message(
-                Kind::InvalidOutput,
-                "a loop hands on a new buffer, which no option allows",
-            ))
-        }
-        _ => Ok(()),
+    if pass.info.name == "one-shot-bufferize" && !is_allowed() && has_such_loop() && !had_buffers() {
+        return Err(Finding::from_message(
+            Kind::InvalidOutput,
+            "a loop hands on a new buffer, which no option allows",
+        ));
     }
+    Ok(())
+}
+
+fn hands_on_new_buffer(ir: &Ir, repeated: Op) -> bool {
+    let is_new = |&value: &Value| {
+        let uncast = |&value: &Value| Some(ir.operands(ir.defined_by(value, OpKind::MemRefCast)?)[0]);
+        let source = std::iter::successors(Some(value), uncast).take(MOST_CASTS).last();
+        let allocation = source.and_then(|source| ir.defined_by(source, OpKind::MemRefAlloc));
+        allocation.is_some_and(|new| ir.is_within(new, repeated) && ir.has_static_shape(ir.type_of(value)))
+    };
+    let last = ir.body(repeated).and_then(|body| ir.last_op(body));
+    last.is_some_and(|last| ir.operands(last).iter().any(is_new))
 }
 
 /// A launch in a `gpu.module` verifies, but no device can run it, so a pass must not put one there.

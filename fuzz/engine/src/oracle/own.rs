@@ -9,7 +9,7 @@ use shakedown_core::{Diagnostic, Ir, Result, verify};
 use shakedown_passes::{Pass, Pipeline};
 
 use super::duties::{check_device_code, check_leftovers, check_loops, unacceptable_ops};
-use super::meaning::Effort;
+use super::meaning::{DEALLOCATORS, Effort};
 use super::steps::Meter;
 use super::text::check_round_trip;
 use super::{
@@ -18,16 +18,15 @@ use super::{
 };
 
 const DROP_RESULTS: &str = "drop-equivalent-buffer-results";
-const DEALLOCATING: [&str; 2] = ["ownership-based-buffer-deallocation", "buffer-deallocation-pipeline"];
 /// Earlier and later passes whose joint effect on a signature cannot be read back, so that meaning is compared
 /// between them.
 const APART: [(&[&str], &[&str]); 3] = [
     // A dropped result is looked for in its argument, which bufferization is free to overwrite.
     (&[DROP_RESULTS], &["one-shot-bufferize"]),
     // The ownership flag of a dropped result stays.
-    (&DEALLOCATING, &[DROP_RESULTS]),
+    (&DEALLOCATORS, &[DROP_RESULTS]),
     // To a second deallocation, an ownership flag is a result like any other.
-    (&DEALLOCATING, &DEALLOCATING),
+    (&DEALLOCATORS, &DEALLOCATORS),
 ];
 
 /// Applies every oracle to `pipeline` on `input`, which need not verify, with the effort that suits fuzzing.

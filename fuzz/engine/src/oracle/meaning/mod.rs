@@ -21,7 +21,7 @@ mod values;
 use shakedown_core::interpret::{Budget, Cause, Data, Stop, Trap};
 use shakedown_core::{Ir, Op};
 
-pub(super) use ownership::MANUAL;
+pub(super) use ownership::{DEALLOCATORS, MANUAL};
 use symbols::{Pair, Symbols};
 use trial::{Outcome, Trial};
 

@@ -11,7 +11,7 @@ use shakedown_core::{Ir, Op, OpKind};
 use super::{Difference, name_of};
 
 pub const MANUAL: &str = "bufferization.manual_deallocation";
-const DEALLOCATORS: [&str; 2] = ["ownership-based-buffer-deallocation", "buffer-deallocation-pipeline"];
+pub const DEALLOCATORS: [&str; 2] = ["ownership-based-buffer-deallocation", "buffer-deallocation-pipeline"];
 /// The passes that, given a program with no leak, give one.
 const BALANCED: [&str; 10] = [
     "buffer-deallocation-simplification",

@@ -92,10 +92,9 @@ impl Ir {
     /// Every symbol reference in the attributes of `op`, however deep in arrays and dictionaries.
     pub fn symbol_refs(&self, op: Op) -> Vec<Attr> {
         let properties = self.opaque(op).and_then(|opaque| opaque.properties);
-        let mut pending: smallvec::SmallVec<[Attr; 8]> =
-            self.attrs(op).iter().map(|entry| entry.1).chain(properties).rev().collect();
-        let mut found = Vec::new();
-        while let Some(attr) = pending.pop() {
+        let mut outermost = self.attrs(op).iter().map(|entry| entry.1).chain(properties);
+        let (mut found, mut pending) = (Vec::new(), Vec::new());
+        while let Some(attr) = pending.pop().or_else(|| outermost.next()) {
             match self.attr_data(attr) {
                 AttrData::SymbolRef(_) => found.push(attr),
                 AttrData::Array(items) => pending.extend(items.iter().rev().copied()),

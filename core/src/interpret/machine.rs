@@ -5,7 +5,6 @@
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
-use smallvec::smallvec;
 
 use super::array::check_sizes;
 use super::memory::Memory;
@@ -13,7 +12,7 @@ use super::races::Races;
 use super::{Cause, Data, Datum, Evaluator, Event, Host, Run, Stop};
 use crate::analysis::SymbolTables;
 use crate::limits::with_stack;
-use crate::tables::IdMap;
+use crate::tables::{IdMap, IdSet};
 use crate::types::element_count;
 use crate::{Attr, Block, Ir, Op, Shape, Traits, Value};
 
@@ -31,6 +30,7 @@ pub struct Machine<'a> {
     pub(super) active_functions: Vec<Op>,
     pub(super) host: Option<&'a mut dyn Host>,
     watcher: Option<&'a mut dyn Watcher>,
+    skips_endless_loops: bool,
     /// What is left of the fuel and the depth.
     budget: Budget,
     /// No fewer than the elements in all tensors and vectors that are still held.
@@ -87,6 +87,7 @@ impl<'a> Machine<'a> {
             active_functions: Vec::new(),
             host: None,
             watcher: None,
+            skips_endless_loops: false,
             budget,
             array_elements: 0,
         }
@@ -99,6 +100,11 @@ impl<'a> Machine<'a> {
 
     pub fn set_watcher(&mut self, watcher: &'a mut dyn Watcher) {
         self.watcher = Some(watcher);
+    }
+
+    /// Makes a run that has no way out of some blocks end at once, as if it had used up its fuel there.
+    pub fn skip_endless_loops(&mut self) {
+        self.skips_endless_loops = true;
     }
 
     /// Runs region number `region` of `op`, and gives what it yields. An empty region yields nothing.
@@ -207,13 +213,15 @@ impl<'a> Machine<'a> {
 
     fn run_blocks(&mut self, entry: Block) -> Run<Exit> {
         let ir = self.ir;
-        let mut next = ir.first_op(entry);
+        let (mut next, mut branches) = (ir.first_op(entry), 0);
         while let Some(op) = next {
             self.burn(1).map_err(|stop| stop.or_at(op))?;
             next = ir.next_op(op);
             if next.is_some() || !ir.has_trait(op, Traits::TERMINATOR) {
                 self.step(op)?;
             } else if let Some(successor) = self.branch(op)? {
+                branches += 1;
+                self.require_way_out(successor, branches).map_err(|stop| stop.or_at(op))?;
                 next = ir.first_op(successor);
             } else {
                 self.tell_watcher(|watcher, machine| watcher.before(machine, op))?;
@@ -221,6 +229,23 @@ impl<'a> Machine<'a> {
             }
         }
         Ok(Exit { terminator: None, values: Data::new() })
+    }
+
+    /// Searches only once the `branches` taken so far have paid for it.
+    fn require_way_out(&self, block: Block, branches: usize) -> Run<()> {
+        let ir = self.ir;
+        let has_looped = || ir.block_region(block).is_some_and(|region| branches > ir.blocks(region).len());
+        if !(self.skips_endless_loops && branches.is_power_of_two() && has_looped()) {
+            return Ok(());
+        }
+        let (mut pending, mut seen) = (vec![block], IdSet::default());
+        while let Some(block) = pending.pop() {
+            match ir.last_op(block).map_or(&[][..], |last| ir.successors(last)) {
+                [] => return Ok(()),
+                targets => pending.extend(targets.iter().filter(|&&target| seen.insert(target))),
+            }
+        }
+        Err(Stop::new(Cause::Fuel, "the run never ends"))
     }
 
     fn evaluate_watched(&mut self, op: Op) -> Run<()> {
@@ -237,17 +262,17 @@ impl<'a> Machine<'a> {
     }
 
     fn evaluate(&mut self, op: Op) -> Run<()> {
-        let results = match self.ir.def(op).evaluator {
-            Some(Evaluator::One(hook)) => smallvec![hook(self, op)?],
-            Some(Evaluator::All(hook)) => hook(self, op)?,
-            Some(Evaluator::Effect(hook)) => return hook(self, op),
-            Some(Evaluator::Scalar(hook)) => return self.map_scalar(op, hook),
-            Some(Evaluator::Branch(_)) | None => return Err(self.unknown(op)),
-        };
-        if results.len() != self.ir.results(op).len() {
-            return Err(Stop::malformed());
+        match (self.ir.def(op).evaluator, self.ir.results(op)) {
+            (Some(Evaluator::One(hook)), &[result]) => self.values[result] = hook(self, op)?,
+            (Some(Evaluator::All(hook)), results) => match hook(self, op)? {
+                data if data.len() == results.len() => self.bind(results, data),
+                _ => return Err(Stop::malformed()),
+            },
+            (Some(Evaluator::Effect(hook)), _) => hook(self, op)?,
+            (Some(Evaluator::Scalar(hook)), _) => self.map_scalar(op, hook)?,
+            (Some(Evaluator::One(_)), _) => return Err(Stop::malformed()),
+            (Some(Evaluator::Branch(_)) | None, _) => return Err(self.unknown(op)),
         }
-        self.bind(self.ir.results(op), results);
         Ok(())
     }
 

@@ -98,6 +98,7 @@ impl Ir {
             successors: EntityList::from_slice(&new.successors, &mut self.block_lists),
             attrs: SmallVec::new(),
         });
+        self.kinds.insert(new.kind);
         self.opaque.extend(new.opaque.map(|opaque| (op, opaque)));
         self.set_operands(op, &new.operands);
         for &ty in &new.result_types {

@@ -14,6 +14,7 @@ impl Ir {
     /// Turns `op` into another op that has a record, keeping all else.
     pub fn set_kind(&mut self, op: Op, kind: OpKind) {
         self.ops[op].kind = kind;
+        self.kinds.insert(kind);
     }
 
     pub fn set_loc(&mut self, op: Op, loc: Loc) {

@@ -3,6 +3,7 @@
 //! Ids are never reused, so side tables stay valid while a pass edits. Every value knows its uses, and
 //! asking which of two ops in a block comes first takes constant time.
 
+mod arena;
 mod build;
 mod clone;
 mod compare;
@@ -31,6 +32,8 @@ pub use mixed::{Mixed, MixedList, Slice};
 pub use order::Point;
 pub use uses::Use;
 
+use self::arena::Arena;
+use crate::ops::KindSet;
 use crate::ops::OpDef;
 use crate::tables::IdMap;
 use crate::{Attr, Context, Diagnostic, Loc, Name, OpKind, Traits, Type};
@@ -76,16 +79,18 @@ pub struct Ir {
     pub external_resources: Vec<(String, Vec<String>)>,
     context: Rc<Context>,
     root: Op,
-    ops: PrimaryMap<Op, OpData>,
-    values: PrimaryMap<Value, ValueData>,
-    blocks: PrimaryMap<Block, BlockData>,
-    regions: PrimaryMap<Region, RegionData>,
+    ops: Arena<Op, OpData>,
+    values: Arena<Value, ValueData>,
+    blocks: Arena<Block, BlockData>,
+    regions: Arena<Region, RegionData>,
     links: PrimaryMap<Link, LinkData>,
     value_lists: ListPool<Value>,
     block_lists: ListPool<Block>,
     region_lists: ListPool<Region>,
     opaque: IdMap<Op, Opaque>,
     argument_locs: IdMap<Value, Loc>,
+    /// The kinds of all ops that the program has ever had.
+    kinds: KindSet,
     steps: Cell<u64>,
 }
 
@@ -161,16 +166,17 @@ impl Ir {
             external_resources: Vec::new(),
             context,
             root: Op(0),
-            ops: PrimaryMap::with_capacity(USUAL_OPS),
-            values: PrimaryMap::with_capacity(USUAL_OPS),
-            blocks: PrimaryMap::with_capacity(USUAL_OPS / 4),
-            regions: PrimaryMap::with_capacity(USUAL_OPS / 4),
+            ops: Arena::with_capacity(USUAL_OPS),
+            values: Arena::with_capacity(USUAL_OPS),
+            blocks: Arena::with_capacity(USUAL_OPS / 4),
+            regions: Arena::with_capacity(USUAL_OPS / 4),
             links: PrimaryMap::with_capacity(2 * USUAL_OPS),
             value_lists: ListPool::new(),
             block_lists: ListPool::new(),
             region_lists: ListPool::new(),
             opaque: IdMap::default(),
             argument_locs: IdMap::default(),
+            kinds: KindSet::default(),
             steps: Cell::new(0),
         };
         let (body, _) = ir.new_region_with_block([]);
@@ -198,6 +204,16 @@ impl Ir {
     #[inline]
     pub fn count_step(&self) {
         self.steps.set(self.steps.get().wrapping_add(1));
+    }
+
+    /// A number that grows with every edit of an op, value, block or region.
+    pub fn revision(&self) -> u64 {
+        self.ops.writes + self.values.writes + self.blocks.writes + self.regions.writes
+    }
+
+    /// False only if the program has no op of this kind. It takes no walk.
+    pub fn may_have(&self, kind: OpKind) -> bool {
+        self.kinds.contains(kind)
     }
 
     /// How many ops, values and uses the program has ever had.

@@ -8,6 +8,7 @@ impl Ir {
     pub fn set_properties(&mut self, op: Op, properties: Option<Attr>) {
         if let Some(opaque) = self.opaque.get_mut(&op) {
             opaque.properties = properties;
+            self.ops.writes += 1;
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Block, Ir, Op, Region};
+use super::{Block, Ir, Op, Region, USUAL_OPS};
 use crate::{OpKind, Traits};
 
 /// The arena also holds erased ops, so it may be far larger than the program.
@@ -17,23 +17,26 @@ impl Ir {
     /// Like [`Ir::walk`], but goes inside only `root` and the ops that `enter` accepts.
     pub fn walk_where(&self, root: Op, mut enter: impl FnMut(Op) -> bool) -> Vec<Op> {
         let mut found =
-            Vec::with_capacity(if root == self.root { self.ops.len().min(MOST_RESERVED) } else { 0 });
-        let mut pending = SmallVec::<[Op; 16]>::from_slice(&[root]);
-        while let Some(op) = pending.pop() {
+            Vec::with_capacity(if root == self.root { self.ops.len().min(MOST_RESERVED) } else { USUAL_OPS });
+        found.push(root);
+        let first_ops = |op| self.child_blocks(op).rev().filter_map(|block| self.first_op(block));
+        let mut pending = SmallVec::<[Op; 16]>::new();
+        first_ops(root).for_each(|first| pending.push(first));
+        let mut next = pending.pop();
+        while let Some(op) = next {
             found.push(op);
-            if op != root {
-                pending.extend(self.next_op(op));
+            next = self.next_op(op);
+            if !self.ops[op].regions.is_empty() && enter(op) {
+                next.take().into_iter().chain(first_ops(op)).for_each(|later| pending.push(later));
             }
-            if !self.regions(op).is_empty() && (op == root || enter(op)) {
-                pending.extend(self.child_blocks(op).rev().filter_map(|block| self.first_op(block)));
-            }
+            next = next.or_else(|| pending.pop());
         }
         found
     }
 
     /// The ops of this kind in [`Ir::walk`].
     pub fn find_all(&self, root: Op, kind: OpKind) -> Vec<Op> {
-        let mut ops = self.walk(root);
+        let mut ops = if self.may_have(kind) { self.walk(root) } else { Vec::new() };
         ops.retain(|&op| self.kind(op) == kind);
         ops
     }

@@ -6,6 +6,7 @@
 pub mod attr_rules;
 mod flow;
 mod kind;
+mod kind_set;
 mod record;
 pub mod type_rules;
 
@@ -16,6 +17,7 @@ use crate::tables::IdMap;
 pub use attr_rules::AttrRule;
 pub use flow::{Flow, Flows, Target};
 pub use kind::OpKind;
+pub use kind_set::KindSet;
 pub use record::{
     Arity, AttrSpec, Effects, OpDef, RegionShape, RegionSpec, Relation, ResultNames, Traits, ValueGroup,
 };

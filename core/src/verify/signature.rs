@@ -147,6 +147,9 @@ fn check_relation(ir: &Ir, op: Op, relation: &Relation, types: &NamedTypes) -> R
 
 /// Scalar operands may stand beside vectors or tensors, but those must all be of one kind and shape.
 fn check_elementwise(ir: &Ir, op: Op) -> Result<()> {
+    if !ir.operands(op).iter().chain(ir.results(op)).any(|&value| ir.is_shaped(ir.type_of(value))) {
+        return Ok(());
+    }
     let containers = |values: &'_ [Value]| -> SmallVec<[Type; 4]> {
         let types = values.iter().map(|&value| ir.type_of(value));
         types.filter(|&ty| ir.is_vector(ty) || ir.is_tensor(ty)).collect()

@@ -64,7 +64,12 @@ impl<'a> Writer<'a> {
 
     #[inline]
     pub fn text(&mut self, text: &str) -> &mut Self {
-        self.out.push_str(text);
+        // Most texts are one mark, which is not worth a call of `memcpy`.
+        match *text.as_bytes() {
+            [] => {}
+            [byte @ ..0x80] => self.out.push(byte.into()),
+            _ => self.out.push_str(text),
+        }
         self
     }
 

@@ -108,7 +108,7 @@ impl Campaign {
                 Some(flags) => self.screen(&mut screen, &programs.collect::<Vec<_>>(), flags)?,
                 None => {
                     self.state().busy[job] = Some((Instant::now(), number));
-                    let judged = programs.map(|program| (program.judge(), program));
+                    let judged = Program::judge_all(programs);
                     self.take_note(judged, flags.as_ref())?;
                     self.state().busy[job] = None;
                 }

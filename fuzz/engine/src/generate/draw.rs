@@ -13,7 +13,11 @@ pub(crate) const WINDOW: usize = 16;
 /// Bytes that stand in for a fuzzer's input: the same for the same `seed` and `number`.
 pub fn seeded_bytes(seed: u64, number: u64, length: usize) -> Vec<u8> {
     let start = scramble(scramble(seed) ^ number);
-    (0..).flat_map(|word| scramble(start.wrapping_add(word)).to_le_bytes()).take(length).collect()
+    let words = (0..length.div_ceil(size_of::<u64>()) as u64)
+        .map(|word| scramble(start.wrapping_add(word)).to_le_bytes());
+    let mut bytes = words.collect::<Vec<_>>().into_flattened();
+    bytes.truncate(length);
+    bytes
 }
 
 pub(crate) struct Draw<'a> {

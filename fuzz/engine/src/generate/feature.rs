@@ -21,15 +21,16 @@ pub struct Features(u128);
 
 /// The part that a feature has in the programs of one family.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub(super) enum Role {
     /// A statement that every program may have.
-    Staple,
+    Staple = b'!',
     /// A statement; a few of these are drawn for each program.
-    Statement,
+    Statement = b'+',
     /// Likewise, from the short list of what the family is about.
-    Speciality,
+    Speciality = b'*',
     /// A way in which other statements may vary; half of these are drawn.
-    Variation,
+    Variation = b'~',
 }
 
 /// Each line has a feature's roles in the four families: `!` staple, `+` statement, `*` speciality,
@@ -59,9 +60,7 @@ macro_rules! features {
                 }
             }
 
-            fn roles(self) -> &'static [u8; 4] {
-                match self { $(Self::$feature => $roles,)* }
-            }
+            const ROLES: &[[u8; 4]] = &[$(*$roles,)*];
         }
     };
 }
@@ -207,25 +206,23 @@ impl Feature {
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|feature| feature.name() == name)
     }
-
-    pub(super) fn role(self, family: Family) -> Option<Role> {
-        match self.roles()[family as usize] {
-            b'!' => Some(Role::Staple),
-            b'+' => Some(Role::Statement),
-            b'*' => Some(Role::Speciality),
-            b'~' => Some(Role::Variation),
-            _ => None,
-        }
-    }
 }
 
 impl Features {
+    /// Those that have `role` in `family`, and are not `off`.
+    pub(super) fn with_role(role: Role, family: Family, off: Self) -> Self {
+        let has_role = |roles: &[u8; 4]| u128::from(roles[family as usize] == role as u8);
+        Self(Feature::ROLES.iter().rev().fold(0, |bits, roles| bits << 1 | has_role(roles)) & !off.0)
+    }
+
     pub fn contains(self, feature: Feature) -> bool {
         self.0 >> feature as u32 & 1 == 1
     }
 
     pub fn iter(self) -> impl Iterator<Item = Feature> {
-        Feature::ALL.iter().copied().filter(move |&feature| self.contains(feature))
+        let without_lowest = |&bits: &u128| Some(bits & bits.checked_sub(1)?);
+        let rests = std::iter::successors(Some(self.0), without_lowest).take_while(|&bits| bits != 0);
+        rests.map(|bits| Feature::ALL[bits.trailing_zeros() as usize])
     }
 }
 

@@ -1,11 +1,13 @@
 //! How well a run of generated programs does its job: a fuzzer that finds nothing may just be blind.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 
 use shakedown_core::OpKind;
+use shakedown_core::ops::KindSet;
+use smallvec::SmallVec;
 
-use super::{Feature, Program};
+use super::{Feature, Features, Program};
 use crate::oracle::{Case, Ending, Finding, Promise, Skipped, Verdict, normalize};
 
 /// How many of the most common messages are shown.
@@ -22,9 +24,9 @@ pub struct Health {
     pub executed: usize,
     /// Programs that no pass had a right to refuse.
     pub bound_to_succeed: usize,
-    pub ops_reached: BTreeSet<OpKind>,
-    /// In how many programs each feature, and each class of faults, took part.
-    pub features: BTreeMap<Feature, usize>,
+    pub ops_reached: KindSet,
+    pub features: Features,
+    /// In how many programs each class of faults took part.
     pub classes: BTreeMap<&'static str, usize>,
     pub diagnostics: BTreeMap<String, usize>,
     pub reasons_not_executed: BTreeMap<String, usize>,
@@ -48,10 +50,15 @@ impl Health {
         self.programs += 1;
         self.sizes.push(ops.len());
         self.bound_to_succeed += usize::from(program.promise == Promise::MustSucceed);
-        self.ops_reached
-            .extend(ops.iter().map(|&op| program.ir.kind(op)).filter(|&kind| kind != OpKind::Opaque));
-        tally(&mut self.features, program.features.iter());
-        tally(&mut self.classes, program.features.iter().map(Feature::class).collect::<BTreeSet<_>>());
+        ops.iter().for_each(|&op| self.ops_reached.insert(program.ir.kind(op)));
+        self.features.extend(program.features.iter());
+        let mut classes = SmallVec::<[&str; 16]>::new();
+        for class in program.features.iter().map(Feature::class) {
+            if !classes.contains(&class) {
+                classes.push(class);
+            }
+        }
+        tally(&mut self.classes, classes);
         match &verdict.ending {
             Ending::Rejected(_) => {}
             Ending::Refused(diagnostic) => {
@@ -100,9 +107,9 @@ impl fmt::Display for Health {
         writeln!(f, "got through:      {}", self.share(self.compiled))?;
         writeln!(f, "executed:         {}", self.share(self.executed))?;
         let missed_ops =
-            OpKind::ALL.iter().filter(|kind| !self.ops_reached.contains(kind)).map(|kind| kind.name());
+            OpKind::ALL.iter().filter(|&&kind| !self.ops_reached.contains(kind)).map(|kind| kind.name());
         writeln!(f, "ops reached:      {}", reach(OpKind::ALL.len(), missed_ops.collect()))?;
-        let missed_features = Feature::ALL.iter().filter(|feature| !self.features.contains_key(feature));
+        let missed_features = Feature::ALL.iter().filter(|&&feature| !self.features.contains(feature));
         writeln!(
             f,
             "features reached: {}",

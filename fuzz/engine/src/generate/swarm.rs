@@ -35,10 +35,7 @@ impl Swarm {
             _ => Carrier::Buffer,
         };
         let (sizes, element) = (draw_sizes(draw), draw_element(draw));
-        let with_role = |role: Role| {
-            let features = Feature::ALL.iter().copied();
-            features.filter(move |&feature| feature.role(family) == Some(role) && !off.contains(feature))
-        };
+        let with_role = |role| Features::with_role(role, family, off).iter();
         let mut features: Features = with_role(Role::Variation).filter(|_| draw.flip()).collect();
         let mut palette: Vec<Feature> = with_role(Role::Staple).collect();
         for (role, most) in [(Role::Speciality, 4), (Role::Statement, 8)] {

@@ -40,7 +40,8 @@ pub(super) fn check_leftovers(output: &Ir, pass: &Pass, unacceptable: &[Op]) -> 
     let left = match REPLACED.iter().find(|&&(name, _)| name == pass.info.name) {
         _ if !pass.nesting.is_empty() => None,
         Some((_, kinds)) => {
-            find(&|op| kinds.contains(&output.kind(op)) && is_in_outermost_function(output, op))
+            let mut ops = kinds.iter().flat_map(|&kind| output.find_all(output.root(), kind));
+            ops.find(|&op| is_in_outermost_function(output, op))
         }
         None if pass.info.name == "one-shot-bufferize" && !is_partial() => {
             let crosses_boundaries = pass.options.flag("bufferize-function-boundaries");

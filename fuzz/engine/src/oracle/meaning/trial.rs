@@ -92,6 +92,7 @@ impl Trial<'_> {
         let mut recorder = Recorder { sampler: Sampler::new(self.attempt), calls: Vec::new() };
         let mut machine = Machine::new(self.programs.before, budget);
         machine.set_host(&mut recorder);
+        machine.skip_endless_loops();
         if let Some(freedoms) = &mut freedoms {
             machine.set_watcher(freedoms);
         }

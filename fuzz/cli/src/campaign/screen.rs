@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Diagnostic, Ir, Op, OpKind, Result, verify};
-use shakedown_engine::generate::{Family, Program};
+use shakedown_engine::generate::Program;
 use shakedown_engine::oracle::meaning::Effort;
 use shakedown_engine::oracle::{
     Ending, Flags, PRINT_GENERIC, Promise, Run, SKIP_VERIFIER, Skipped, Tool, Verdict, catch_panic,
@@ -58,8 +58,9 @@ impl<'a> Screen<'a> {
         let texts = programs.iter().map(|program| program.ir.to_string()).collect();
         let flags = flags.clone().with_driver_flag(ONE_THREAD);
         let mut sitting = Sitting { programs, texts, flags, verdicts: vec![None; programs.len()] };
-        self.run_nested(&mut sitting)?;
-        let open = sitting.open();
+        let put_off = self.run_nested(&mut sitting)?;
+        let mut open = sitting.open();
+        open.retain(|at| !put_off.contains(at));
         let (mut errors, mut unread) = (Vec::new(), Vec::new());
         let runs = run_some(self.tool, &sitting.texts_of(&open), &sitting.flags, MOST_DEATHS)?;
         for (&at, run) in open.iter().zip(runs).filter_map(|(at, run)| Some((at, run?))) {
@@ -84,22 +85,21 @@ impl<'a> Screen<'a> {
         run_all(self.tool, &sitting.texts_of(chosen), flags)
     }
 
-    /// Settles what it can; running apart settles the rest.
-    fn run_nested(&self, sitting: &mut Sitting) -> Result<()> {
+    /// Settles what it can. Returns the programs that are to wait until the deaths on the way have been looked into;
+    /// running apart settles the rest.
+    fn run_nested(&self, sitting: &mut Sitting) -> Result<Vec<usize>> {
         // Another pass may look only at the outermost module, and a mutant may not even parse.
         if !sitting.flags.passes.iter().all(|pass| PassInfo::named(&pass.name).is_some()) {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let flags = nesting::flags(&sitting.flags, self.tool)?;
         let mut pending = sitting.open();
         pending.retain(|&at| {
             sitting.programs[at].promise != Promise::None && sitting.programs[at].ir.resources.is_empty()
         });
-        // A death in a chunk has to be repeated apart, and among hostile programs it seldom comes alone.
-        let is_hostile = sitting.programs.iter().any(|program| program.family == Family::Hostile);
-        let (mut deaths, most_deaths) = (0, if is_hostile { 1 } else { MOST_DEATHS });
+        let mut deaths = 0;
         for _ in 0..NESTED_ROUNDS {
-            if pending.len() < FEWEST_TO_NEST || deaths >= most_deaths {
+            if pending.len() < FEWEST_TO_NEST || deaths >= MOST_DEATHS {
                 break;
             }
             let members = std::mem::take(&mut pending);
@@ -116,7 +116,7 @@ impl<'a> Screen<'a> {
                 }
             }
         }
-        Ok(())
+        Ok(if deaths > 0 && pending.len() >= FEWEST_TO_NEST { pending } else { Vec::new() })
     }
 
     /// Returns the programs of a chunk that lost their output through no fault of their own.

@@ -9,8 +9,8 @@ use std::process::ExitStatus;
 use shakedown_core::Result;
 use shakedown_engine::oracle::CASE_SEPARATOR;
 
-use super::OutsideTool;
 use super::process::{End, Finished};
+use super::{Frames, OutsideTool};
 
 const MARKER: &str = "#shakedown_marker";
 /// For each chunk, MLIR 22 looks for the line ends of the whole file. Beyond this, another process is cheaper.
@@ -25,9 +25,20 @@ impl OutsideTool {
         if programs.len() > 1 && !programs.iter().any(|program| program.contains(CASE_SEPARATOR)) {
             let chunks = programs.iter().flat_map(|&program| [program, MARKER]);
             let input = chunks.collect::<Vec<_>>().join(&format!("\n{CASE_SEPARATOR}\n"));
-            let arguments = [arguments, &["--split-input-file".into()]].concat();
-            let batch = self.execute_batch(&arguments, &input, programs.len() as u32)?;
-            runs = divide(batch, programs.len()).unwrap_or_default();
+            let splitting = [arguments, &["--split-input-file".into()]].concat();
+            let run_all = |frames| self.execute_batch(&splitting, &input, programs.len() as u32, frames);
+            runs = divide(run_all(Frames::Bare)?, programs.len()).unwrap_or_default();
+            let last = runs.len().saturating_sub(1);
+            if let Some(Some(fatal)) = runs.last_mut() {
+                // Most crashes come again without the programs before them, which is far cheaper.
+                let run_last = |frames| self.execute_batch(arguments, programs[last], 1, frames);
+                for rerun in [&run_last as &dyn Fn(Frames) -> Result<Finished>, &run_all] {
+                    if !self.traces.name(&mut fatal.stderr) {
+                        self.traces.learn(&rerun(Frames::Named)?.stderr);
+                    }
+                }
+                self.traces.name(&mut fatal.stderr);
+            }
         }
         if let ([], Some(first)) = (runs.as_slice(), programs.first()) {
             runs.push(Some(self.execute(arguments, first)?));

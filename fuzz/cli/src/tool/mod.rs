@@ -35,6 +35,13 @@ pub struct OutsideTool {
     traces: Traces,
 }
 
+/// How the tool is to print its stack if it dies.
+#[derive(Clone, Copy)]
+enum Frames {
+    Bare,
+    Named,
+}
+
 /// What the tool runs with, unless the user has set it. Symbolizing one crash costs as much as fifty runs, and
 /// glibc's filling of freed memory exposes use after free in builds without assertions.
 const ENVIRONMENT: [(&str, &str); 2] = [("LLVM_DISABLE_SYMBOLIZATION", "1"), ("MALLOC_PERTURB_", "165")];
@@ -81,28 +88,38 @@ impl OutsideTool {
 
     /// Runs the tool with these arguments and returns all that it wrote.
     pub fn execute(&self, arguments: &[String], input: &str) -> Result<Finished> {
-        self.execute_batch(arguments, input, 1)
-    }
-
-    fn execute_batch(&self, arguments: &[String], input: &str, count: u32) -> Result<Finished> {
-        let run = |command: &mut Command, limits| {
-            self.runs.fetch_add(1, Ordering::Relaxed);
-            command.args(&self.command[1..]).args(arguments);
-            command.envs(ENVIRONMENT.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
-            process::run_batch(command, input, limits, count)
-                .map_err(|error| Diagnostic::unplaced(format!("cannot run `{self}`: {error}")))
-        };
-        let mut finished = run(Command::new(&self.command[0]).env(BARE_TRACES, "1"), self.limits)?;
+        let mut finished = self.execute_batch(arguments, input, 1, Frames::Bare)?;
         if !self.traces.name(&mut finished.stderr) {
-            let limits = Limits { time: self.limits.time + TIME_TO_NAME_FRAMES, ..self.limits };
             for _ in 0..TRIES_TO_NAME_FRAMES {
-                let again = run(Command::new(&self.command[0]).env_remove(BARE_TRACES), limits)?;
+                let again = self.execute_batch(arguments, input, 1, Frames::Named)?;
                 if self.traces.learn(&again.stderr) {
                     return Ok(again);
                 }
             }
         }
         Ok(finished)
+    }
+
+    fn execute_batch(
+        &self,
+        arguments: &[String],
+        input: &str,
+        count: u32,
+        frames: Frames,
+    ) -> Result<Finished> {
+        let (mut command, mut limits) = (Command::new(&self.command[0]), self.limits);
+        command.args(&self.command[1..]).args(arguments);
+        command.envs(ENVIRONMENT.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
+        match frames {
+            Frames::Bare => _ = command.env(BARE_TRACES, "1"),
+            Frames::Named => {
+                command.env_remove(BARE_TRACES);
+                limits.time += TIME_TO_NAME_FRAMES;
+            }
+        }
+        self.runs.fetch_add(1, Ordering::Relaxed);
+        process::run_batch(&mut command, input, limits, count)
+            .map_err(|error| Diagnostic::unplaced(format!("cannot run `{self}`: {error}")))
     }
 
     pub fn limits(&self) -> Limits {

@@ -65,7 +65,11 @@ pub fn check_meaning(
     effort: Effort,
     skipped: &mut Vec<Skipped>,
 ) -> Result<(), Finding> {
-    let comparison = catch_panic(|| meaning::compare(before, after, passes, effort))?;
+    report(|| meaning::compare(before, after, passes, effort), skipped)
+}
+
+fn report(compare: impl FnOnce() -> meaning::Comparison, skipped: &mut Vec<Skipped>) -> Result<(), Finding> {
+    let comparison = catch_panic(compare)?;
     for reason in comparison.skipped {
         Skipped::note(skipped, Skipped::MEANING, reason);
     }

@@ -8,13 +8,12 @@ use std::borrow::Cow;
 use shakedown_core::{Diagnostic, Ir, Result, verify};
 use shakedown_passes::{Pass, Pipeline};
 
-use super::duties::{check_device_code, check_leftovers, check_loops, unacceptable_ops};
-use super::meaning::{DEALLOCATORS, Effort};
+use super::duties::{Subject, check_device_code, check_duties, check_leftovers, check_loops, has_grounds};
+use super::meaning::{DEALLOCATORS, Effort, Standard, compare_by};
 use super::steps::Meter;
 use super::text::check_round_trip;
 use super::{
-    ALLOW_UNREGISTERED, Case, Ending, Finding, Kind, Promise, Verdict, catch_panic, check_meaning,
-    read_program,
+    ALLOW_UNREGISTERED, Case, Ending, Finding, Kind, Promise, Verdict, catch_panic, read_program, report,
 };
 
 const DROP_RESULTS: &str = "drop-equivalent-buffer-results";
@@ -144,9 +143,12 @@ impl<'a> Hearing<'a> {
             }
             self.started += 1;
             self.uncompared.push(pass.info.name);
-            run_pass(self.output.to_mut(), pass)
+            let before = std::mem::replace(&mut self.output, Cow::Borrowed(self.input));
+            let (subject, mut after) = (Subject::new(&before, pass), before.as_ref().clone());
+            run_pass(&subject, &mut after)
                 .map_err(|finding| self.blame(finding))?
-                .map_err(|error| judge_refusal(error, self.input, pass, self.promise))?;
+                .map_err(|error| judge_refusal(error, self.input, &subject, self.promise))?;
+            self.output = Cow::Owned(after);
         }
         Ok(())
     }
@@ -162,8 +164,9 @@ impl<'a> Hearing<'a> {
         if self.uncompared.is_empty() {
             return Ok(());
         }
-        check_meaning(&self.compared, &self.output, &self.uncompared, self.effort, &mut self.verdict.skipped)
-            .map_err(|finding| self.blame(finding))
+        let compare =
+            || compare_by(Standard::Own, &self.compared, &self.output, &self.uncompared, self.effort);
+        report(compare, &mut self.verdict.skipped).map_err(|finding| self.blame(finding))
     }
 
     fn blame(&self, finding: Finding) -> Ending {
@@ -186,24 +189,28 @@ impl<'a> Hearing<'a> {
 }
 
 /// The inner error is the pass's own diagnostic.
-fn run_pass(ir: &mut Ir, pass: &Pass) -> Result<Result<()>, Finding> {
-    let unacceptable = unacceptable_ops(ir, pass);
+fn run_pass(subject: &Subject, ir: &mut Ir) -> Result<Result<()>, Finding> {
+    let pass = subject.pass;
     let (before, revision) = (Meter::start(ir), ir.revision());
     let outcome = catch_panic(|| pass.run(ir))?;
     before.check(ir)?;
     if outcome.is_ok() {
         catch_panic(|| if ir.revision() == revision { Ok(()) } else { verify(ir) })?
             .map_err(|error| Finding::from_message(Kind::InvalidOutput, &error.message))?;
-        check_leftovers(ir, pass, &unacceptable)?;
+        check_leftovers(ir, pass)?;
+        check_duties(subject, ir)?;
     }
     Ok(outcome)
 }
 
-fn judge_refusal(error: Diagnostic, input: &Ir, pass: &Pass, promise: Promise) -> Ending {
+fn judge_refusal(error: Diagnostic, input: &Ir, subject: &Subject, promise: Promise) -> Ending {
+    let pass = subject.pass;
     let message = if promise == Promise::MustSucceed || advises_what_is_given(&error, pass) {
         error.message.clone()
     } else if has_lost_its_place(&error, input, pass) {
         format!("no location for: {error}")
+    } else if !has_grounds(subject, &error) {
+        format!("no grounds for: {}", error.message)
     } else {
         return Ending::Refused(error);
     };

@@ -59,6 +59,7 @@ impl Generator<'_> {
                 .operands(self.indices_into(form))
                 .emit(self);
         }
+        let shelf = self.maybe(Feature::Relays, |this| Some(this.relay(shelf))).unwrap_or(shelf);
         let operands = [buffer.value, shelf.value, place];
         let by_callee = self.maybe(Feature::Calls, |this| {
             let (name, forms) = (this.new_name("keep"), [form, shelf.form, this.form(Type::INDEX, &[])]);

@@ -7,7 +7,7 @@ use shakedown_core::{Attr, NewOp, Op, OpKind, Point, Region, Type, Value};
 use super::scalars::NOT_EQUAL;
 use super::structured::MAX_CARRIED;
 use crate::generate::feature::Feature;
-use crate::generate::form::{Form, Lifetime, types};
+use crate::generate::form::{Carrier, Form, Lifetime, types};
 use crate::generate::generator::{Emit, Frame, Generator, Scope, Step, op, require};
 use crate::generate::pipeline::Risks;
 use crate::generate::pool::Item;
@@ -69,6 +69,49 @@ impl Generator<'_> {
     pub fn uncalled_function(&mut self) -> Step {
         self.require_room(1)?;
         self.new_callee(false);
+        Some(())
+    }
+
+    /// Calls a function that is told the sizes of the buffer which it returns.
+    pub fn allocating_call(&mut self) -> Step {
+        self.require_room(1)?;
+        let (form, name) = (self.new_form(Carrier::Buffer), self.new_name("make"));
+        let sizes = self.dynamic_sizes(form);
+        let arguments = vec![self.form(Type::INDEX, &[]); sizes.len()];
+        // Run on arguments of the oracles' own, it has other sizes than `form` says, so it only fills the buffer.
+        let body = self.function_body(
+            self.scope_of(self.scope.block),
+            OpKind::FuncReturn,
+            &arguments,
+            &[form],
+            |this| {
+                let buffer = op(OpKind::MemRefAlloc)
+                    .operands(this.ir.arguments(this.frame.entry))
+                    .value(this, form.ty);
+                op(OpKind::FuncReturn).operand(this.fill_with_scalar(Item::new(buffer, form)).value)
+            },
+        );
+        self.define(name, body, &[form], false);
+        self.call_of(name, &sizes).keep(self, form);
+        Some(())
+    }
+
+    /// Passes `item` to a new function that overwrites one element of it.
+    pub fn write_in_callee(&mut self, item: Item) -> Step {
+        self.require_room(1)?;
+        let name = self.new_name("write");
+        let body = self.function_body(
+            self.scope_of(self.scope.block),
+            OpKind::FuncReturn,
+            &[item.form],
+            &[],
+            |this| {
+                this.write_element(this.frame.pool[0]);
+                op(OpKind::FuncReturn)
+            },
+        );
+        self.define(name, body, &[], false);
+        self.call_of(name, &[item.value]).emit(self);
         Some(())
     }
 
@@ -245,10 +288,14 @@ impl Generator<'_> {
         for (position, &form) in callee.results.iter().enumerate() {
             let result = Item::new(self.ir.results(call)[position], form);
             // Deallocation may return a copy in place of an alias, so the program must not tell them apart.
-            if self.cx.is_memref(form.ty) && !callee.returns_new_buffers {
-                self.consume(result);
-            } else {
+            if !self.cx.is_memref(form.ty) || callee.returns_new_buffers {
                 self.keep(result);
+            } else if self.wants(Feature::AliasedResults) {
+                // This one does, and is judged only under passes that keep aliases.
+                let result = self.keep(Item { origin: None, ..result });
+                self.update(result);
+            } else {
+                self.consume(result);
             }
         }
     }

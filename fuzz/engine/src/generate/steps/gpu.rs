@@ -58,8 +58,12 @@ impl Generator<'_> {
         });
         let count = self.cx.integer_attr(i64::from(workgroup.is_some()), Type::I64);
         let names = self.maybe(Feature::KernelNames, |this| {
-            let name = if this.draw.flip() { this.new_name("kernel") } else { this.cx.string_attr("kernel") };
-            Some((this.draw.one_of(["module", "function"]), this.cx.symbol_ref_attr(&[name])))
+            let (attribute, name) = match this.draw.below(3) {
+                0 => ("module", this.module_of_namesakes()),
+                1 => (this.draw.one_of(["module", "function"]), this.new_name("kernel")),
+                _ => (this.draw.one_of(["module", "function"]), this.cx.string_attr("kernel")),
+            };
+            Some((attribute, this.cx.symbol_ref_attr(&[name])))
         });
         let mut launch = self.over_grid(OpKind::GpuLaunch, grid).attr(WORKGROUP_ATTRIBUTIONS, count);
         launch.attrs.extend(names);

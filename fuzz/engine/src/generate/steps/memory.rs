@@ -56,7 +56,9 @@ impl Generator<'_> {
         self.frame.pool.truncate(visible);
         let free = op(OpKind::MemRefDealloc).operand(buffer.value).emit(self);
         if self.wants(Feature::ManualFrees) {
-            for marked in self.ir.defining_op(buffer.value).into_iter().chain([free]) {
+            let allocation =
+                self.ir.defining_op(buffer.value).filter(|_| !(self.is_hostile() && self.draw.flip()));
+            for marked in allocation.into_iter().chain([free]) {
                 self.ir.set_attr(marked, "bufferization.manual_deallocation", Attr::UNIT);
             }
         } else {
@@ -75,7 +77,12 @@ impl Generator<'_> {
         let mut some = |most| -> Vec<Item> {
             (0..self.draw.within(0..=most)).filter_map(|_| self.draw.choose(&owned)).collect()
         };
-        let (freed, mut retained) = (some(if is_long { LONG_LIST } else { 3 }), some(2));
+        let (mut freed, mut retained) = (some(if is_long { LONG_LIST } else { 3 }), some(2));
+        if let Some(view) = self.maybe(Feature::ByteViews, |this| Some(this.view_of_new_bytes())) {
+            freed.extend(view.origin.map(|bytes| Item::new(bytes, view.form)));
+            retained.push(view);
+        }
+        retained.iter_mut().for_each(|item| *item = self.relay(*item));
         retained.extend(self.pick(|this, item| this.cx.is_memref(item.form.ty)));
         let few: Vec<_> = freed.iter().take(3).map(|_| self.condition()).collect();
         let conditions: Vec<_> = freed.iter().filter_map(|_| self.draw.choose(&few)).collect();
@@ -90,14 +97,19 @@ impl Generator<'_> {
         Some(())
     }
 
-    /// A tensor that is allocated, filled, read and then freed.
+    /// Frees a tensor that is allocated, filled and read here, or any other, whose buffer may live on.
     pub fn freed_tensor(&mut self) -> Step {
+        self.risks |= Risks::FREES;
+        if self.draw.flip() {
+            let freed = self.pick_shaped(Carrier::Tensor, Self::is_regular)?;
+            op(OpKind::BufferizationDeallocTensor).operand(freed.value).emit(self);
+            return Some(());
+        }
         let (form, visible) = (self.new_form(Carrier::Tensor), self.frame.pool.len());
         let blank = self.allocate(OpKind::BufferizationAllocTensor, form);
         let filled = self.fill_with_scalar(blank);
         self.consume(filled);
         self.frame.pool.truncate(visible);
-        self.risks |= Risks::FREES;
         op(OpKind::BufferizationDeallocTensor).operand(filled.value).emit(self);
         Some(())
     }
@@ -113,6 +125,10 @@ impl Generator<'_> {
             .operand(source.value)
             .operands(self.dynamic_sizes(new))
             .value(self, new.ty);
+        if self.count(new) > self.count(old) {
+            let (last, scalar) = (self.index(self.count(new) - 1), self.scalar(self.swarm.element));
+            self.write_at(scalar, Item::new(value, new), &[last]);
+        }
         // Only the elements that both sizes have are defined.
         let kept = self.rows(new, Mixed::Static(0), self.count(old).min(self.count(new)));
         self.extract_part(Item::new(value, new), &kept);
@@ -147,6 +163,13 @@ impl Generator<'_> {
 
     /// Elements of another type, seen in a buffer of bytes.
     pub fn byte_view(&mut self) -> Step {
+        let view = self.view_of_new_bytes();
+        self.keep(view);
+        self.maybe(Feature::Selects, Self::select);
+        Some(())
+    }
+
+    fn view_of_new_bytes(&mut self) -> Item {
         const ELEMENT_BYTES: i64 = 8;
         let form = self.new_form(Carrier::Buffer);
         let shift = ELEMENT_BYTES * self.draw.within(0..=1);
@@ -155,9 +178,7 @@ impl Generator<'_> {
         let view = op(OpKind::MemRefView).operand(bytes.value).operand(self.index(shift));
         let view = Item::new(view.operands(self.dynamic_sizes(form)).value(self, form.ty), form);
         self.initialize(view);
-        self.keep(view);
-        self.maybe(Feature::Selects, Self::select);
-        Some(())
+        Item { origin: Some(bytes.value), ..view }
     }
 
     /// `to_tensor restrict` of a buffer that nothing else uses, but for a later read if it is not `writable`.
@@ -179,17 +200,33 @@ impl Generator<'_> {
 
     /// `to_buffer`, whose result is read at once and never written.
     pub fn read_as_buffer(&mut self) -> Step {
+        let is_read_only = !self.draw.one_in(3);
+        let (_, buffer) = self.expose(is_read_only)?;
+        self.consume(buffer)
+    }
+
+    /// `to_buffer`, after which one of the tensor and the buffer is written, and the other must not show it.
+    pub fn exposed_buffer(&mut self) -> Step {
+        let writes_buffer = self.draw.flip();
+        let is_read_only = !writes_buffer && self.draw.flip();
+        let (tensor, buffer) = self.expose(is_read_only)?;
+        let buffer = self.relay(buffer);
+        let (written, read) = if writes_buffer { (buffer, tensor) } else { (tensor, buffer) };
+        if self.maybe(Feature::Calls, |this| this.write_in_callee(written)).is_none() {
+            self.write_element(written);
+        }
+        self.consume(read)
+    }
+
+    fn expose(&mut self, is_read_only: bool) -> Option<(Item, Item)> {
         let tensor = self.pick_shaped(Carrier::Tensor, Self::is_numeric)?;
         let mut ty = self.cx.memref_type(self.shape(tensor.form), self.element(tensor.form)).ok()?;
         if self.draw.flip() {
             ty = self.with_layout(ty, Strided::fully_dynamic(self.sizes(tensor.form).len()));
         }
-        let read_only = (!self.draw.one_in(3)).then_some(Attr::UNIT);
-        let value = op(OpKind::BufferizationToBuffer)
-            .operand(tensor.value)
-            .attr("read_only", read_only)
-            .value(self, ty);
-        self.consume(Item::new(value, Form { ty, ..tensor.form }))
+        let to_buffer = op(OpKind::BufferizationToBuffer).operand(tensor.value);
+        let value = to_buffer.attr("read_only", is_read_only.then_some(Attr::UNIT)).value(self, ty);
+        Some((tensor, Item::new(value, Form { ty, ..tensor.form })))
     }
 
     pub fn materialize(&mut self) -> Step {

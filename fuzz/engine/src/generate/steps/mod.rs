@@ -3,6 +3,7 @@
 
 mod affine;
 mod branches;
+mod decoys;
 mod elements;
 mod escapes;
 mod functions;
@@ -10,10 +11,12 @@ mod gpu;
 mod linalg;
 mod memory;
 mod named_linalg;
+mod namesakes;
 mod observe;
 mod odd_structure;
 mod odd_types;
 mod parallel;
+mod relays;
 mod reshapes;
 mod scalars;
 mod slices;

@@ -96,14 +96,20 @@ impl Generator<'_> {
         } else {
             self.allocate(OpKind::MemRefAlloc, form)
         };
-        if self.swarm.carrier == Carrier::Tensor {
-            let tensor = Form { ty: self.tensor_type(self.shape(form), self.element(form)), ..form };
-            self.frame.pool.retain(|item| item.value != buffer.value);
-            op(OpKind::BufferizationToTensor)
-                .operand(buffer.value)
-                .attr("restrict", Attr::UNIT)
-                .keep(self, tensor);
+        self.frame.pool.retain(|item| item.value != buffer.value);
+        if self.is_number(self.element(form)) {
+            self.initialize(buffer);
         }
+        if self.swarm.carrier == Carrier::Buffer {
+            self.keep(buffer);
+            return Some(());
+        }
+        let tensor = Form { ty: self.tensor_type(self.shape(form), self.element(form)), ..form };
+        op(OpKind::BufferizationToTensor)
+            .operand(buffer.value)
+            .attr("restrict", Attr::UNIT)
+            .attr("writable", self.draw.flip().then_some(Attr::UNIT))
+            .keep(self, tensor);
         Some(())
     }
 

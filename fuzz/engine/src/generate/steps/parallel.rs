@@ -24,14 +24,30 @@ impl Generator<'_> {
         let form = self.pick_shaped(Carrier::Tensor, Self::is_sliceable)?.form;
         let trips = self.sizes(form)[0];
         self.require_room(trips)?;
-        let forms = vec![form; 1 + usize::from(self.draw.one_in(4))];
+        let forms = vec![form; 1 + usize::from(self.draw.one_in(if trips == 1 { 2 } else { 4 }))];
         let outputs = self.obtain_all(&forms);
         let arguments = [vec![Type::INDEX], vec![form.ty; forms.len()]].concat();
         let body = self.unordered_region(trips, &arguments, |this, arguments| {
             this.keep_index(arguments[0], trips);
-            let inserts =
-                arguments[1..].iter().map(|&output| this.compute_row(Item::new(output, form), arguments[0]));
-            let inserts = inserts.collect();
+            let mut inserts: Vec<NewOp> = arguments[1..]
+                .iter()
+                .map(|&output| this.compute_row(Item::new(output, form), arguments[0]))
+                .collect();
+            // With one row, each output can be inserted whole into the other.
+            if let ([first, second], &[_, left, right]) = (&mut inserts[..], arguments)
+                && trips == 1
+            {
+                let all = this.rows(form, Mixed::Static(0), 1);
+                let insert = |source, output| {
+                    op(OpKind::TensorParallelInsertSlice)
+                        .operand(source)
+                        .operand(output)
+                        .slice(this.cx, &all.slice)
+                };
+                if this.part_form(form, &all).ty == form.ty {
+                    (*first, *second) = (insert(right, left), insert(left, right));
+                }
+            }
             this.in_parallel(inserts)
         });
         self.forall_to(trips).operands(outputs).region(body).keep_all(self, &forms);

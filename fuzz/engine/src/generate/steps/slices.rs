@@ -40,11 +40,7 @@ impl Generator<'_> {
         let part = self.some_part(whole.form);
         let form = self.part_form(whole.form, &part);
         let source = if self.cx.is_tensor(form.ty) && self.draw.one_in(3) {
-            let other = Part {
-                slice: self.place(whole.form, &part.sizes, part.slice.sizes.clone()),
-                sizes: part.sizes.clone(),
-                ..part
-            };
+            let other = self.moved_part(whole.form, &part);
             self.extract_part(whole, &other)
         } else {
             self.obtain_apart(form, whole)
@@ -69,7 +65,7 @@ impl Generator<'_> {
         }
         let mut target = whole;
         match self.draw.below(8) {
-            0 => part.slice = self.place(whole.form, &part.sizes, part.slice.sizes.clone()),
+            0 => part = self.moved_part(whole.form, &part),
             1 => target = self.obtain(whole.form),
             2 => target = self.write_element(whole),
             3 => drop(self.read()),
@@ -89,6 +85,7 @@ impl Generator<'_> {
             let part = self.rows(form, Mixed::Static(offset), count);
             let piece_form = self.part_form(form, &part);
             let piece = if self.draw.flip() { self.fresh(piece_form) } else { self.obtain(piece_form) };
+            let piece = self.maybe(Feature::Relays, |this| Some(this.relay(piece))).unwrap_or(piece);
             whole = self.insert_part(piece, whole, &part);
             // The first half alone must not be read.
             self.frame.pool.pop();
@@ -162,7 +159,7 @@ impl Generator<'_> {
         self.is_regular(form) && !self.sizes(form).is_empty()
     }
 
-    fn insert_part(&mut self, source: Item, whole: Item, part: &Part) -> Item {
+    pub(super) fn insert_part(&mut self, source: Item, whole: Item, part: &Part) -> Item {
         if self.cx.is_memref(whole.form.ty) {
             let target = self.extract_part(whole, part);
             op(OpKind::MemRefCopy).operand(source.value).operand(target.value).emit(self);
@@ -172,7 +169,13 @@ impl Generator<'_> {
         self.emit_update(insert.slice(self.cx, &part.slice), whole)
     }
 
-    fn some_part(&mut self, whole: Form) -> Part {
+    /// A part with the sizes of `part`, in any place.
+    pub(super) fn moved_part(&mut self, whole: Form, part: &Part) -> Part {
+        let slice = self.place(whole, &part.sizes, part.slice.sizes.clone());
+        Part { slice, sizes: part.sizes.clone(), ..*part }
+    }
+
+    pub(super) fn some_part(&mut self, whole: Form) -> Part {
         let sizes: Shape = self.sizes(whole).iter().map(|&size| self.draw.within(1..=size)).collect();
         let spelled: MixedList = sizes.iter().map(|&size| self.mixed(size)).collect();
         let unit = spelled.iter().position(|&size| size == Mixed::Static(1));

@@ -90,12 +90,15 @@ impl Generator<'_> {
 
     pub fn explicit_copy(&mut self) -> Step {
         let source = self.source(Self::is_regular)?;
-        let form = self.unplaced(source.form, self.shape(source.form));
+        let mut form = self.unplaced(source.form, self.shape(source.form));
+        if self.is_hostile() && self.has_layout(source.form.ty) {
+            form.ty = source.form.ty;
+        }
         let copy = if self.cx.is_tensor(form.ty) {
             op(OpKind::BufferizationAllocTensor).operands(Values::new()).operand(source.value)
         } else {
             require(form.ty == source.form.ty)?;
-            if self.wants(Feature::UnrankedCasts) {
+            if !self.has_layout(form.ty) && self.wants(Feature::UnrankedCasts) {
                 return self.clone_unranked(source);
             }
             op(OpKind::BufferizationClone).operand(source.value)

@@ -9,22 +9,30 @@
 //! - Deallocation may stop a program that frees by hand a buffer which it has not marked so.
 //! - Buffers may lie at any address.
 //!
+//! Our out-parameters keep every alias that a caller could notice, and our `dealloc_tensor` frees nothing that lives
+//! on but for an argument of the outermost call. They are held to that.
+//!
 //! It is made only once a difference is found, so it costs nothing while programs agree.
 
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Origin, Run, Stop, Watcher};
+use shakedown_core::ops::Effects;
 use shakedown_core::{Ir, Op, OpKind, Traits};
 
+use super::copies::PossibleCopies;
 use super::ownership::{MANUAL, deallocates, is_managed};
 use super::values::{Placement, from_plain, to_plain};
+use super::{Programs, Standard};
 
 const ADDRESS_SHIFT: i64 = 1 << 32;
 
 pub(super) struct Freedoms {
+    frees_tensors: bool,
     deallocates: bool,
     copies_results: bool,
+    copies: PossibleCopies,
     loans: Vec<Loan>,
     /// For each tensor, by its address, the loans whose memory it may share. Holding on to the tensor keeps
     /// the machine from changing it in place.
@@ -44,10 +52,15 @@ struct Loan {
 }
 
 impl Freedoms {
-    pub fn new(passes: &[&str]) -> Self {
+    pub fn new(&Programs { standard, before, passes, .. }: &Programs, function: Op) -> Self {
+        let is_mlir = standard == Standard::Mlir;
         Self {
+            frees_tensors: is_mlir
+                || before.signature(function).inputs.iter().any(|&ty| before.is_tensor(ty)),
             deallocates: deallocates(passes),
-            copies_results: deallocates(passes) || passes.contains(&"buffer-results-to-out-params"),
+            copies_results: deallocates(passes)
+                || is_mlir && passes.contains(&"buffer-results-to-out-params"),
+            copies: PossibleCopies::default(),
             loans: Vec::new(),
             borrowers: FxHashMap::default(),
             running: Vec::new(),
@@ -87,7 +100,7 @@ impl Freedoms {
 
 impl Watcher for Freedoms {
     fn before(&mut self, machine: &mut Machine, op: Op) -> Run<()> {
-        if machine.ir.kind(op) == OpKind::BufferizationDeallocTensor {
+        if self.frees_tensors && machine.ir.kind(op) == OpKind::BufferizationDeallocTensor {
             return Err(Stop::unsupported("which tensors a 'bufferization.dealloc_tensor' frees"));
         }
         let operands = machine.get_all(machine.ir.operands(op));
@@ -113,6 +126,13 @@ impl Watcher for Freedoms {
     fn after(&mut self, machine: &mut Machine, op: Op) -> Run<()> {
         let ir = machine.ir;
         let mut loans = self.running.pop().unwrap_or_default();
+        for (_, range) in ir.operand_groups(op).filter(|(group, _)| group.effects.contains(Effects::WRITE)) {
+            for written in machine.get_all(&ir.operands(op)[range]) {
+                if let Datum::MemRef(written) = written {
+                    self.copies.note_write(machine, &written)?;
+                }
+            }
+        }
         for &result in ir.results(op) {
             let (ty, datum) = (ir.type_of(result), machine.get(result).clone());
             match (ir.kind(op), &datum) {
@@ -129,6 +149,7 @@ impl Watcher for Freedoms {
                     let contents = to_plain(machine, &datum)?;
                     let placement = Placement { source: op, origin: Origin::Heap, gap: 0 };
                     let copy = from_plain(machine, ty, &contents, placement)?;
+                    self.copies.add(machine, datum.memref()?, copy.memref()?)?;
                     machine.set(result, copy);
                 }
                 (OpKind::MemRefExtractAlignedPointerAsIndex, _) => {

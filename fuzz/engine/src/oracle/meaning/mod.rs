@@ -8,6 +8,7 @@
 //! interpreter looks at the programs; no analysis is shared with the passes.
 
 mod contract;
+mod copies;
 mod effects;
 mod host;
 mod observe;
@@ -66,10 +67,28 @@ pub enum Effort {
     Thorough,
 }
 
+/// Whose documentation says what the passes may do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standard {
+    Mlir,
+    /// Ours, which allows less.
+    Own,
+}
+
 /// Compares two programs that verify. `passes` are the names of those that ran between them.
 pub fn compare(before: &Ir, after: &Ir, passes: &[&str], effort: Effort) -> Comparison {
+    compare_by(Standard::Mlir, before, after, passes, effort)
+}
+
+pub fn compare_by(
+    standard: Standard,
+    before: &Ir,
+    after: &Ir,
+    passes: &[&str],
+    effort: Effort,
+) -> Comparison {
     let symbols = Symbols::pair_up(before, after);
-    let mut programs = Programs { before, after, passes, symbols: &symbols, plan: effort.plan() };
+    let mut programs = Programs { standard, before, after, passes, symbols: &symbols, plan: effort.plan() };
     let mut comparison = Comparison::default();
     if let Some(&lost) = symbols.lost_functions.first() {
         let detail = format!("the public function @{} is gone", name_of(before, lost));
@@ -100,6 +119,7 @@ impl Difference {
 }
 
 struct Programs<'a> {
+    standard: Standard,
     before: &'a Ir,
     after: &'a Ir,
     passes: &'a [&'a str],

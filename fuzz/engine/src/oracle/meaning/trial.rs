@@ -49,7 +49,7 @@ impl Trial<'_> {
     }
 
     fn judge(&self, reference: &Reference) -> Run<Outcome> {
-        let Programs { before, after, passes, .. } = *self.programs;
+        let Programs { before, after, .. } = *self.programs;
         let Some(change) = SignatureChange::of(self.programs, self.function) else {
             return Err(Stop::unsupported("a function whose signature changed in an unknown way"));
         };
@@ -64,7 +64,7 @@ impl Trial<'_> {
         if compare(strict).is_ok() {
             return Ok(Outcome::Agrees);
         }
-        let lenient = self.run_input(Some(Freedoms::new(passes))).0?.observation;
+        let lenient = self.run_input(Some(Freedoms::new(self.programs, self.function.before))).0?.observation;
         let types = &before.signature(self.function.before).results;
         let mut results = types.iter().zip(&lenient.results).zip(&strict.results);
         let same_results = results.all(|((&ty, lenient), strict)| refines(before, ty, lenient, strict));

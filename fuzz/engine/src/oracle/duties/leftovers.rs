@@ -1,10 +1,10 @@
-//! What a pass must have done. Output that verifies and means the same may still be its input, untouched.
+//! Ops that must not be in the output of a pass.
 
 use shakedown_core::{Ir, Op, OpKind, Traits, Value};
 use shakedown_passes::Pass;
 
-use super::meaning::MANUAL;
-use super::{Finding, Kind};
+use super::uses::{has_tensor, is_unused};
+use crate::oracle::{Finding, Kind};
 
 /// The ops that each pass exists to replace.
 const REPLACED: [(&str, &[OpKind]); 6] = [
@@ -23,18 +23,8 @@ const ALLOCATING: [&str; 3] =
 /// Casts in a dead block may form a cycle.
 const MOST_CASTS: usize = 4;
 
-/// The ops for which `pass` must refuse `input`, unless it finds them dead.
-pub(super) fn unacceptable_ops(input: &Ir, pass: &Pass) -> Vec<Op> {
-    if pass.info.name != "ownership-based-buffer-deallocation" || !pass.nesting.is_empty() {
-        return Vec::new();
-    }
-    let mut ops = input.walk(input.root());
-    ops.retain(|&op| frees_unmarked(input, op) && is_in_outermost_function(input, op));
-    ops
-}
-
-/// Checks that `output` has no op that `pass` was to replace, and none of the `unacceptable` ones.
-pub(super) fn check_leftovers(output: &Ir, pass: &Pass, unacceptable: &[Op]) -> Result<(), Finding> {
+/// Checks that `output` has no op that `pass` was to replace.
+pub(in crate::oracle) fn check_leftovers(output: &Ir, pass: &Pass) -> Result<(), Finding> {
     let find = |is_left: &dyn Fn(Op) -> bool| output.walk(output.root()).into_iter().find(|&op| is_left(op));
     let is_partial = || pass.options.given().iter().any(|(name, _)| PARTIAL.contains(name));
     let left = match REPLACED.iter().find(|&&(name, _)| name == pass.info.name) {
@@ -52,14 +42,14 @@ pub(super) fn check_leftovers(output: &Ir, pass: &Pass, unacceptable: &[Op]) -> 
         }
         None => None,
     };
-    left.or(unacceptable.iter().copied().find(|&op| !output.is_erased(op))).map_or(Ok(()), |op| {
+    left.map_or(Ok(()), |op| {
         Err(Finding::from_message(Kind::InvalidOutput, &format!("a '{}' is left", output.op_name(op))))
     })
 }
 
 /// Unless an option allows it, bufferization must not make a loop hand a new buffer to its next iteration, but
 /// for one whose sizes may differ from the last one's.
-pub(super) fn check_loops(input: &Ir, output: &Ir, passes: &[Pass]) -> Result<(), Finding> {
+pub(in crate::oracle) fn check_loops(input: &Ir, output: &Ir, passes: &[Pass]) -> Result<(), Finding> {
     let [pass] = passes else { return Ok(()) };
     let is_allowed =
         || pass.options.given().iter().any(|(name, _)| ALLOCATING.contains(name) || PARTIAL.contains(name));
@@ -91,7 +81,7 @@ fn hands_on_new_buffer(ir: &Ir, repeated: Op) -> bool {
 }
 
 /// A launch in a `gpu.module` verifies, but no device can run it, so a pass must not put one there.
-pub(super) fn check_device_code(input: &Ir, output: &Ir) -> Result<(), Finding> {
+pub(in crate::oracle) fn check_device_code(input: &Ir, output: &Ir) -> Result<(), Finding> {
     let count = |ir: &Ir| {
         let device_ops =
             ir.find_all(ir.root(), OpKind::GpuModule).into_iter().flat_map(|module| ir.walk(module));
@@ -109,21 +99,8 @@ fn is_in_outermost_function(ir: &Ir, op: Op) -> bool {
         .is_some_and(|outer| ir.kind(outer) == OpKind::FuncFunc && ir.parent_op(outer) == Some(ir.root()))
 }
 
-fn frees_unmarked(ir: &Ir, op: Op) -> bool {
-    ir.kind(op) == OpKind::MemRefRealloc || ir.kind(op) == OpKind::MemRefDealloc && !ir.has_attr(op, MANUAL)
-}
-
-fn has_tensor(ir: &Ir, op: Op) -> bool {
-    ir.operands(op).iter().chain(ir.results(op)).any(|&value| ir.is_tensor(ir.type_of(value)))
-}
-
 /// Whether `op` has a tensor, and is none of those that bufferization may leave.
 fn works_on_tensors(ir: &Ir, op: Op, crosses_boundaries: bool) -> bool {
-    let is_dead = || {
-        ir.has_trait(op, Traits::PURE)
-            && !ir.has_trait(op, Traits::TERMINATOR)
-            && !ir.results(op).iter().any(|&result| ir.is_used(result))
-    };
     let is_out_of_reach = || match crosses_boundaries {
         true => ir.enclosing(op, Traits::SYMBOL_TABLE) != Some(ir.root()),
         false => ir.dialect(op) == "func",
@@ -132,7 +109,7 @@ fn works_on_tensors(ir: &Ir, op: Op, crosses_boundaries: bool) -> bool {
     // The buffer behind a tensor that stays is not the pass's to free.
     let frees_what_stays = ir.kind(op) == OpKind::BufferizationDeallocTensor
         && ir.defined_by(ir.operands(op)[0], OpKind::BufferizationToTensor).is_none();
-    has_tensor(ir, op) && !is_bridge && !frees_what_stays && !is_dead() && !is_out_of_reach()
+    has_tensor(ir, op) && !is_bridge && !frees_what_stays && !is_unused(ir, op) && !is_out_of_reach()
 }
 
 #[cfg(test)]
@@ -156,13 +133,6 @@ mod tests {
 
     #[test]
     fn accepting_what_must_be_refused_is_a_finding() {
-        let frees =
-            read_program("func.func @f(%m: memref<i8>) {\nmemref.dealloc %m : memref<i8>\nreturn\n}", false)
-                .unwrap();
-        let pass = Pass::parse("ownership-based-buffer-deallocation", "").unwrap();
-        let finding = check_leftovers(&frees, &pass, &unacceptable_ops(&frees, &pass)).unwrap_err();
-        assert_eq!(finding.signature, "a 'memref.dealloc' is left");
-
         let allocates = "func.func @f(%m: memref<i8>, %i: index) {
             scf.for %j = %i to %i step %i iter_args(%old = %m) -> memref<i8> {
                 %new = memref.alloc() : memref<i8>
@@ -186,7 +156,7 @@ mod tests {
         )
         .unwrap();
         let left_by = |name, options| {
-            check_leftovers(&input, &Pass::parse(name, options).unwrap(), &[])
+            check_leftovers(&input, &Pass::parse(name, options).unwrap())
                 .err()
                 .map(|finding| finding.signature)
         };

@@ -1,0 +1,99 @@
+//! The duties of the GPU passes. The interpreter gives host and device one memory, so it cannot see a split global.
+
+use rustc_hash::FxHashSet;
+use shakedown_core::OpKind::*;
+use shakedown_core::{Ir, Op, Traits, Value};
+
+use super::uses::stands_in;
+use super::{Duty, Subject};
+
+pub(super) const SINKING: &[Duty] = &[Duty {
+    kinds: &[GpuLaunch],
+    breach: "still uses a constant from outside",
+    is_breached: |_, output, launch| {
+        let is_outside = |&value: &Value| {
+            output.defined_by(value, ArithConstant).is_some_and(|op| !output.is_within(op, launch))
+        };
+        output.walk(launch).into_iter().skip(1).any(|op| output.operands(op).iter().any(is_outside))
+    },
+}];
+
+pub(super) const OUTLINING: &[Duty] = &[
+    Duty {
+        kinds: &[MemRefGlobal],
+        breach: "that the host stores to is copied into a kernel module",
+        is_breached: |subject, output, global| {
+            let ir = subject.ir;
+            let is_stored_by_host = |&user: &Op| {
+                let is_store = |at: shakedown_core::Use| ir.kind(at.op) == MemRefStore && at.index == 1;
+                let function = ir.enclosing(user, Traits::FUNCTION);
+                ir.kind(user) == MemRefGetGlobal
+                    && ir.uses(ir.results(user)[0]).any(is_store)
+                    && !ir.ancestors(user).any(|outer| ir.kind(outer) == GpuLaunch)
+                    && function.is_some_and(|function| {
+                        subject.users_of(function).is_empty() && stands_in(ir, function, Module)
+                    })
+            };
+            let has_copy = || {
+                let modules = output.children(output.root()).filter(|&op| output.kind(op) == GpuModule);
+                modules
+                    .flat_map(|module| output.children(module))
+                    .any(|op| output.kind(op) == MemRefGlobal && output.loc(op) == ir.loc(global))
+            };
+            !ir.has_attr(global, "constant")
+                && subject.users_of(global).iter().any(is_stored_by_host)
+                && subject.has_own_place(global)
+                && has_copy()
+        },
+    },
+    Duty {
+        kinds: &[GpuLaunch],
+        breach: "gets a kernel with other names or sizes than it should",
+        is_breached: has_wrong_kernel,
+    },
+];
+
+impl Subject<'_> {
+    /// The symbols that the body of `launch` names, or gets as function values, and those that they name in turn.
+    pub(super) fn symbols_reached_by(&self, launch: Op) -> Vec<Op> {
+        let ir = self.ir;
+        let mut pending: Vec<Op> = ir.walk(launch).split_off(1);
+        let captured = pending.iter().flat_map(|&op| ir.operands(op));
+        pending.extend(captured.filter_map(|&value| ir.defined_by(value, FuncConstant)).collect::<Vec<_>>());
+        let (mut reached, mut seen) = (Vec::new(), FxHashSet::default());
+        let table = ir.enclosing(launch, Traits::SYMBOL_TABLE).unwrap_or(ir.root());
+        while let Some(user) = pending.pop() {
+            let outermost = |reference| self.symbols.find(ir, table, *ir.as_symbol_ref(reference)?.first()?);
+            for symbol in
+                ir.symbol_refs(user).into_iter().filter_map(outermost).filter(|&symbol| seen.insert(symbol))
+            {
+                reached.push(symbol);
+                pending.extend(ir.walk(symbol));
+            }
+        }
+        reached
+    }
+}
+
+fn has_wrong_kernel(subject: &Subject, output: &Ir, launch: Op) -> bool {
+    let ir = subject.ir;
+    let Some(call) =
+        subject.made_for(output, launch, GpuLaunchFunc).filter(|_| subject.has_own_place(launch))
+    else {
+        return false;
+    };
+    let Some(kernel) = subject.output_symbols.resolve_attr(output, call, "kernel") else { return false };
+    // A name that is taken gets a suffix.
+    let has_name = |symbol: Option<Op>, request| {
+        let wanted = ir.attr(launch, request).and_then(|name| ir.as_str(*ir.as_symbol_ref(name)?.first()?));
+        let name = symbol.and_then(|symbol| output.as_str(output.symbol_name(symbol)?));
+        wanted.zip(name).is_none_or(|(wanted, name)| name.starts_with(wanted))
+    };
+    let block_size =
+        |axis| ir.constant_integer(ir.operand(launch, axis)?).filter(|size| (1..1 << 31).contains(size));
+    let sizes =
+        ["blockSizeX", "blockSizeY", "blockSizeZ"].map(block_size).into_iter().collect::<Option<Vec<i64>>>();
+    !has_name(Some(kernel), "function")
+        || !has_name(output.parent_op(kernel), "module")
+        || sizes.is_some_and(|sizes| output.integers(kernel, "known_block_size") != sizes)
+}

@@ -8,14 +8,14 @@ use shakedown_core::{Diagnostic, Ir, Op, OpKind, Result, verify};
 use shakedown_engine::generate::Program;
 use shakedown_engine::oracle::meaning::Effort;
 use shakedown_engine::oracle::{
-    Ending, Flags, PRINT_GENERIC, Promise, Run, SKIP_VERIFIER, Skipped, Tool, Verdict, catch_panic,
+    Ending, Flags, Kind, PRINT_GENERIC, Promise, Run, SKIP_VERIFIER, Skipped, Tool, Verdict, catch_panic,
     check_meaning, first_error, invalid_output, normalize,
 };
 use shakedown_passes::PassInfo;
 
 use super::misprints::Misprints;
 use super::nesting;
-use crate::tool::OutsideTool;
+use crate::tool::{Frames, OutsideTool};
 
 const PROGRAMS_PER_CHUNK: usize = 12;
 /// The first round finds the programs that are refused, and the second gets the output of the others.
@@ -97,6 +97,8 @@ impl<'a> Screen<'a> {
         pending.retain(|&at| {
             sitting.programs[at].promise != Promise::None && sitting.programs[at].ir.resources.is_empty()
         });
+        // One refusal loses the output of a whole chunk, so those that are likely go together.
+        pending.sort_by_key(|&at| sitting.programs[at].promise != Promise::MustSucceed);
         let mut deaths = 0;
         for _ in 0..NESTED_ROUNDS {
             if pending.len() < FEWEST_TO_NEST || deaths >= MOST_DEATHS {
@@ -106,11 +108,17 @@ impl<'a> Screen<'a> {
             let chunks = members.chunks(PROGRAMS_PER_CHUNK);
             let texts: Vec<String> =
                 chunks.clone().map(|chunk| nesting::join(sitting.texts_of(chunk).into_iter())).collect();
-            let runs = self.tool.run_many(&texts.iter().map(String::as_str).collect::<Vec<_>>(), &flags);
+            let runs = self.tool.classify_many(
+                &texts.iter().map(String::as_str).collect::<Vec<_>>(),
+                &flags,
+                Frames::Bare,
+            );
             for (chunk, run) in chunks.zip(runs.unwrap_or_default()) {
                 match run {
                     Some(Run::Output(text)) => sitting.compare_modules(chunk, &text),
                     Some(Run::Error(errors)) => pending.extend(self.settle_errors(sitting, chunk, &errors)),
+                    // Each death is repeated apart, and to wait out a hang twice costs more than nesting saves.
+                    Some(Run::Failed(finding)) if finding.kind == Kind::Hang => return Ok(Vec::new()),
                     Some(Run::Failed(_)) => deaths += 1,
                     None => pending.extend(chunk),
                 }

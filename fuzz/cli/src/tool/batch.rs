@@ -19,7 +19,12 @@ const MOST_BYTES_SCANNED: usize = 64 << 20;
 impl OutsideTool {
     /// How each of `programs` would have ended alone, for one at least. That is `None` for those that did not fit, and
     /// if the tool dies, for the later programs and the earlier ones whose output died with it.
-    pub fn execute_many(&self, arguments: &[String], programs: &[&str]) -> Result<Vec<Option<Finished>>> {
+    pub fn execute_many(
+        &self,
+        arguments: &[String],
+        programs: &[&str],
+        frames: Frames,
+    ) -> Result<Vec<Option<Finished>>> {
         let (mut runs, count) = (Vec::new(), programs.len());
         let programs = &programs[..how_many_fit(programs)];
         if programs.len() > 1 && !programs.iter().any(|program| program.contains(CASE_SEPARATOR)) {
@@ -29,7 +34,7 @@ impl OutsideTool {
             let run_all = |frames| self.execute_batch(&splitting, &input, programs.len() as u32, frames);
             runs = divide(run_all(Frames::Bare)?, programs.len()).unwrap_or_default();
             let last = runs.len().saturating_sub(1);
-            if let Some(Some(fatal)) = runs.last_mut() {
+            if let (Some(Some(fatal)), Frames::Named) = (runs.last_mut(), frames) {
                 // Most crashes come again without the programs before them, which is far cheaper.
                 let run_last = |frames| self.execute_batch(arguments, programs[last], 1, frames);
                 for rerun in [&run_last as &dyn Fn(Frames) -> Result<Finished>, &run_all] {

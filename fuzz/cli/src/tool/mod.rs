@@ -37,7 +37,7 @@ pub struct OutsideTool {
 
 /// How the tool is to print its stack if it dies.
 #[derive(Clone, Copy)]
-enum Frames {
+pub enum Frames {
     Bare,
     Named,
 }
@@ -169,6 +169,17 @@ impl OutsideTool {
         Ok(Run::Failed(Finding::new(Kind::Crash, crash::signature(&ending, &stderr), abridge(&stderr))))
     }
 
+    /// [`Tool::run_many`], in which only named frames give a crash its signature.
+    pub fn classify_many(
+        &self,
+        programs: &[&str],
+        flags: &Flags,
+        frames: Frames,
+    ) -> Result<Vec<Option<Run>>> {
+        let runs = self.execute_many(&flags.arguments(), programs, frames)?.into_iter();
+        runs.map(|run| run.map(|finished| self.classify(finished)).transpose()).collect()
+    }
+
     fn refusal(&self, errors: String) -> Result<Run> {
         let first_line = errors.lines().next().unwrap_or_default();
         if !first_line.starts_with("<stdin>") && FLAG_ERRORS.iter().any(|words| first_line.contains(words)) {
@@ -184,8 +195,7 @@ impl Tool for OutsideTool {
     }
 
     fn run_many(&self, programs: &[&str], flags: &Flags) -> Result<Vec<Option<Run>>> {
-        let runs = self.execute_many(&flags.arguments(), programs)?.into_iter();
-        runs.map(|run| run.map(|finished| self.classify(finished)).transpose()).collect()
+        self.classify_many(programs, flags, Frames::Named)
     }
 }
 

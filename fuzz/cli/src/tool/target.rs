@@ -62,7 +62,7 @@ impl Target {
     /// The same compiler with a time limit that suits small programs, going by how long it takes to start.
     pub fn impatient(&self) -> Result<Self> {
         const STARTS: u32 = 6;
-        const LEAST: Duration = Duration::from_millis(200);
+        const LEAST: Duration = Duration::from_millis(120);
         let started = Instant::now();
         self.tool.run("", &Flags::default())?;
         let limits = self.tool.limits();

@@ -27,6 +27,8 @@ bitflags::bitflags! {
         const UNREGISTERED = 1 << 7;
         /// An affine op carries a tensor, and so stays if unknown ops are allowed.
         const AFFINE_TENSORS = 1 << 8;
+        /// A `ub.poison` does not say how large its buffer would be.
+        const UNSIZED_POISON = 1 << 9;
     }
 }
 
@@ -104,7 +106,8 @@ pub(super) fn must_succeed(pipeline: &Pipeline, outline: Outline) -> bool {
     let mut is_sure = |pass: &Pass| match pass.info.name {
         ONE_SHOT => {
             let options = &pass.options;
-            let mut accepted = Risks::all() - Risks::FORCED_IN_PLACE - Risks::FUNCTION_VALUE;
+            let mut accepted =
+                Risks::all() - Risks::FORCED_IN_PLACE - Risks::FUNCTION_VALUE - Risks::UNSIZED_POISON;
             accepted.set(Risks::LOOP_YIELDS_TENSOR, options.flag(ALLOCS_FROM_LOOPS));
             accepted.set(Risks::SEVERAL_BLOCKS, options.flag(BOUNDARIES));
             accepted.set(Risks::AFFINE_TENSORS, !options.flag("allow-unknown-ops"));

@@ -10,7 +10,7 @@ use shakedown_engine::reduce::{Predicate, Settings};
 
 use super::premise::Premise;
 use crate::tool::process::{self, End, Finished, Limits};
-use crate::tool::{Target, split_command};
+use crate::tool::{Frames, Target, split_command};
 
 pub enum Goal {
     /// The same kind, pass and signature.
@@ -106,7 +106,7 @@ impl Predicate for Quest<'_> {
                 Ok(vec![Some(false); cases.len()])
             }
             (Goal::Message(text), Some(flags)) if !self.target.is_own => {
-                let runs = self.target.tool.execute_many(&flags.arguments(), &programs)?;
+                let runs = self.target.tool.execute_many(&flags.arguments(), &programs, Frames::Named)?;
                 Ok(runs.iter().map(|run| Some(says(run.as_ref()?, text))).collect())
             }
             _ => cases.iter().map(|case| self.holds(case).map(Some)).collect(),

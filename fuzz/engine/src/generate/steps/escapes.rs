@@ -2,6 +2,7 @@
 
 use shakedown_core::{OpKind, Type, Value};
 
+use super::relays::yielding;
 use crate::generate::feature::Feature;
 use crate::generate::form::{Carrier, Form};
 use crate::generate::generator::{Emit, Generator, Step, op};
@@ -17,7 +18,7 @@ impl Generator<'_> {
         self.risks |= Risks::FREES;
         let form = self.static_form(Carrier::Buffer, self.swarm.sizes, self.swarm.element);
         let shelf_form = self.static_form(Carrier::Buffer, &[count], form.ty);
-        let shelf = self.allocate(OpKind::MemRefAlloca, shelf_form);
+        let mut shelf = self.allocate(OpKind::MemRefAlloca, shelf_form);
         let mut in_reach = None;
         if count > 1 {
             let body = self.region(count, &[Type::INDEX], |this, counter| {
@@ -25,6 +26,18 @@ impl Generator<'_> {
                 op(OpKind::ScfYield)
             });
             self.counted_loop(count).region(body).emit(self);
+        } else if self.draw.one_in(3) {
+            let body = self.region(1, &[], |this, _| {
+                let (inner, place) = (this.allocate(OpKind::MemRefAlloc, shelf_form), this.index(0));
+                this.shelve(form, inner, place);
+                // What the region has shelved leaves it in a copy, or with its shelf.
+                if this.draw.flip() {
+                    op(OpKind::MemRefCopy).operand(inner.value).operand(shelf.value).emit(this);
+                    return yielding(shelf.value);
+                }
+                yielding(this.relay(inner).value)
+            });
+            shelf.value = op(OpKind::ScfExecuteRegion).region(body).value(self, shelf_form.ty);
         } else if self.draw.flip() {
             let place = self.index(0);
             let body = self.region(1, &[], |this, _| {

@@ -76,6 +76,9 @@ impl Generator<'_> {
     pub fn allocating_call(&mut self) -> Step {
         self.require_room(1)?;
         let (form, name) = (self.new_form(Carrier::Buffer), self.new_name("make"));
+        if self.wants(Feature::ByteViews) {
+            return self.call_for_views(name, form);
+        }
         let sizes = self.dynamic_sizes(form);
         let arguments = vec![self.form(Type::INDEX, &[]); sizes.len()];
         // Run on arguments of the oracles' own, it has other sizes than `form` says, so it only fills the buffer.
@@ -94,6 +97,25 @@ impl Generator<'_> {
         self.define(name, body, &[form], false);
         self.call_of(name, &sizes).keep(self, form);
         Some(())
+    }
+
+    /// Calls a function that returns a view of bytes, and either those bytes or a choice of it and another view.
+    fn call_for_views(&mut self, name: Attr, form: Form) -> Step {
+        let mut results = vec![form; 2];
+        let body =
+            self.function_body(self.scope_of(self.scope.block), OpKind::FuncReturn, &[], &[], |this| {
+                let (view, mut second) = this.view_of_new_bytes(form);
+                if this.draw.flip() {
+                    let ((other, _), condition) = (this.view_of_new_bytes(form), this.condition());
+                    second =
+                        Item::new(this.either(condition, view.value, other.value).value(this, form.ty), form);
+                }
+                results[1] = second.form;
+                op(OpKind::FuncReturn).operands([view.value, second.value])
+            });
+        self.define(name, body, &results, false);
+        let call = self.any_call_of(name, &[], &types(&results)).emit(self);
+        self.consume(Item::new(self.ir.results(call)[0], form))
     }
 
     /// Passes `item` to a new function that overwrites one element of it.

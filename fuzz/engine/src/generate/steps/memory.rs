@@ -22,7 +22,7 @@ impl Generator<'_> {
     pub fn global(&mut self) -> Step {
         let known = self.draw.choose(&self.module.globals).filter(|_| !self.draw.one_in(4));
         let Global { reference, form, is_mutable } = known.unwrap_or_else(|| self.new_global());
-        let may_write = is_mutable && !self.scope.is_unordered;
+        let may_write = is_mutable && self.may_write_globals();
         if is_mutable && self.scope.is_on_device {
             self.risks |= Risks::UNFIT_FOR_DEVICE;
         }
@@ -54,7 +54,8 @@ impl Generator<'_> {
         self.observe_from(visible);
         // Any newer value may be a view of the buffer.
         self.frame.pool.truncate(visible);
-        let free = op(OpKind::MemRefDealloc).operand(buffer.value).emit(self);
+        let freed = self.maybe(Feature::ManualFrees, |this| this.is_hostile().then(|| this.relay(buffer)));
+        let free = op(OpKind::MemRefDealloc).operand(freed.unwrap_or(buffer).value).emit(self);
         if self.wants(Feature::ManualFrees) {
             let allocation =
                 self.ir.defining_op(buffer.value).filter(|_| !(self.is_hostile() && self.draw.flip()));
@@ -78,9 +79,16 @@ impl Generator<'_> {
             (0..self.draw.within(0..=most)).filter_map(|_| self.draw.choose(&owned)).collect()
         };
         let (mut freed, mut retained) = (some(if is_long { LONG_LIST } else { 3 }), some(2));
-        if let Some(view) = self.maybe(Feature::ByteViews, |this| Some(this.view_of_new_bytes())) {
-            freed.extend(view.origin.map(|bytes| Item::new(bytes, view.form)));
-            retained.push(view);
+        if self.wants(Feature::ByteViews) {
+            let form = self.new_form(Carrier::Buffer);
+            let [(first, first_bytes), (second, second_bytes)] =
+                [(); 2].map(|()| self.view_of_new_bytes(form));
+            let condition = self.condition();
+            freed.extend([first_bytes, second_bytes]);
+            retained.push(Item::new(
+                self.either(condition, first.value, second.value).value(self, form.ty),
+                form,
+            ));
         }
         retained.iter_mut().for_each(|item| *item = self.relay(*item));
         retained.extend(self.pick(|this, item| this.cx.is_memref(item.form.ty)));
@@ -163,22 +171,23 @@ impl Generator<'_> {
 
     /// Elements of another type, seen in a buffer of bytes.
     pub fn byte_view(&mut self) -> Step {
-        let view = self.view_of_new_bytes();
+        let form = self.new_form(Carrier::Buffer);
+        let (view, _) = self.view_of_new_bytes(form);
         self.keep(view);
         self.maybe(Feature::Selects, Self::select);
         Some(())
     }
 
-    fn view_of_new_bytes(&mut self) -> Item {
+    /// Gives the view and the bytes.
+    pub fn view_of_new_bytes(&mut self, form: Form) -> (Item, Item) {
         const ELEMENT_BYTES: i64 = 8;
-        let form = self.new_form(Carrier::Buffer);
         let shift = ELEMENT_BYTES * self.draw.within(0..=1);
         let bytes = self.static_form(Carrier::Buffer, &[shift + ELEMENT_BYTES * self.count(form)], Type::I8);
         let bytes = self.allocate(OpKind::MemRefAlloc, bytes);
         let view = op(OpKind::MemRefView).operand(bytes.value).operand(self.index(shift));
         let view = Item::new(view.operands(self.dynamic_sizes(form)).value(self, form.ty), form);
         self.initialize(view);
-        Item { origin: Some(bytes.value), ..view }
+        (view, bytes)
     }
 
     /// `to_tensor restrict` of a buffer that nothing else uses, but for a later read if it is not `writable`.
@@ -281,11 +290,22 @@ impl Generator<'_> {
         buffer
     }
 
+    /// The threads of a hostile kernel may race for one.
+    fn may_write_globals(&self) -> bool {
+        !self.scope.is_unordered || self.scope.is_on_device && self.is_hostile()
+    }
+
     fn new_global(&mut self) -> Global {
         let (carrier, element, name) = (self.carrier(), self.new_element(), self.new_name("g"));
         let form = self.static_form(carrier, self.swarm.sizes, element);
-        let is_mutable = !self.scope.is_unordered && !self.draw.one_in(3);
-        let contents = self.dense_elements(self.tensor_type(self.swarm.sizes, element));
+        let is_mutable = self.may_write_globals() && !self.draw.one_in(3);
+        // The value of an `ml_program.global` need not have its type.
+        let (sizes, element) = match self.draw.below(16) {
+            0 if self.is_hostile() && carrier == Carrier::Tensor => (&[5][..], element),
+            1 if self.is_hostile() && carrier == Carrier::Tensor => (self.swarm.sizes, Type::I16),
+            _ => (self.swarm.sizes, element),
+        };
+        let contents = self.dense_elements(self.tensor_type(sizes, element));
         let global = match carrier {
             Carrier::Tensor => op(OpKind::MlProgramGlobal)
                 .attr("value", contents)

@@ -11,6 +11,7 @@ use shakedown_core::{Attr, AttrData, DYNAMIC, OpKind, Shape, Type};
 use crate::generate::feature::Feature;
 use crate::generate::form::{Carrier, Form};
 use crate::generate::generator::{Emit, Generator, Step, op};
+use crate::generate::pipeline::Risks;
 use crate::generate::pool::Item;
 
 impl Generator<'_> {
@@ -20,7 +21,12 @@ impl Generator<'_> {
         let value = match (self.draw.below(5), self.carrier_of(form)) {
             (0 | 1, _) if self.frame.is_open => self.ir.add_argument(self.frame.entry, form.ty),
             (2, Some(_)) if is_plain => self.blank(form).value,
-            (3, _) if self.settings.allows(OpKind::UbPoison) => op(OpKind::UbPoison).value(self, form.ty),
+            (3, _) if self.settings.allows(OpKind::UbPoison) => {
+                if self.cx.is_tensor(form.ty) && !self.cx.has_static_shape(form.ty) {
+                    self.risks |= Risks::UNSIZED_POISON;
+                }
+                op(OpKind::UbPoison).value(self, form.ty)
+            }
             _ => {
                 let name = self.new_name("source");
                 self.declare(name, self.cx.function_type([], [form.ty]));
@@ -105,11 +111,14 @@ impl Generator<'_> {
             return Some(());
         }
         let tensor = Form { ty: self.tensor_type(self.shape(form), self.element(form)), ..form };
-        op(OpKind::BufferizationToTensor)
+        let tensor = op(OpKind::BufferizationToTensor)
             .operand(buffer.value)
             .attr("restrict", Attr::UNIT)
             .attr("writable", self.draw.flip().then_some(Attr::UNIT))
             .keep(self, tensor);
+        if self.draw.flip() {
+            self.update(tensor);
+        }
         Some(())
     }
 
@@ -152,7 +161,7 @@ impl Generator<'_> {
                 ]
             }
             _ => {
-                let mut number = || self.draw.one_of([1, 2, 7, -1, DYNAMIC]);
+                let mut number = || self.draw.one_of([1, 1, 2, 2, 7, -1, DYNAMIC]);
                 let strides: Shape = (0..rank).map(|_| number()).collect();
                 let offset = self.draw.one_of([0, 3, DYNAMIC]);
                 return self.cx.intern_attr(AttrData::Strided(Strided { offset, strides }));

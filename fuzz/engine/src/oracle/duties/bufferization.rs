@@ -11,6 +11,7 @@ use super::{Duty, Subject};
 
 pub(super) const BOUNDARIES: &str = "bufferize-function-boundaries";
 pub(super) const ALLOW_UNKNOWN: &str = "allow-unknown-ops";
+const LAYOUTS: &str = "function-boundary-type-conversion";
 const WRITES: &[OpKind] = &[TensorInsert, LinalgFill, LinalgGeneric, VectorTransferWrite];
 
 pub(super) const COPIES: &[Duty] = &[
@@ -25,6 +26,33 @@ pub(super) const COPIES: &[Duty] = &[
         kinds: &[TensorExtractSlice],
         breach: "that is updated and put back gets a new buffer",
         is_breached: |subject, output, op| subject.allocates_for(output, op) && subject.is_put_back(op),
+    },
+    Duty {
+        kinds: &[TensorExtractSlice],
+        breach: "of a constant that is only read gets a new buffer",
+        is_breached: |subject, output, op| {
+            let (ir, whole) = (subject.ir, subject.ir.operands(op)[0]);
+            let lead = |at: Use| match ir.kind(at.op) {
+                TensorExtractSlice => Lead::GoesOn(ir.results(at.op)[0]),
+                _ if only_reads(ir, at) => Lead::Ends,
+                _ => Lead::IsLost,
+            };
+            ir.defined_by(whole, ArithConstant).is_some()
+                && subject.allocates_for(output, op)
+                && follow(ir, whole, lead).is_some()
+        },
+    },
+    Duty {
+        kinds: &[FuncFunc],
+        breach: "copies a result whose layout it was to infer",
+        is_breached: |subject, output, function| {
+            let ir = subject.ir;
+            let has_copy =
+                |exit| subject.made_for(output, exit, MemRefAlloc).is_some() && subject.has_own_place(exit);
+            subject.option(LAYOUTS).is_none()
+                && sole_return(ir, function).is_some_and(has_copy)
+                && ir.find_all(function, FuncCall).is_empty()
+        },
     },
     Duty {
         kinds: &[LinalgFill],
@@ -210,8 +238,19 @@ impl Subject<'_> {
         let &[result] = ir.results(write) else { return None };
         let at = before_update(ir, result)?;
         let tensor = ir.used_value(at);
-        let is_over = |other: Use| other == at || only_reads(ir, other) && precedes(ir, other.op, write);
-        let is_plain = self.works_alone(write) && ir.defining_block(tensor) == ir.parent_block(write);
+        let is_over = |other: Use| {
+            other == at
+                || ir.kind(other.op) == TensorDim
+                || only_reads(ir, other) && precedes(ir, other.op, write)
+        };
+        let arm = ir.parent_op(write).filter(|&outer| {
+            ir.kind(outer) == ScfIf && has_one_use(ir, tensor) && ir.defining_op(tensor).is_some()
+        });
+        let is_near = [Some(write), arm]
+            .into_iter()
+            .flatten()
+            .any(|op| ir.defining_block(tensor) == ir.parent_block(op));
+        let is_plain = self.works_alone(write) && is_near;
         (is_plain
             && self.stays_apart(result)
             && follow(ir, tensor, |at| if is_over(at) { Lead::Ends } else { Lead::IsLost }).is_some())
@@ -287,7 +326,7 @@ fn has_wrong_layout(subject: &Subject, output: &Ir, function: Op) -> bool {
     let (old, new) = (ir.signature(function), output.signature(function));
     let is_converted =
         |&(&old, &new): &(&Type, &Type)| ir.is_tensor(old) && ir.rank(old).is_some() && output.is_memref(new);
-    let choice = subject.option("function-boundary-type-conversion").unwrap_or("infer-layout-map");
+    let choice = subject.option(LAYOUTS).unwrap_or("infer-layout-map");
     let is_as_stated = |ty| {
         if choice == "identity-layout-map" { !has_layout(output, ty) } else { is_fully_dynamic(output, ty) }
     };

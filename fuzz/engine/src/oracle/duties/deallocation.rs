@@ -38,6 +38,35 @@ pub(super) const OWNERSHIP: &[Duty] = &[
         },
     },
     Duty {
+        kinds: &[Opaque],
+        breach: "is accepted, though a buffer leaves its region",
+        is_breached: |subject, output, op| {
+            let ir = subject.ir;
+            let hands_out_own = |exit: Op| {
+                let is_own = |&value: &Value| {
+                    ir.defined_by(value, MemRefAlloc)
+                        .is_some_and(|maker| !ir.has_attr(maker, MANUAL) && precedes(ir, maker, exit))
+                };
+                ir.successors(exit).is_empty() && ir.operands(exit).iter().any(is_own)
+            };
+            !output.is_erased(op)
+                && is_in_function(ir, op)
+                && ir
+                    .body(op)
+                    .and_then(|body| ir.last_op(body))
+                    .is_some_and(|exit| ir.opaque(exit).is_some() && hands_out_own(exit))
+        },
+    },
+    Duty {
+        kinds: &[UbPoison],
+        breach: "that is returned as a memref is left",
+        is_breached: |subject, output, op| {
+            let (ir, poison) = (subject.ir, subject.ir.results(op)[0]);
+            let is_returned = |at: Use| ir.kind(at.op) == FuncReturn && subject.is_in_plain_sight(at.op);
+            !output.is_erased(op) && ir.is_memref(ir.type_of(poison)) && ir.uses(poison).any(is_returned)
+        },
+    },
+    Duty {
         kinds: &[BufferizationToTensor],
         breach: "is handed on after its buffer is freed",
         is_breached: |_, output, op| {
@@ -45,7 +74,11 @@ pub(super) const OWNERSHIP: &[Duty] = &[
             let is_freed_before =
                 |user: Op| frees_of(output, *buffer).any(|free| precedes(output, free, user));
             let mut users = output.uses(*tensor).map(|at| at.op);
-            users.any(|user| output.has_trait(user, Traits::TERMINATOR) && is_freed_before(user))
+            users.any(|user| {
+                output.has_trait(user, Traits::TERMINATOR)
+                    && output.successors(user).is_empty()
+                    && is_freed_before(user)
+            })
         },
     },
     Duty {

@@ -1,4 +1,4 @@
-//! The duty of `eliminate-empty-tensors`.
+//! The duties of the passes on empty tensors.
 
 use shakedown_core::OpKind::*;
 use shakedown_core::{Ir, Op, Value};
@@ -12,6 +12,19 @@ pub(super) const ELIMINATION: &[Duty] = &[Duty {
     is_breached: keeps_empty_source,
 }];
 
+pub(super) const ALLOCATION: &[Duty] = &[Duty {
+    kinds: &[TensorDim],
+    breach: "of a static tensor is left",
+    is_breached: |subject, output, op| {
+        let (ir, &[tensor, dim]) = (subject.ir, subject.ir.operands(op)) else { return false };
+        let is_in_range =
+            |dim: i64| ir.rank(ir.type_of(tensor)).is_some_and(|rank| (0..rank as i64).contains(&dim));
+        !output.is_erased(op)
+            && ir.has_static_shape(ir.type_of(tensor))
+            && ir.constant_integer(dim).is_some_and(is_in_range)
+    },
+}];
+
 /// The source is one write to an empty tensor, and its place exists before that write.
 fn keeps_empty_source(subject: &Subject, output: &Ir, insertion: Op) -> bool {
     let ir = subject.ir;
@@ -21,6 +34,7 @@ fn keeps_empty_source(subject: &Subject, output: &Ir, insertion: Op) -> bool {
     let empty = ir.used_value(write);
     ir.defined_by(empty, TensorEmpty).is_some()
         && output.used_value(write) == empty
+        && !place.contains(&empty)
         && !ir.results(insertion).is_empty()
         && precedes(ir, write.op, insertion)
         && ir.parent_op(insertion) != Some(ir.root())

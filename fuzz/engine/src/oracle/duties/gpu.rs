@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use shakedown_core::OpKind::*;
-use shakedown_core::{Ir, Op, Traits, Value};
+use shakedown_core::{Ir, Op, Traits, Use, Value};
 
 use super::uses::stands_in;
 use super::{Duty, Subject};
@@ -19,33 +19,7 @@ pub(super) const SINKING: &[Duty] = &[Duty {
 }];
 
 pub(super) const OUTLINING: &[Duty] = &[
-    Duty {
-        kinds: &[MemRefGlobal],
-        breach: "that the host stores to is copied into a kernel module",
-        is_breached: |subject, output, global| {
-            let ir = subject.ir;
-            let is_stored_by_host = |&user: &Op| {
-                let is_store = |at: shakedown_core::Use| ir.kind(at.op) == MemRefStore && at.index == 1;
-                let function = ir.enclosing(user, Traits::FUNCTION);
-                ir.kind(user) == MemRefGetGlobal
-                    && ir.uses(ir.results(user)[0]).any(is_store)
-                    && !ir.ancestors(user).any(|outer| ir.kind(outer) == GpuLaunch)
-                    && function.is_some_and(|function| {
-                        subject.users_of(function).is_empty() && stands_in(ir, function, Module)
-                    })
-            };
-            let has_copy = || {
-                let modules = output.children(output.root()).filter(|&op| output.kind(op) == GpuModule);
-                modules
-                    .flat_map(|module| output.children(module))
-                    .any(|op| output.kind(op) == MemRefGlobal && output.loc(op) == ir.loc(global))
-            };
-            !ir.has_attr(global, "constant")
-                && subject.users_of(global).iter().any(is_stored_by_host)
-                && subject.has_own_place(global)
-                && has_copy()
-        },
-    },
+    Duty { kinds: &[MemRefGlobal], breach: "that is stored to is split into several", is_breached: is_split },
     Duty {
         kinds: &[GpuLaunch],
         breach: "gets a kernel with other names or sizes than it should",
@@ -73,6 +47,28 @@ impl Subject<'_> {
         }
         reached
     }
+}
+
+/// Whether more than one of the host and the kernel modules have memory of their own for `global`.
+fn is_split(subject: &Subject, output: &Ir, global: Op) -> bool {
+    let (ir, users) = (subject.ir, subject.users_of(global));
+    let is_stored_to = |&user: &Op| {
+        let is_store = |at: Use| ir.kind(at.op) == MemRefStore && at.index == 1;
+        ir.kind(user) == MemRefGetGlobal && ir.uses(ir.results(user)[0]).any(is_store)
+    };
+    if ir.has_attr(global, "constant") || !users.iter().any(is_stored_to) || !subject.has_own_place(global) {
+        return false;
+    }
+    let is_on_host = |&user: &Op| {
+        let function = ir.enclosing(user, Traits::FUNCTION);
+        !ir.ancestors(user).any(|outer| ir.kind(outer) == GpuLaunch)
+            && function.is_some_and(|function| {
+                subject.users_of(function).is_empty() && stands_in(ir, function, Module)
+            })
+    };
+    let is_copy = |&op: &Op| output.loc(op) == ir.loc(global) && stands_in(output, op, GpuModule);
+    let copies = output.find_all(output.root(), MemRefGlobal).into_iter().filter(is_copy).count();
+    copies + usize::from(users.iter().any(is_on_host)) > 1
 }
 
 fn has_wrong_kernel(subject: &Subject, output: &Ir, launch: Op) -> bool {

@@ -1,10 +1,12 @@
 //! The grounds on which our passes may refuse valid input. A diagnostic that is not listed here, or whose grounds
 //! the op that it points at does not give, is a finding.
 
+use rustc_hash::FxHashSet;
 use shakedown_core::OpKind::*;
 use shakedown_core::dialects::linalg::is_structured;
+use shakedown_core::interpret::MemRef;
 use shakedown_core::ops::Effects;
-use shakedown_core::types::MemRefType;
+use shakedown_core::types::{MemRefType, element_count};
 use shakedown_core::{DYNAMIC, Diagnostic, Ir, Op, Traits, Type, Use, Value};
 
 use super::Subject;
@@ -12,7 +14,7 @@ use super::bufferization::{ALLOW_UNKNOWN, BOUNDARIES, uses_later_tensor};
 use super::signatures::{has_unfit_result, own_allocation};
 use super::uses::{
     Lead, effects, follow, has_layout, has_one_use, has_tensor, holds_scalars, is_fully_dynamic,
-    is_new_tensor, is_unused, sole_return, stands_in,
+    is_new_tensor, is_unused, sole_return, source_of, stands_in,
 };
 use crate::oracle::meaning::MANUAL;
 
@@ -94,7 +96,7 @@ const OF_BUFFERS: &[Ground] = &[
         subject.ir.kind(op) == MemRefRealloc && subject.pass.info.name != "buffer-deallocation-pipeline"
     }),
     ("frees a buffer, which is this pass's job", |subject, op| frees_for_the_pass(subject.ir, op)),
-    ("puts a buffer in memory that may outlast it", |subject, op| may_outlast(subject.ir, op)),
+    ("puts a buffer in memory that may outlast it", may_outlast),
     ("uses a buffer beyond the end of its scope", |subject, op| subject.cannot_hand_on(op)),
     ("is an unknown kind of branch", |subject, op| {
         subject.ir.opaque(op).is_some() && !subject.ir.successors(op).is_empty()
@@ -345,7 +347,7 @@ impl Subject<'_> {
 /// Whether a layout may not be that of a new allocation: it is not strided, runs backwards, overlaps or is half known.
 fn is_awkward(ir: &Ir, ty: Type) -> bool {
     let (Some(layout), Some(shape)) = (ir.strided_layout(ty), ir.shape(ty)) else {
-        return has_layout(ir, ty);
+        return has_layout(ir, ty) && !is_one_to_one(ir, ty);
     };
     let mut steps: Vec<(i64, i64)> = layout.strides.iter().copied().zip(shape.iter().copied()).collect();
     steps.sort_unstable();
@@ -355,6 +357,24 @@ fn is_awkward(ir: &Ir, ty: Type) -> bool {
     let is_spread_out =
         steps.into_iter().try_fold(1, widen).is_some() && (layout.offset >= 0 || layout.offset == DYNAMIC);
     has_layout(ir, ty) && !is_fully_dynamic(ir, ty) && !is_spread_out
+}
+
+/// Whether the affine map of a small, static memref gives each element a place of its own.
+fn is_one_to_one(ir: &Ir, ty: Type) -> bool {
+    let map = ir.as_memref(ty).and_then(|memref| ir.as_map(memref.layout?));
+    let (Some(map), Some(shape)) = (map, ir.shape(ty)) else { return false };
+    let Some(count @ ..=64) = element_count(shape) else { return false };
+    let strides = MemRef::row_major(shape);
+    let place = |position: i64| {
+        map.evaluate(
+            &strides.iter().zip(shape).map(|(stride, size)| position / stride % size).collect::<Vec<_>>(),
+        )
+    };
+    map.symbols == 0
+        && (0..count)
+            .map(place)
+            .collect::<Option<FxHashSet<_>>>()
+            .is_some_and(|places| places.len() as i64 == count)
 }
 
 fn is_small_and_ranked(ir: &Ir, ty: Type) -> bool {
@@ -368,20 +388,34 @@ fn frees_for_the_pass(ir: &Ir, op: Op) -> bool {
         .map(|index| Use { op, index })
         .filter(|&at| effects(ir, at).contains(Effects::FREE));
     let is_own_business = |at: Use| match ir.kind(op) {
-        MemRefDealloc => ir.has_attr(op, MANUAL) && ir.defined_by(ir.used_value(at), MemRefAlloc).is_some(),
+        MemRefDealloc => {
+            ir.has_attr(op, MANUAL) && ir.defined_by(source_of(ir, ir.used_value(at)), MemRefAlloc).is_some()
+        }
         kind => kind == GpuDealloc && ir.defined_by(ir.used_value(at), GpuAlloc).is_some(),
     };
     ir.kind(op) == BufferizationDealloc || freed.any(|at| !is_own_business(at))
 }
 
 /// Not if a buffer goes into memory of its own block that is only loaded from and stored to.
-fn may_outlast(ir: &Ir, op: Op) -> bool {
-    let (MemRefStore, &[stored, container, ..]) = (ir.kind(op), ir.operands(op)) else {
+fn may_outlast(subject: &Subject, op: Op) -> bool {
+    let ir = subject.ir;
+    let stores_as_it_is = |op: Op| {
+        let entry = subject.symbols.resolve_attr(ir, op, "callee").and_then(|callee| ir.body(callee));
+        let is_store = |entry| {
+            ir.first_op(entry).is_some_and(|first| {
+                ir.kind(first) == MemRefStore
+                    && ir.operands(first) == ir.arguments(entry)
+                    && ir.ops(entry).nth(2).is_none()
+            })
+        };
+        ir.kind(op) == MemRefStore || ir.kind(op) == FuncCall && entry.is_some_and(is_store)
+    };
+    let (true, &[stored, container, ..]) = (stores_as_it_is(op), ir.operands(op)) else {
         return matches!(ir.kind(op), FuncCall | FuncCallIndirect | MemRefCopy | AffineStore);
     };
     let is_made = |value| ir.defined_by(value, MemRefAlloc).or(ir.defined_by(value, MemRefAlloca)).is_some();
-    let is_local =
-        is_made(container) && ir.uses(container).all(|at| matches!(ir.kind(at.op), MemRefLoad | MemRefStore));
+    let is_local = is_made(container)
+        && ir.uses(container).all(|at| ir.kind(at.op) == MemRefLoad || stores_as_it_is(at.op));
     !holds_scalars(ir, ir.type_of(container))
         && !(is_local && is_made(stored) && ir.defining_block(stored) == ir.defining_block(container))
 }

@@ -37,6 +37,7 @@ fn duties_of(pass: &str) -> &'static [&'static [Duty]] {
     match pass {
         "one-shot-bufferize" => &[bufferization::COPIES, bufferization::OPTIONS, bufferization::REFUSALS],
         "eliminate-empty-tensors" => &[empty_tensors::ELIMINATION],
+        "empty-tensor-to-alloc-tensor" => &[empty_tensors::ALLOCATION],
         "drop-equivalent-buffer-results" => &[signatures::DROPPING],
         "buffer-results-to-out-params" => &[signatures::OUT_PARAMS],
         "buffer-hoisting" => &[placement::HOISTING],

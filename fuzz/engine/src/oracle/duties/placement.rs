@@ -6,7 +6,8 @@ use shakedown_core::types::element_count;
 use shakedown_core::{Ir, Op, Use, Value};
 
 use super::uses::{
-    Lead, Uses, access_lead, follow, has_layout, holds_scalars, is_captured, precedes, stands_in,
+    Lead, Uses, access_lead, follow, has_layout, holds_scalars, is_captured, may_run_later, precedes,
+    stands_in,
 };
 use super::{Duty, Subject};
 
@@ -108,7 +109,7 @@ impl Subject<'_> {
     fn uses_in_sight(&self, allocation: Op, follows_yields: bool) -> Option<Uses> {
         let (ir, buffer) = (self.ir, self.ir.results(allocation)[0]);
         let lead = |at: Use| match ir.kind(at.op) {
-            ScfYield if follows_yields && stands_in(ir, at.op, ScfIf) => {
+            ScfYield if follows_yields && stands_in(ir, at.op, ScfIf) && !may_run_later(ir, at.op) => {
                 let flows = ir.flows(ir.parent_op(at.op).unwrap_or(at.op));
                 let flow = flows.iter().find(|flow| flow.sender == at.op && flow.target == Target::Results);
                 flow.map_or(Lead::IsLost, |flow| Lead::GoesOn(flow.receivers[at.index]))

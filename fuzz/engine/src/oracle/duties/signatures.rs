@@ -1,7 +1,8 @@
 //! The duties of the passes that change what functions return.
 
 use shakedown_core::OpKind::*;
-use shakedown_core::{Ir, Op, Type, Use, Value};
+use shakedown_core::ops::Effects;
+use shakedown_core::{Ir, Op, Traits, Type, Use, Value};
 
 use super::uses::{Lead, access_lead, follow, has_layout, holds_scalars, is_fully_dynamic, sole_return};
 use super::{Duty, Subject};
@@ -34,10 +35,11 @@ pub(super) const OUT_PARAMS: &[Duty] = &[
         breach: "still returns a buffer that its callers could not tell from a copy",
         is_breached: |subject, output, function| {
             let ir = subject.ir;
-            let is_uncalled = || subject.users_of(function).is_empty();
+            let is_unwatched =
+                || subject.users_of(function).iter().all(|&call| subject.is_followed_by_no_write(call));
             let goes = |&&result: &&Value| {
                 is_ranked_memref(ir, ir.type_of(result))
-                    && (is_uncalled() || own_allocation(ir, result).is_some())
+                    && (is_unwatched() || own_allocation(ir, result).is_some())
             };
             let kept = |exit| ir.operands(exit).iter().filter(|result| !goes(result)).count();
             subject
@@ -82,6 +84,31 @@ const KEEPS_PUBLIC_TYPES: Duty = Duty {
 impl Subject<'_> {
     pub(super) fn may_change(&self, function: Op) -> bool {
         !self.ir.is_public(function) || self.flag(PUBLIC_TOO)
+    }
+
+    /// Whether `call` runs once, in a function that is not called itself, and only a few reads come after it.
+    fn is_followed_by_no_write(&self, call: Op) -> bool {
+        const MOST_SEEN: usize = 64;
+        let ir = self.ir;
+        let may_write = |op: Op| match ir.kind(op) {
+            FuncCall => {
+                self.symbols.resolve_attr(ir, op, "callee").is_none_or(|callee| ir.body(callee).is_some())
+            }
+            _ => {
+                ir.has_trait(op, Traits::UNKNOWN_EFFECTS)
+                    || ir
+                        .def(op)
+                        .operands
+                        .iter()
+                        .any(|group| group.effects.intersects(Effects::WRITE | Effects::FREE))
+            }
+        };
+        let later: Vec<Op> =
+            std::iter::successors(ir.next_op(call), |&op| ir.next_op(op)).take(MOST_SEEN).collect();
+        let is_outermost = |caller: Op| sole_return(ir, caller).is_some() && self.users_of(caller).is_empty();
+        later.len() < MOST_SEEN
+            && ir.parent_op(call).is_some_and(is_outermost)
+            && !later.into_iter().flat_map(|op| ir.walk(op)).any(may_write)
     }
 
     fn changeable_return(&self, function: Op) -> Option<Op> {

@@ -39,16 +39,17 @@ pub(super) fn effects(ir: &Ir, at: Use) -> Effects {
     group.map_or(Effects::empty(), |(group, _)| group.effects)
 }
 
+/// Whether `op` is inside an unknown op, or one that gives a token.
+pub(super) fn may_run_later(ir: &Ir, op: Op) -> bool {
+    let is_token = |&result: &Value| matches!(ir.type_data(ir.type_of(result)), TypeData::Dialect { .. });
+    ir.ancestors(op).any(|outer| ir.opaque(outer).is_some() || ir.results(outer).iter().any(is_token))
+}
+
 /// Follows a memref through views, to accesses that are over when their op is.
 pub(super) fn access_lead(ir: &Ir, at: Use) -> Lead {
     use OpKind::*;
-    let is_deferred = |op: Op| {
-        let gives_token =
-            |&result: &Value| matches!(ir.type_data(ir.type_of(result)), TypeData::Dialect { .. });
-        ir.opaque(op).is_some() || ir.results(op).iter().any(gives_token)
-    };
     match ir.kind(at.op) {
-        _ if ir.ancestors(at.op).any(is_deferred) => Lead::IsLost,
+        _ if may_run_later(ir, at.op) => Lead::IsLost,
         MemRefSubview | MemRefCast | MemRefCollapseShape | MemRefExpandShape => {
             Lead::GoesOn(ir.results(at.op)[0])
         }
@@ -177,4 +178,23 @@ pub(super) fn stands_in(ir: &Ir, op: Op, kind: OpKind) -> bool {
 pub(super) fn sole_return(ir: &Ir, function: Op) -> Option<Op> {
     let &[block] = ir.blocks(*ir.regions(function).first()?) else { return None };
     ir.last_op(block).filter(|&last| ir.kind(last) == OpKind::FuncReturn)
+}
+
+/// What `value` is, seen through casts and through regions that hand on one value from outside.
+pub(super) fn source_of(ir: &Ir, value: Value) -> Value {
+    let yielded = |op: Op, region| {
+        ir.last_op(ir.entry_block(op, region)?).and_then(|exit| ir.operands(exit).first().copied())
+    };
+    let earlier = |&value: &Value| {
+        let op = ir.defining_op(value).filter(|&op| ir.results(op).len() == 1)?;
+        match ir.kind(op) {
+            OpKind::MemRefCast => Some(ir.operands(op)[0]),
+            OpKind::ScfIf => yielded(op, 0).filter(|&first| yielded(op, 1) == Some(first)),
+            OpKind::ScfFor if yielded(op, 0) == ir.arguments(ir.body(op)?).last().copied() => {
+                ir.operands(op).last().copied()
+            }
+            _ => None,
+        }
+    };
+    std::iter::successors(Some(value), earlier).take(MOST_FOLLOWED).last().unwrap_or(value)
 }

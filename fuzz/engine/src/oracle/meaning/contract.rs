@@ -1,6 +1,7 @@
 //! A second run of the input, under the freedoms that upstream's documentation gives its passes.
 //!
-//! - The memory behind `to_tensor ... writable` may be overwritten, so it becomes undefined.
+//! - The memory behind `to_tensor ... writable` may be overwritten, so it becomes undefined. It holds
+//!   every tensor of its shape, unless its type shows that two elements share a place.
 //! - A tensor from `to_tensor` may share its memory, so to use it after that memory changes has no meaning.
 //! - `to_buffer` of such a tensor may be that memory itself.
 //! - Deallocation and out-parameters may copy the memrefs that a function returns.
@@ -19,11 +20,11 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Origin, Run, Stop, Watcher};
 use shakedown_core::ops::Effects;
-use shakedown_core::{Ir, Op, OpKind, Traits};
+use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Traits};
 
 use super::copies::PossibleCopies;
 use super::ownership::{MANUAL, deallocates, is_managed};
-use super::values::{Placement, from_plain, to_plain};
+use super::values::{Placement, from_plain, require_no_overlap, to_plain};
 use super::{Programs, Standard};
 
 const ADDRESS_SHIFT: i64 = 1 << 32;
@@ -87,6 +88,12 @@ impl Freedoms {
     fn lend(&mut self, machine: &mut Machine, op: Op, tensor: Rc<Array>) -> Run<usize> {
         let memory = machine.get(machine.ir.operands(op)[0]).memref()?;
         if machine.ir.has_attr(op, "writable") {
+            let ty = machine.ir.type_of(machine.ir.operands(op)[0]);
+            let is_spelled_out = machine.ir.has_static_shape(ty)
+                && machine.ir.strided_layout(ty).is_some_and(|layout| !layout.strides.contains(&DYNAMIC));
+            if !is_spelled_out {
+                require_no_overlap(machine, &memory)?;
+            }
             let garbage = machine.filled(&memory.sizes, Datum::Undefined)?;
             machine.store_all(&memory, &garbage)?;
             let is_same = |loan: &&mut Loan| loan.memory.buffer == memory.buffer;

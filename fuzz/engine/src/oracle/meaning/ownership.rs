@@ -12,7 +12,7 @@ use super::{Difference, name_of};
 
 pub const MANUAL: &str = "bufferization.manual_deallocation";
 pub const DEALLOCATORS: [&str; 2] = ["ownership-based-buffer-deallocation", "buffer-deallocation-pipeline"];
-/// The passes that, given a program with no leak, give one.
+/// The passes that, given a program, give one that leaks no more.
 const BALANCED: [&str; 10] = [
     "buffer-deallocation-simplification",
     "bufferization-lower-deallocations",
@@ -27,8 +27,8 @@ const BALANCED: [&str; 10] = [
 ];
 
 pub(super) struct Ledger {
-    /// The op that allocated the first heap buffer that nobody can free any more.
-    leak: Option<Op>,
+    /// The ops that allocated the heap buffers which nobody can free any more, one for each.
+    leaks: Vec<Op>,
     /// How many buffers count as kept only because some tensor is returned.
     kept_by_tensors: usize,
     /// The first result that the caller is to free, though it is not on the heap.
@@ -60,7 +60,7 @@ impl Ledger {
             .map(|(buffer, _)| buffer);
         let roots = outer.chain(arguments.iter().filter_map(buffer_of));
         let kept = reachable(machine, roots.chain(owned.iter().map(|&(_, buffer)| buffer)).collect());
-        let leak = machine.buffers().find(|(buffer, info)| {
+        let leaks = machine.buffers().filter(|(buffer, info)| {
             !info.is_freed && !kept.contains(buffer) && is_managed(machine.ir, info.source)
         });
         let kept_by_tensors = machine
@@ -72,7 +72,12 @@ impl Ledger {
         let is_freed =
             |&at: &usize| buffer_of(&arguments[at]).is_some_and(|buffer| machine.buffer(buffer).is_freed);
         let freed_arguments = (0..arguments.len()).filter(is_freed).collect();
-        Self { leak: leak.map(|(_, info)| info.source), kept_by_tensors, unowned_result, freed_arguments }
+        Self {
+            leaks: leaks.map(|(_, info)| info.source).collect(),
+            kept_by_tensors,
+            unowned_result,
+            freed_arguments,
+        }
     }
 
     /// `self` is the output's ledger, and `original` the input's.
@@ -80,9 +85,10 @@ impl Ledger {
         let last_unbalanced = passes.iter().rfind(|pass| !BALANCED.contains(pass));
         let is_deallocated = last_unbalanced.is_some_and(|pass| DEALLOCATORS.contains(pass));
         // With a tensor dropped, a function may show a leak that it had all along.
-        let was_sound = original.leak.is_none() && self.kept_by_tensors >= original.kept_by_tensors;
-        let must_not_leak = is_deallocated || last_unbalanced.is_none() && was_sound;
-        if let Some(source) = self.leak.filter(|_| must_not_leak) {
+        let leaks_more =
+            self.leaks.len() > original.leaks.len() && self.kept_by_tensors >= original.kept_by_tensors;
+        let must_not_leak = is_deallocated || last_unbalanced.is_none() && leaks_more;
+        if let Some(&source) = self.leaks.last().filter(|_| must_not_leak) {
             let maker = match after.kind(source) {
                 OpKind::FuncFunc => format!("@{}", name_of(after, source)),
                 _ => format!("'{}'", after.op_name(source)),

@@ -1,6 +1,7 @@
 //! Plain values, which outlive a run and can be compared across programs: a memref is replaced by its contents.
 
-use shakedown_core::interpret::{Array, Datum, Machine, Number, Origin, Run, Stop, show_datum};
+use rustc_hash::FxHashSet;
+use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Number, Origin, Run, Stop, show_datum};
 use shakedown_core::types::Strided;
 use shakedown_core::{Context, Op, Shape, Type, TypeData};
 
@@ -50,13 +51,18 @@ pub(super) fn from_plain(machine: &mut Machine, ty: Type, plain: &Datum, placeme
         let element = from_plain(machine, memref_type.element, contents.get(index)?, placement)?;
         machine.store(&memref, index, element)
     })?;
-    let is_overlaid = |machine: &mut Machine| {
-        machine.load_all(&memref).is_ok_and(|stored| stored.elements() != contents.elements())
-    };
-    if memref_type.layout.is_some() && !ir.is_memref(memref_type.element) && is_overlaid(machine) {
-        return Err(Stop::unsupported("a layout that puts two elements in one place"));
+    if memref_type.layout.is_some() {
+        require_no_overlap(machine, &memref)?;
     }
     Ok(memref.into())
+}
+
+pub(super) fn require_no_overlap(machine: &mut Machine, memref: &MemRef) -> Run<()> {
+    let mut addresses = FxHashSet::default();
+    machine.for_each_index(&memref.sizes, |_, index| match addresses.insert(memref.address(index)) {
+        true => Ok(()),
+        false => Err(Stop::unsupported("a layout that puts two elements in one place")),
+    })
 }
 
 /// Whether `actual` is `expected` wherever that is defined. All NaNs count as one.
@@ -128,6 +134,6 @@ fn is_nan(cx: &Context, ty: Type, datum: &Datum) -> bool {
 }
 
 fn index_of(position: usize, shape: &[i64]) -> Shape {
-    let strides = shakedown_core::interpret::MemRef::row_major(shape);
+    let strides = MemRef::row_major(shape);
     strides.iter().zip(shape).map(|(stride, size)| position as i64 / stride % size).collect()
 }

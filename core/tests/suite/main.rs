@@ -1,6 +1,7 @@
 //! The tests of the core, one module for each topic.
 
 mod control_flow;
+mod editing;
 mod interpret;
 mod limits;
 mod named_ops;

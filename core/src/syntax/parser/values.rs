@@ -143,6 +143,11 @@ impl<'a> Parser<'a> {
     pub(super) fn in_value_scope<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.values.order.len();
         let read = read(self);
+        // Emptying a table that is well filled is far cheaper than finding each name in it.
+        if outer == 0 && 4 * self.values.order.len() >= self.values.defined.capacity() {
+            self.values.order.clear();
+            self.values.defined.clear();
+        }
         for name in self.values.order.drain(outer..) {
             self.values.defined.remove(name);
         }

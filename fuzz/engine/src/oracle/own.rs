@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use shakedown_core::{Diagnostic, Ir, Result, verify};
-use shakedown_passes::{Pass, Pipeline};
+use shakedown_passes::{Pass, PassInfo, Pipeline};
 
 use super::duties::{Subject, check_device_code, check_duties, check_leftovers, check_loops, has_grounds};
 use super::meaning::{DEALLOCATORS, Effort, Standard, compare_by};
@@ -209,7 +209,7 @@ fn judge_refusal(error: Diagnostic, input: &Ir, subject: &Subject, promise: Prom
         error.message.clone()
     } else if has_lost_its_place(&error, input, pass) {
         format!("no location for: {error}")
-    } else if !has_grounds(subject, &error) {
+    } else if PassInfo::named(pass.info.name).is_some() && !has_grounds(subject, &error) {
         format!("no grounds for: {}", error.message)
     } else {
         return Ending::Refused(error);

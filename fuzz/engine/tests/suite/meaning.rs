@@ -2,7 +2,7 @@
 
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Ir, verify};
-use shakedown_engine::oracle::meaning::{Comparison, Effort, compare};
+use shakedown_engine::oracle::meaning::{Comparison, Effort, Standard, compare, compare_by};
 
 const BUFFERIZE: &str = "one-shot-bufferize";
 const DEALLOCATE: &str = "ownership-based-buffer-deallocation";
@@ -310,4 +310,34 @@ fn a_leak_that_an_unused_tensor_hid_is_not_the_fault_of_the_pass_that_drops_it()
          %t = bufferization.to_tensor %m : M to T  return %t : T }}"
     );
     assert_eq!(judge("canonicalize", &before, &before.replace(unused, "")).difference, None);
+}
+
+const WRITES_THROUGH_RESULT: &str = "func.func private @same(%m: M) -> M { return %m : M }
+    func.func @f(%m: M) { START  %r = call @same(%m) : (M) -> M  memref.store %k, %r[%c0] : M  return }";
+
+#[test]
+fn only_our_out_params_must_keep_an_alias() {
+    let copied = "func.func private @same(%m: M, %out: M) { memref.copy %m, %out : M to M  return }
+        func.func @f(%m: M) { START  %r = memref.alloc() : M  call @same(%m, %r) : (M, M) -> ()
+          memref.store %k, %r[%c0] : M  return }";
+    let difference = |standard| {
+        let (before, after) = (read(WRITES_THROUGH_RESULT), read(copied));
+        let comparison =
+            compare_by(standard, &before, &after, &["buffer-results-to-out-params"], Effort::Quick);
+        comparison.difference.map(|difference| difference.signature)
+    };
+    assert_eq!([Standard::Mlir, Standard::Own].map(difference), [None, Some("changed-value")]);
+}
+
+#[test]
+fn a_leak_is_seen_beside_one_that_the_input_had() {
+    let program =
+        "func.func @f() { %a = memref.alloc() : M  %b = memref.alloc() : M  memref.dealloc %b : M  return }";
+    check("optimize-allocation-liveness", program, program, ("memref.dealloc %b : M", ""), "leak");
+}
+
+#[test]
+fn a_loop_with_no_way_out_is_not_run_to_the_end_of_the_fuel() {
+    let program = "func.func @f() { cf.br ^a  ^a: cf.br ^b  ^b: cf.br ^a }";
+    assert_eq!(judge("cse", program, program).skipped, ["@f: the run never ends"]);
 }

@@ -62,7 +62,7 @@ pub(super) const OWNERSHIP: &[Duty] = &[
         breach: "that is returned as a memref is left",
         is_breached: |subject, output, op| {
             let (ir, poison) = (subject.ir, subject.ir.results(op)[0]);
-            let is_returned = |at: Use| ir.kind(at.op) == FuncReturn && subject.is_in_plain_sight(at.op);
+            let is_returned = |at: Use| ir.kind(at.op) == FuncReturn && !output.is_erased(at.op);
             !output.is_erased(op) && ir.is_memref(ir.type_of(poison)) && ir.uses(poison).any(is_returned)
         },
     },

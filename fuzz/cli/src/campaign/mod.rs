@@ -237,13 +237,17 @@ impl Campaign {
 
     /// Counts a failure as a hit of the known cause that explains it, or else puts it in the backlog.
     fn suspect(&self, program: &Program, flags: Option<&Flags>, finding: &Finding) -> Result<()> {
-        let case = self.case(program, flags);
-        let all_flags = self.with_parts(&case.flags)?;
+        let all_flags = self.with_parts(&flags.cloned().unwrap_or_else(|| program.flags()))?;
         let looks = Looks::new(program, &all_flags);
         let state = &mut *self.state();
         if !state.buckets.explain(finding, &looks) {
             let traits = looks.traits.into_iter().map(String::from).collect();
-            state.backlog.add(Suspicion { case, finding: finding.clone(), traits, all_flags });
+            state.backlog.add(Suspicion {
+                case: self.case(program, flags),
+                finding: finding.clone(),
+                traits,
+                all_flags,
+            });
         }
         Ok(())
     }

@@ -110,9 +110,12 @@ impl Program {
         let note = self
             .broken
             .map(|broken| format!("// Broken: {}, at a {}\n", broken.rule, self.ir.op_name(broken.op)));
+        Case { program: note.unwrap_or_default() + &text, flags: self.flags(), promise: self.promise }
+    }
+
+    pub fn flags(&self) -> Flags {
         let flags = Flags::from(&self.pipeline);
-        let flags = if self.has_unregistered_ops { flags.allowing_unregistered() } else { flags };
-        Case { program: note.unwrap_or_default() + &text, flags, promise: self.promise }
+        if self.has_unregistered_ops { flags.allowing_unregistered() } else { flags }
     }
 }
 

@@ -28,8 +28,10 @@ const APART: [(&[&str], &[&str]); 3] = [
     (&DEALLOCATORS, &DEALLOCATORS),
 ];
 
+type Stage = fn(&mut Hearing) -> Result<(), Ending>;
+
 /// Each stage is done for all programs before the next starts, which keeps its code in the processor's caches.
-const STAGES: [fn(&mut Hearing) -> Result<(), Ending>; 3] =
+const STAGES: [Stage; 3] =
     [|hearing| hearing.run_passes(), |hearing| hearing.check_form(), |hearing| hearing.compare_output()];
 
 /// Applies every oracle to `pipeline` on `input`, which need not verify, with the effort that suits fuzzing.

@@ -56,11 +56,11 @@ impl Calls {
             order.push(root);
         }
         let ops = ir.walk(root);
-        let shifts = ops.iter().flat_map(|&op| ir.results(op)).any(|&value| is_shifted_view(ir, value));
+        let shifts = || ops.iter().flat_map(|&op| ir.results(op)).any(|&value| is_shifted_view(ir, value));
         let stores = ops.iter().any(|&op| ViewFlow::stored_memref(ir, op).is_some());
         calls.assumed = Habits { shifts: false, keeping: stores.then_some(Keeping::ANYTHING) };
         // A caller could not tell which of its buffers a borrowed result shows, if that may be a shifted view.
-        let gives_flags = options.private_function_dynamic_ownership && !shifts;
+        let gives_flags = options.private_function_dynamic_ownership && !shifts();
         let inner = ops.into_iter().filter(|&op| ir.kind(op) == OpKind::FuncFunc && op != root);
         let modules: IndexSet<Op> = inner.filter_map(|function| ir.parent_op(function)).collect();
         for module in modules {

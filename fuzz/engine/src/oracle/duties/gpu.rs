@@ -1,6 +1,5 @@
 //! The duties of the GPU passes. The interpreter gives host and device one memory, so it cannot see a split global.
 
-use rustc_hash::FxHashSet;
 use shakedown_core::OpKind::*;
 use shakedown_core::{Ir, Op, Traits, Use, Value};
 
@@ -26,28 +25,6 @@ pub(super) const OUTLINING: &[Duty] = &[
         is_breached: has_wrong_kernel,
     },
 ];
-
-impl Subject<'_> {
-    /// The symbols that the body of `launch` names, or gets as function values, and those that they name in turn.
-    pub(super) fn symbols_reached_by(&self, launch: Op) -> Vec<Op> {
-        let ir = self.ir;
-        let mut pending: Vec<Op> = ir.walk(launch).split_off(1);
-        let captured = pending.iter().flat_map(|&op| ir.operands(op));
-        pending.extend(captured.filter_map(|&value| ir.defined_by(value, FuncConstant)).collect::<Vec<_>>());
-        let (mut reached, mut seen) = (Vec::new(), FxHashSet::default());
-        let table = ir.enclosing(launch, Traits::SYMBOL_TABLE).unwrap_or(ir.root());
-        while let Some(user) = pending.pop() {
-            let outermost = |reference| self.symbols.find(ir, table, *ir.as_symbol_ref(reference)?.first()?);
-            for symbol in
-                ir.symbol_refs(user).into_iter().filter_map(outermost).filter(|&symbol| seen.insert(symbol))
-            {
-                reached.push(symbol);
-                pending.extend(ir.walk(symbol));
-            }
-        }
-        reached
-    }
-}
 
 /// Whether more than one of the host and the kernel modules have memory of their own for `global`.
 fn is_split(subject: &Subject, output: &Ir, global: Op) -> bool {

@@ -5,6 +5,7 @@
 //! through a pass, and new ops take the location of the one that they were made for.
 
 mod bufferization;
+mod copies;
 mod deallocation;
 mod empty_tensors;
 mod gpu;
@@ -17,6 +18,7 @@ mod subject;
 mod tests;
 mod uses;
 
+use shakedown_core::ops::KindSet;
 use shakedown_core::{Ir, Op, OpKind};
 
 use super::{Finding, Kind};
@@ -35,7 +37,7 @@ struct Duty {
 
 fn duties_of(pass: &str) -> &'static [&'static [Duty]] {
     match pass {
-        "one-shot-bufferize" => &[bufferization::COPIES, bufferization::OPTIONS, bufferization::REFUSALS],
+        "one-shot-bufferize" => &[copies::IN_PLACE, bufferization::OPTIONS, bufferization::REFUSALS],
         "eliminate-empty-tensors" => &[empty_tensors::ELIMINATION],
         "empty-tensor-to-alloc-tensor" => &[empty_tensors::ALLOCATION],
         "drop-equivalent-buffer-results" => &[signatures::DROPPING],
@@ -57,7 +59,7 @@ fn duties_of(pass: &str) -> &'static [&'static [Duty]] {
 pub(super) fn check_duties(subject: &Subject, output: &Ir) -> Result<(), Finding> {
     let ir = subject.ir;
     let duties = || duties_of(subject.pass.info.name).iter().copied().flatten();
-    let mut kinds = shakedown_core::ops::KindSet::default();
+    let mut kinds = KindSet::default();
     duties()
         .flat_map(|duty| duty.kinds)
         .filter(|&&kind| ir.may_have(kind))

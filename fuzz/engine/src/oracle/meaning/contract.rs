@@ -8,6 +8,7 @@
 //! - `dealloc_tensor` may free the memory of any tensor related to its operand, and a pass may touch any
 //!   memref, even one that is poison. A run with either is not judged.
 //! - Deallocation may stop a program that frees by hand a buffer which it has not marked so.
+//! - `memref.realloc` need not free its source, and a gather has no meaning beyond the row that it starts in.
 //! - Buffers may lie at any address.
 //!
 //! Our out-parameters keep every alias that a caller could notice, and our `dealloc_tensor` frees nothing that lives
@@ -118,6 +119,17 @@ impl Watcher for Freedoms {
         {
             return Err(Stop::unsupported("a buffer that is freed by hand, though not marked so"));
         }
+        match (machine.ir.kind(op), &operands[..]) {
+            (OpKind::MemRefRealloc, [Datum::MemRef(old), ..])
+                if machine.ir.kind(machine.buffer(old.buffer).source) == OpKind::FuncFunc =>
+            {
+                return Err(Stop::unsupported("whether a 'memref.realloc' frees a buffer from outside"));
+            }
+            (OpKind::VectorGather, [Datum::Array(_), ..]) if leaves_its_row(machine, op)? => {
+                return Err(Stop::unsupported("a gather from beyond one row of a tensor"));
+            }
+            _ => {}
+        }
         let loans = self.check_use(machine, &operands)?;
         if let (OpKind::BufferizationToBuffer, [Datum::Array(tensor)]) = (machine.ir.kind(op), &operands[..])
         {
@@ -177,6 +189,14 @@ impl Watcher for Freedoms {
         }
         Ok(())
     }
+}
+
+fn leaves_its_row(machine: &Machine, gather: Op) -> Run<bool> {
+    let length = machine.operand(gather, "base")?.shape().last().copied().unwrap_or(1);
+    let start = machine.indices(gather, "offsets")?.last().copied().unwrap_or(0);
+    let room = u128::try_from(length.saturating_sub(start)).unwrap_or(0);
+    let steps = machine.operand(gather, "indices")?.array()?;
+    Ok(steps.elements().iter().any(|step| step.as_bits().is_none_or(|step| step >= room)))
 }
 
 /// Whether some `math` op on floats has become a constant. Libraries differ in the last place of such results.

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use shakedown_core::interpret::{Budget, Cause, Data, Machine, Run};
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Ir, verify};
-use shakedown_engine::generate::{Family, Settings, generate_seeded};
+use shakedown_engine::generate::{Family, Feature, Settings, generate_seeded};
 use shakedown_engine::oracle::meaning::{Difference, Effort, Witness, compare};
 use shakedown_engine::oracle::native::prints_agree;
 use shakedown_passes::Pipeline;
@@ -163,7 +163,9 @@ fn batches(families: &[Family]) -> impl Iterator<Item = (&'static [&'static str]
         |name: &str, usual: u64| std::env::var(name).map_or(usual, |text| text.parse().expect(name));
     let (count, seed) =
         (setting("SHAKEDOWN_NATIVE_PROGRAMS", USUAL_SAMPLE), setting("SHAKEDOWN_NATIVE_SEED", 1));
-    let settings = Settings { families: families.into(), ..Settings::default() };
+    // Deallocation may return a copy in place of an alias, which changes what such a program prints.
+    let features_off = [Feature::AliasedResults].into_iter().collect();
+    let settings = Settings { families: families.into(), features_off, ..Settings::default() };
     let size = BATCH_SIZE.min((count as usize).div_ceil(PIPELINES.len()));
     PIPELINES.into_iter().cycle().zip((0..count).step_by(size)).map(move |(flags, first)| {
         let numbers = (first..count).take(size);

@@ -114,7 +114,8 @@ impl Lifetimes {
                 deferred_until = deferred_until.max(self.timeline.inside(op).end);
             }
             let captures = number < deferred_until || captures_operands(ir, op);
-            let is_returned = ir.has_trait(op, Traits::TERMINATOR) && !hands_on(ir, op)
+            let only_forwards = hands_on(ir, op);
+            let is_returned = ir.has_trait(op, Traits::TERMINATOR) && !only_forwards
                 || ir.opaque(op).is_some() && ir.next_op(op).is_none();
             let elements =
                 ir.operands(op).iter().filter_map(|&container| ir.element_type(ir.type_of(container)));
@@ -123,7 +124,7 @@ impl Lifetimes {
             for (position, operand) in ir.operands(op).iter().enumerate() {
                 let Some(reach) = self.reaches.get_mut(operand) else { continue };
                 let is_taken = ir.kind(op) == OpKind::FuncCall && !only_borrows(op, position);
-                let is_stored = stored.contains(&ir.type_of(*operand));
+                let is_stored = !only_forwards && stored.contains(&ir.type_of(*operand));
                 let at = if is_plain_deallocation(ir, op) { reach.first } else { number };
                 let (is_freed, is_captured) = (frees.contains(&position), captures || is_taken || is_stored);
                 *reach = reach.join(Reach { is_freed, is_captured, is_returned, ..Reach::at(at) });
@@ -147,10 +148,11 @@ impl Lifetimes {
     }
 }
 
-/// Whether the view-flow graph knows who receives the operands of `terminator`.
-fn hands_on(ir: &Ir, terminator: Op) -> bool {
-    Junction::describes(ir, terminator)
-        || ir.parent_op(terminator).is_some_and(|op| Junction::describes(ir, op))
+/// Whether `op` just hands its operands on, to receivers that the view-flow graph knows.
+fn hands_on(ir: &Ir, op: Op) -> bool {
+    Junction::describes(ir, op)
+        || ir.has_trait(op, Traits::TERMINATOR)
+            && ir.parent_op(op).is_some_and(|outer| Junction::describes(ir, outer))
 }
 
 fn gives_handle(ir: &Ir, op: Op) -> bool {

@@ -39,6 +39,8 @@ struct Sitting<'a> {
     texts: Vec<String>,
     flags: Flags,
     verdicts: Vec<Option<Verdict>>,
+    /// What the tool has said of programs that ran nested.
+    errors: Vec<(usize, String)>,
 }
 
 /// Output that we cannot read, and why.
@@ -57,11 +59,12 @@ impl<'a> Screen<'a> {
     pub fn judge(&mut self, programs: &[&Program], flags: &Flags) -> Result<Vec<Option<Verdict>>> {
         let texts = programs.iter().map(|program| program.ir.to_string()).collect();
         let flags = flags.clone().with_driver_flag(ONE_THREAD);
-        let mut sitting = Sitting { programs, texts, flags, verdicts: vec![None; programs.len()] };
+        let mut sitting =
+            Sitting { programs, texts, flags, verdicts: vec![None; programs.len()], errors: Vec::new() };
         let put_off = self.run_nested(&mut sitting)?;
         let mut open = sitting.open();
-        open.retain(|at| !put_off.contains(at));
-        let (mut errors, mut unread) = (Vec::new(), Vec::new());
+        let (mut errors, mut unread) = (std::mem::take(&mut sitting.errors), Vec::new());
+        open.retain(|at| !put_off.contains(at) && errors.iter().all(|(refused, _)| refused != at));
         let runs = run_some(self.tool, &sitting.texts_of(&open), &sitting.flags, MOST_DEATHS)?;
         for (&at, run) in open.iter().zip(runs).filter_map(|(at, run)| Some((at, run?))) {
             match run {
@@ -100,12 +103,13 @@ impl<'a> Screen<'a> {
         // One refusal loses the output of a whole chunk, so those that are likely go together.
         pending.sort_by_key(|&at| sitting.programs[at].promise != Promise::MustSucceed);
         let mut deaths = 0;
-        for _ in 0..NESTED_ROUNDS {
+        for round in 0..NESTED_ROUNDS {
             if pending.len() < FEWEST_TO_NEST || deaths >= MOST_DEATHS {
                 break;
             }
             let members = std::mem::take(&mut pending);
-            let chunks = members.chunks(PROGRAMS_PER_CHUNK);
+            // After a round with no death, all that are left have got through once.
+            let chunks = members.chunks(PROGRAMS_PER_CHUNK * if round > 0 && deaths == 0 { 4 } else { 1 });
             let texts: Vec<String> =
                 chunks.clone().map(|chunk| nesting::join(sitting.texts_of(chunk).into_iter())).collect();
             let runs = self.tool.classify_many(
@@ -116,7 +120,7 @@ impl<'a> Screen<'a> {
             for (chunk, run) in chunks.zip(runs.unwrap_or_default()) {
                 match run {
                     Some(Run::Output(text)) => sitting.compare_modules(chunk, &text),
-                    Some(Run::Error(errors)) => pending.extend(self.settle_errors(sitting, chunk, &errors)),
+                    Some(Run::Error(errors)) => pending.extend(sitting.share_out(chunk, &errors)),
                     // Each death is repeated apart, and to wait out a hang twice costs more than nesting saves.
                     Some(Run::Failed(finding)) if finding.kind == Kind::Hang => return Ok(Vec::new()),
                     Some(Run::Failed(_)) => deaths += 1,
@@ -125,18 +129,6 @@ impl<'a> Screen<'a> {
             }
         }
         Ok(if deaths > 0 && pending.len() >= FEWEST_TO_NEST { pending } else { Vec::new() })
-    }
-
-    /// Returns the programs of a chunk that lost their output through no fault of their own.
-    fn settle_errors(&self, sitting: &mut Sitting, chunk: &[usize], errors: &str) -> Vec<usize> {
-        let mut blameless = Vec::new();
-        for (number, &at) in chunk.iter().enumerate() {
-            match nesting::error_of(errors, number) {
-                Some(error) => sitting.verdicts[at] = self.recall(sitting.programs[at], error),
-                None => blameless.push(at),
-            }
-        }
-        if blameless.len() < chunk.len() { blameless } else { Vec::new() }
     }
 
     /// What `errors` mean, if their message has been explained before.
@@ -216,6 +208,18 @@ impl Sitting<'_> {
 
     fn texts_of(&self, chosen: &[usize]) -> Vec<&str> {
         chosen.iter().map(|&at| self.texts[at].as_str()).collect()
+    }
+
+    /// Returns the programs of a chunk that lost their output through no fault of their own.
+    fn share_out(&mut self, chunk: &[usize], errors: &str) -> Vec<usize> {
+        let mut blameless = Vec::new();
+        for (number, &at) in chunk.iter().enumerate() {
+            match nesting::error_of(errors, number) {
+                Some(error) => self.errors.push((at, error.into())),
+                None => blameless.push(at),
+            }
+        }
+        if blameless.len() < chunk.len() { blameless } else { Vec::new() }
     }
 
     fn compare_modules(&mut self, chunk: &[usize], text: &str) {

@@ -74,6 +74,7 @@ features! {
     Slices             "slices"               b"**++" "shapes"      slice,
     SliceWrites        "slice-writes"         b"*+++" "conflicts"   overwrite_slice,
     SlicePairs         "slice-pairs"          b"*+++" "conflicts"   slice_pair,
+    RepeatingSlices    "repeating-slices"     b"+..+" "conflicts"   repeating_slice,
     Tiles              "tiles"                b"+..+" "conflicts"   tile,
     Decoys             "decoys"               b"+..+" "shapes"      decoyed_insertion,
     SlicesInArms       "slices-in-arms"       b"+..+" "conflicts"   slices_in_arms,

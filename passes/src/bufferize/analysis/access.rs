@@ -24,9 +24,9 @@ impl Model<'_> {
                 self.foreign(result, true);
             }
             // On a buffer it may be lowered to a view, through which nothing can be written.
-            (ArithIndexCast, Some(result)) => {
-                let (edge, view) = (self.edge(operand(0), Read::Always), self.foreign(result, true));
-                self.graph.edges[edge].target = view.into();
+            (ArithIndexCast, Some(result)) => self.read_only_view(op, result),
+            (TensorExtractSlice, Some(result)) if may_repeat_elements(ir, op) => {
+                self.read_only_view(op, result)
             }
             (MlProgramGlobalLoad, Some(result)) => {
                 let node = self.foreign(result, true);
@@ -108,6 +108,11 @@ impl Model<'_> {
         (edge, target)
     }
 
+    fn read_only_view(&mut self, op: Op, result: Value) {
+        let (edge, view) = (self.edge(Use { op, index: 0 }, Read::Always), self.foreign(result, true));
+        self.graph.edges[edge].target = view.into();
+    }
+
     fn view(&mut self, op: Op, result: Value) {
         let ir = self.ir;
         let (edge, target) = self.pass_on(Use { op, index: 0 }, result);
@@ -181,6 +186,15 @@ impl Model<'_> {
 
 fn read_unless(is_unread: bool) -> Read {
     if is_unread { Read::Never } else { Read::Always }
+}
+
+/// Whether a stride may be zero, so that a write to one element of the view would change others.
+fn may_repeat_elements(ir: &Ir, extraction: Op) -> bool {
+    let slice = folded_slice(ir, extraction);
+    let may_repeat = |(stride, size): (&Mixed, &Mixed)| {
+        matches!(stride, Mixed::Static(0) | Mixed::Dynamic(_)) && !matches!(size, Mixed::Static(0 | 1))
+    };
+    slice.strides.iter().zip(&slice.sizes).any(may_repeat)
 }
 
 fn slice_covers_all(ir: &Ir, op: Op, whole: Value) -> bool {

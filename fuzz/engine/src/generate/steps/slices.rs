@@ -34,6 +34,19 @@ impl Generator<'_> {
         Some(())
     }
 
+    /// A slice of a tensor that shows one row many times, by a stride of zero.
+    pub fn repeating_slice(&mut self) -> Step {
+        let whole = self.source(|this, form| this.is_sliceable(form) && this.cx.is_tensor(form.ty))?;
+        let mut part = self.some_part(whole.form);
+        let dimension = part.sizes.iter().position(|&size| size > 1)?;
+        part.slice.strides[dimension] = self.mixed(0);
+        let piece = self.extract_part(whole, &part);
+        if self.draw.flip() {
+            self.write_element(piece);
+        }
+        Some(())
+    }
+
     /// Overwrites a part of a value with another value, which may itself be a part of the first.
     pub fn overwrite_slice(&mut self) -> Step {
         let whole = self.destination(Self::is_sliceable)?;

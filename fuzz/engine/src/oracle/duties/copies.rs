@@ -1,7 +1,7 @@
 //! Where one-shot bufferization must work in place, since no copy can be needed.
 
 use shakedown_core::OpKind::*;
-use shakedown_core::{Ir, Op, Use, Value};
+use shakedown_core::{Ir, Mixed, Op, Use, Value};
 
 use super::bufferization::{LAYOUTS, WRITES};
 use super::uses::{
@@ -147,6 +147,11 @@ impl Subject<'_> {
         ir.kind(insertion) == TensorInsertSlice
             && ir.operands(insertion)[1] == whole
             && ir.slice(insertion) == ir.slice(slice)
+            && ir
+                .slice(slice)
+                .strides
+                .iter()
+                .all(|&stride| matches!(ir.fold_mixed(stride), Mixed::Static(1..)))
             && ir.uses(whole).take(3).count() == 2
             && ir.defining_block(whole) == ir.parent_block(slice)
             && is_new_tensor(ir, whole)

@@ -4,6 +4,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
+use super::possible_copies::PossibleCopies;
 use super::{Datum, Machine, MemRef, Run, Trap};
 use crate::tables::IdMap;
 use crate::{Op, Type};
@@ -44,6 +45,7 @@ pub(super) struct Memory {
     pub(super) buffers: PrimaryMap<Buffer, BufferInfo>,
     pub(super) globals: IdMap<Op, MemRef>,
     pub(super) live_cells: usize,
+    pub(super) possible_copies: PossibleCopies,
     stack: Vec<Buffer>,
 }
 
@@ -134,10 +136,13 @@ impl Machine<'_> {
             .unless(!info.is_read_only, format_args!("writes {description}, which is read-only"))?;
         info.cells[position] = element;
         self.races.access(buffer, position, true);
+        if !self.memory.possible_copies.is_empty() {
+            self.spoil_possible_copies((buffer, position));
+        }
         Ok(())
     }
 
-    fn locate(&self, buffer: Buffer, address: i64) -> Run<usize> {
+    pub(super) fn locate(&self, buffer: Buffer, address: i64) -> Run<usize> {
         let info = self.buffer(buffer);
         match usize::try_from(address.saturating_add(info.lead)) {
             Ok(position) if position < info.cells.len() => Ok(position),

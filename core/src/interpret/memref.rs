@@ -182,7 +182,7 @@ impl Machine<'_> {
     }
 
     /// The bytes of an element that is seen through `memref.view`; `None` for an ordinary one.
-    fn byte_range(&self, memref: &MemRef, index: &[i64]) -> Run<Option<std::ops::Range<i64>>> {
+    pub(super) fn byte_range(&self, memref: &MemRef, index: &[i64]) -> Run<Option<std::ops::Range<i64>>> {
         let stored = self.buffer(memref.buffer).element;
         if stored == memref.element && memref.byte_shift == 0 {
             return Ok(None);

@@ -16,6 +16,7 @@ mod memref;
 mod number;
 mod operands;
 mod output;
+mod possible_copies;
 mod races;
 mod runner;
 mod scalar;

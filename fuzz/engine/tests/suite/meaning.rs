@@ -330,6 +330,21 @@ fn only_our_out_params_must_keep_an_alias() {
 }
 
 #[test]
+fn a_write_to_one_possible_copy_leaves_only_that_element_of_the_others_open() {
+    let caller = "func.func @f(%m: M) -> (i32, i32) { START  %a, %b = call @twice(%m) : (M) -> (M, M)
+        %other = arith.constant 5 : i32  memref.store %k, %a[%c0] : M  memref.store %other, %b[%c0] : M
+        %first = memref.load %a[%c0] : M  %second = memref.load %a[%c1] : M
+        memref.dealloc %a : M  memref.dealloc %b : M  return %first, %second : i32, i32 }";
+    let input = caller.replace("memref.dealloc %a : M  memref.dealloc %b : M", "")
+        + "func.func private @twice(%m: M) -> (M, M) { return %m, %m : M, M }";
+    let output = caller.to_string()
+        + "func.func private @twice(%m: M) -> (M, M) { %a = bufferization.clone %m : M to M
+           %b = bufferization.clone %m : M to M  return %a, %b : M, M }";
+    let detail = check(DEALLOCATE, &input, &output, ("%first, %second :", "%first, %k :"), "changed-value");
+    assert!(detail.contains("result 1"), "{detail}");
+}
+
+#[test]
 fn a_leak_is_seen_beside_one_that_the_input_had() {
     let program =
         "func.func @f() { %a = memref.alloc() : M  %b = memref.alloc() : M  memref.dealloc %b : M  return }";

@@ -20,11 +20,9 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Origin, Run, Stop, Watcher};
-use shakedown_core::ops::Effects;
 use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Traits};
 
-use super::copies::PossibleCopies;
-use super::ownership::{MANUAL, deallocates, is_managed};
+use super::ownership::{MANUAL, deallocates, is_for_hand_frees};
 use super::values::{Placement, from_plain, require_no_overlap, to_plain};
 use super::{Programs, Standard};
 
@@ -34,7 +32,6 @@ pub(super) struct Freedoms {
     frees_tensors: bool,
     deallocates: bool,
     copies_results: bool,
-    copies: PossibleCopies,
     loans: Vec<Loan>,
     /// For each tensor, by its address, the loans whose memory it may share. Holding on to the tensor keeps
     /// the machine from changing it in place.
@@ -62,7 +59,6 @@ impl Freedoms {
             deallocates: deallocates(passes),
             copies_results: deallocates(passes)
                 || is_mlir && passes.contains(&"buffer-results-to-out-params"),
-            copies: PossibleCopies::default(),
             loans: Vec::new(),
             borrowers: FxHashMap::default(),
             running: Vec::new(),
@@ -115,7 +111,7 @@ impl Watcher for Freedoms {
         if let (true, [Datum::MemRef(freed)]) =
             (self.deallocates && machine.ir.has_attr(op, MANUAL), &operands[..])
             && machine.ir.kind(op) == OpKind::MemRefDealloc
-            && is_managed(machine.ir, machine.buffer(freed.buffer).source)
+            && !is_for_hand_frees(machine.ir, machine.buffer(freed.buffer).source)
         {
             return Err(Stop::unsupported("a buffer that is freed by hand, though not marked so"));
         }
@@ -145,13 +141,6 @@ impl Watcher for Freedoms {
     fn after(&mut self, machine: &mut Machine, op: Op) -> Run<()> {
         let ir = machine.ir;
         let mut loans = self.running.pop().unwrap_or_default();
-        for (_, range) in ir.operand_groups(op).filter(|(group, _)| group.effects.contains(Effects::WRITE)) {
-            for written in machine.get_all(&ir.operands(op)[range]) {
-                if let Datum::MemRef(written) = written {
-                    self.copies.note_write(machine, &written)?;
-                }
-            }
-        }
         for &result in ir.results(op) {
             let (ty, datum) = (ir.type_of(result), machine.get(result).clone());
             match (ir.kind(op), &datum) {
@@ -168,7 +157,7 @@ impl Watcher for Freedoms {
                     let contents = to_plain(machine, &datum)?;
                     let placement = Placement { source: op, origin: Origin::Heap, gap: 0 };
                     let copy = from_plain(machine, ty, &contents, placement)?;
-                    self.copies.add(machine, datum.memref()?, copy.memref()?)?;
+                    machine.note_possible_copy(&*datum.memref()?, &*copy.memref()?)?;
                     machine.set(result, copy);
                 }
                 (OpKind::MemRefExtractAlignedPointerAsIndex, _) => {

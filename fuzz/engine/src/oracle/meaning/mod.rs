@@ -8,7 +8,6 @@
 //! interpreter looks at the programs; no analysis is shared with the passes.
 
 mod contract;
-mod copies;
 mod effects;
 mod host;
 mod observe;

@@ -132,8 +132,10 @@ fn reachable(machine: &Machine, mut pending: Vec<Buffer>) -> FxHashSet<Buffer> {
 }
 
 /// Deallocation leaves alone what is marked as freed by hand, device memory, and kernels with all that they are handed.
-pub(super) fn is_managed(ir: &Ir, source: Op) -> bool {
-    !ir.has_attr(source, MANUAL)
-        && ir.kind(source) != OpKind::GpuAlloc
-        && ir.ancestors(source).all(|outer| ir.kind(outer) != OpKind::GpuModule)
+fn is_managed(ir: &Ir, source: Op) -> bool {
+    !is_for_hand_frees(ir, source) && ir.ancestors(source).all(|outer| ir.kind(outer) != OpKind::GpuModule)
+}
+
+pub(super) fn is_for_hand_frees(ir: &Ir, source: Op) -> bool {
+    ir.has_attr(source, MANUAL) || ir.kind(source) == OpKind::GpuAlloc
 }

@@ -7,6 +7,7 @@ use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{Ir, Op, OpKind, Traits, Type};
 
 use super::DeallocationOptions;
+use super::hand_frees::FreedArguments;
 use super::keeping::Keeping;
 use crate::analysis::{CallSites, ViewFlow};
 use crate::deallocate::addresses::is_shifted_view;
@@ -29,6 +30,7 @@ pub struct Habits {
     /// Whether it may return a buffer that its caller also knows by another address.
     pub shifts: bool,
     pub keeping: Option<Keeping>,
+    pub frees: FreedArguments,
 }
 
 /// Which results of a function may show the same buffer of its own.
@@ -58,7 +60,11 @@ impl Calls {
         let ops = ir.walk(root);
         let shifts = || ops.iter().flat_map(|&op| ir.results(op)).any(|&value| is_shifted_view(ir, value));
         let stores = ops.iter().any(|&op| ViewFlow::stored_memref(ir, op).is_some());
-        calls.assumed = Habits { shifts: false, keeping: stores.then_some(Keeping::ANYTHING) };
+        calls.assumed = Habits {
+            shifts: false,
+            keeping: stores.then_some(Keeping::ANYTHING),
+            frees: FreedArguments::assumed(ir, &ops),
+        };
         // A caller could not tell which of its buffers a borrowed result shows, if that may be a shifted view.
         let gives_flags = options.private_function_dynamic_ownership && !shifts();
         let inner = ops.into_iter().filter(|&op| ir.kind(op) == OpKind::FuncFunc && op != root);

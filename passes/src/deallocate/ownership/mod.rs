@@ -8,8 +8,8 @@
 //! For each function, all is decided before anything changes, in nearly linear time:
 //! [`buffers`] finds the handles, [`moves`] those that a loop or branch can take over, [`families`] who may borrow
 //! from whom, [`exits`] where each handle ends, [`transfers`] who inherits from it, and [`flags`] which flags are
-//! constant. [`emit`] then writes the code. [`calls`] keeps the rules between functions, and [`keeping`]
-//! those of memrefs in memory.
+//! constant. [`emit`] then writes the code. [`calls`] keeps the rules between functions, [`keeping`]
+//! those of memrefs in memory, and [`hand_frees`] those of callees that free.
 
 mod buffers;
 mod calls;
@@ -17,6 +17,7 @@ mod emit;
 mod exits;
 mod families;
 mod flags;
+mod hand_frees;
 mod keeping;
 mod moves;
 mod poison;
@@ -28,6 +29,7 @@ use super::prune::remove_dead_blocks;
 use buffers::Buffers;
 use calls::{Calls, Habits, Sharing};
 use families::Families;
+use hand_frees::FreedArguments;
 use keeping::Keeping;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -55,6 +57,7 @@ pub fn insert_deallocations(ir: &mut Ir, root: Op, options: DeallocationOptions)
 fn try_function(ir: &mut Ir, function: Op, calls: &mut Calls) -> Result<bool> {
     let buffers = Buffers::new(ir, function, calls)?;
     let keeping = Keeping::of(ir, &buffers, calls)?;
+    let frees = FreedArguments::of(ir, &buffers, calls)?;
     if buffers.is_empty(ir) {
         calls.note_habits(function, Habits::default());
         return Ok(true);
@@ -71,7 +74,7 @@ fn try_function(ir: &mut Ir, function: Op, calls: &mut Calls) -> Result<bool> {
         return Ok(false);
     }
     emit::emit(ir, &buffers, calls, transfers)?;
-    calls.note_habits(function, Habits { shifts, keeping });
+    calls.note_habits(function, Habits { shifts, keeping, frees });
     calls.finish(ir, function, sharing);
     Ok(true)
 }

@@ -105,8 +105,32 @@ impl Generator<'_> {
         for (target, source) in [(device, host.value), (host.value, device)] {
             self.emit_and_wait(op(OpKind::GpuMemcpy).operands(nothing()).operand(target).operand(source));
         }
-        self.emit_and_wait(op(OpKind::GpuDealloc).operands(nothing()).operand(device));
+        let device = Item::new(device, host.form);
+        self.maybe(Feature::ManualFrees, |this| this.release_in_callee(device))
+            .unwrap_or_else(|| self.release(device.value));
         self.keep(host);
+        Some(())
+    }
+
+    fn release(&mut self, buffer: Value) {
+        self.emit_and_wait(op(OpKind::GpuDealloc).operands(Values::new()).operand(buffer));
+    }
+
+    /// Passes `device` and a host buffer to a new function, which frees the first. A hostile program may swap them.
+    fn release_in_callee(&mut self, device: Item) -> Step {
+        self.require_room(1)?;
+        let (name, forms) = (self.new_name("release"), [device.form; 2]);
+        let body =
+            self.function_body(self.scope_of(self.scope.block), OpKind::FuncReturn, &forms, &[], |this| {
+                this.release(this.ir.arguments(this.frame.entry)[0]);
+                op(OpKind::FuncReturn)
+            });
+        self.define(name, body, &[], false);
+        let host =
+            op(OpKind::MemRefAlloc).operands(self.dynamic_sizes(device.form)).value(self, device.form.ty);
+        let is_swapped = self.is_hostile() && self.draw.flip();
+        let arguments = if is_swapped { [host, device.value] } else { [device.value, host] };
+        self.any_call_of(name, &arguments, &[]).emit(self);
         Some(())
     }
 

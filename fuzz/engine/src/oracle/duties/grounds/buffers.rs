@@ -14,6 +14,10 @@ pub(super) const GROUNDS: &[Ground] = &[
         subject.ir.kind(op) == MemRefRealloc && subject.pass.info.name != "buffer-deallocation-pipeline"
     }),
     ("frees a buffer, which is this pass's job", |subject, op| frees_for_the_pass(subject.ir, op)),
+    ("to a function that may free it too", |subject, op| {
+        matches!(subject.ir.kind(op), FuncCall | FuncCallIndirect)
+            && subject.ops().iter().any(|&free| frees_from_elsewhere(subject.ir, free))
+    }),
     ("puts a buffer in memory that may outlast it", may_outlast),
     ("uses a buffer beyond the end of its scope", |subject, op| subject.cannot_hand_on(op)),
     ("is an unknown kind of branch", |subject, op| {
@@ -111,6 +115,13 @@ fn frees_for_the_pass(ir: &Ir, op: Op) -> bool {
         kind => kind == GpuDealloc && ir.defined_by(ir.used_value(at), GpuAlloc).is_some(),
     };
     ir.kind(op) == BufferizationDealloc || freed.any(|at| !is_own_business(at))
+}
+
+fn frees_from_elsewhere(ir: &Ir, op: Op) -> bool {
+    let is_made = |&value: &Value| {
+        ir.defining_op(value).is_some_and(|op| matches!(ir.kind(op), MemRefAlloc | GpuAlloc))
+    };
+    matches!(ir.kind(op), MemRefDealloc | GpuDealloc) && !ir.operands(op).last().is_some_and(is_made)
 }
 
 /// Not if a buffer goes into memory of its own block that is only loaded from and stored to.

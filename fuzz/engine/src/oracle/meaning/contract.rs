@@ -2,6 +2,7 @@
 //!
 //! - The memory behind `to_tensor ... writable` may be overwritten, so it becomes undefined. It holds
 //!   every tensor of its shape, unless its type shows that two elements share a place.
+//! - A `buffer_layout` is a promise that the dynamic sizes of the argument will fit it.
 //! - A tensor from `to_tensor` may share its memory, so to use it after that memory changes has no meaning.
 //! - `to_buffer` of such a tensor may be that memory itself.
 //! - Deallocation and out-parameters may copy the memrefs that a function returns.
@@ -20,7 +21,8 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Origin, Run, Stop, Watcher};
-use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Traits};
+use shakedown_core::types::MemRefType;
+use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Traits, Type};
 
 use super::ownership::{MANUAL, deallocates, is_for_hand_frees};
 use super::values::{Placement, from_plain, require_no_overlap, to_plain};
@@ -124,6 +126,7 @@ impl Watcher for Freedoms {
             (OpKind::VectorGather, [Datum::Array(_), ..]) if leaves_its_row(machine, op)? => {
                 return Err(Stop::unsupported("a gather from beyond one row of a tensor"));
             }
+            (OpKind::FuncCall, _) => require_fit_for_layouts(machine, op, &operands)?,
             _ => {}
         }
         let loans = self.check_use(machine, &operands)?;
@@ -178,6 +181,26 @@ impl Watcher for Freedoms {
         }
         Ok(())
     }
+}
+
+fn require_fit_for_layouts(machine: &mut Machine, call: Op, arguments: &[Datum]) -> Run<()> {
+    let (ir, callee) = (machine.ir, machine.symbol(call, "callee")?);
+    for (position, argument) in arguments.iter().enumerate() {
+        let layout = ir.argument_attr(callee, position, "bufferization.buffer_layout");
+        let is_open = layout.is_some() && !ir.has_static_shape(ir.type_of(ir.operands(call)[position]));
+        if let (true, Datum::Array(tensor)) = (is_open, argument) {
+            let shape = Some(tensor.shape().into());
+            let ty = ir.memref_from(MemRefType { shape, element: Type::I8, layout, space: None });
+            let memory = machine.allocate(
+                call,
+                Origin::External,
+                ty.map_err(|_| Stop::malformed())?,
+                tensor.shape(),
+            )?;
+            require_no_overlap(machine, &memory)?;
+        }
+    }
+    Ok(())
 }
 
 fn leaves_its_row(machine: &Machine, gather: Op) -> Run<bool> {

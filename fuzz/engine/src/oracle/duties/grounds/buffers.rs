@@ -2,7 +2,7 @@
 
 use shakedown_core::OpKind::*;
 use shakedown_core::ops::Effects;
-use shakedown_core::{DYNAMIC, Ir, Op, Type, Use, Value};
+use shakedown_core::{DYNAMIC, Ir, Op, Traits, Type, Use, Value};
 
 use super::{Ground, Subject};
 use crate::oracle::duties::signatures::{has_unfit_result, own_allocation};
@@ -59,9 +59,15 @@ impl Subject<'_> {
                 && ir.parent_op(op).is_some_and(|function| self.users_of(function).is_empty())
                 && ir.defined_by(source, BufferizationToTensor).is_some()
         };
+        // The frees of a block come before its terminator, and so before the regions of that.
+        let hands_on = matches!(ir.kind(op), FuncReturn | ScfYield | CfBr | CfCondBr)
+            && !ir.ancestors(op).any(|outer| {
+                ir.has_trait(outer, Traits::TERMINATOR)
+                    || ir.opaque(outer).is_some() && ir.next_op(outer).is_none()
+            });
         ir.operands(op).iter().any(|&value| match ir.type_of(value) {
             ty if ir.is_tensor(ty) => ir.rank(ty).is_none() && !is_given_away(value),
-            ty => ir.is_memref(ty) && !matches!(ir.kind(op), FuncReturn | ScfYield | CfBr | CfCondBr),
+            ty => ir.is_memref(ty) && !hands_on,
         })
     }
 

@@ -53,6 +53,7 @@ pub fn remarks(ir: &Ir, steps: &[Step], plan: &Plan) -> Vec<Diagnostic> {
             let action = match decision.action {
                 Action::Allocate => "gets a new buffer for",
                 Action::Copy | Action::CopyBack(_) => "copies",
+                Action::HandBack(_) => "hands on its region's argument for",
             };
             let remark = ir.error(op, format_args!("{action} operand #{index}: {}", decision.cause));
             remarks.push(decision.cause.add_notes(ir, remark));

@@ -85,7 +85,7 @@ impl BufferTypes {
         let ty = self.get(ir.used_value(at));
         match plan.copies.get(&at).map(|decision| decision.action) {
             None => Ok(ty),
-            Some(Action::CopyBack(argument)) => Ok(self.get(argument)),
+            Some(Action::CopyBack(argument) | Action::HandBack(argument)) => Ok(self.get(argument)),
             Some(Action::Allocate | Action::Copy) => ty.map(|ty| types::contiguous(ir, ty)).transpose(),
         }
     }

@@ -125,11 +125,10 @@ impl Coalescer<'_> {
         let value = graph.nodes[argument].value;
         let keeps_sizes = !graph.has_reshaping_twins || ir.has_static_shape(ir.type_of(value));
         let may_write = channel.start.is_some_and(|start| graph.edges[start].writes);
-        if keeps_sizes && may_write {
-            self.plan
-                .copies
-                .insert(edge.at, Decision { action: Action::CopyBack(value), cause: Cause::NotOwned });
+        if keeps_sizes {
+            let action = if may_write { Action::CopyBack(value) } else { Action::HandBack(value) };
+            self.plan.copies.insert(edge.at, Decision { action, cause: Cause::NotOwned });
         }
-        Ok(keeps_sizes && may_write)
+        Ok(keeps_sizes)
     }
 }

@@ -64,6 +64,8 @@ pub enum Action {
     Copy,
     /// A loop copies what it would hand on into the buffer that it received as this argument.
     CopyBack(Value),
+    /// A loop hands on this argument, since what it would hand on is an unchanged copy of it.
+    HandBack(Value),
 }
 
 /// Why an operand cannot work in place.

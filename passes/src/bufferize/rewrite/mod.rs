@@ -151,6 +151,7 @@ impl<'a> Rewriter<'a> {
                 self.before(at.op).copy(buffer, argument);
                 Ok(argument)
             }
+            Some(Action::HandBack(argument)) => Ok(argument),
             Some(action) => self.before(at.op).duplicate(buffer, action == Action::Copy),
         }
     }

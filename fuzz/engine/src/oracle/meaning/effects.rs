@@ -35,11 +35,7 @@ impl Trial<'_> {
         Ok(())
     }
 
-    pub(super) fn check_memory(
-        &self,
-        expected: &Observation,
-        actual: &Observation,
-    ) -> Result<(), Difference> {
+    pub(super) fn check_races(&self, expected: &Observation, actual: &Observation) -> Result<(), Difference> {
         let after = self.programs.after;
         // On a shared tensor that is left in the output, `to_buffer` looks like a read of all of it.
         if let Some(race) = actual.race.filter(|race| race.buffer.is_some() && expected.race.is_none()) {
@@ -47,7 +43,7 @@ impl Trial<'_> {
             let detail = format!("iterations of {place} now share memory that one of them writes");
             return Err(Difference { signature: Difference::RACE, detail });
         }
-        actual.ledger.check(&expected.ledger, after, self.programs.passes)
+        Ok(())
     }
 }
 

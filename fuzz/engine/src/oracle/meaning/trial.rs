@@ -59,7 +59,10 @@ impl Trial<'_> {
             let actual = actual.as_ref().map_err(Clone::clone)?;
             change.check(expected, actual)?;
             self.check_effects(expected, actual, after)?;
-            self.check_memory(strict, actual)
+            if strict.race.is_none() {
+                self.check_races(expected, actual)?;
+            }
+            actual.ledger.check(&strict.ledger, after, self.programs.passes)
         };
         if compare(strict).is_ok() {
             return Ok(Outcome::Agrees);

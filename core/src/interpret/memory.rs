@@ -35,6 +35,8 @@ pub struct BufferInfo {
     pub is_freed: bool,
     /// Whether `bufferization.to_tensor` has been applied to it.
     pub backs_a_tensor: bool,
+    /// How many times an element has been stored, be it the same or an undefined one.
+    pub stores: u64,
     /// How many cells lie before address 0, for a layout with negative strides.
     pub(super) lead: i64,
     pub(super) cells: Vec<Datum>,
@@ -81,6 +83,7 @@ impl Machine<'_> {
             is_read_only: false,
             is_freed: false,
             backs_a_tensor: false,
+            stores: 0,
             lead: 0,
             cells,
         };
@@ -135,6 +138,7 @@ impl Machine<'_> {
         Trap::ReadOnlyWrite
             .unless(!info.is_read_only, format_args!("writes {description}, which is read-only"))?;
         info.cells[position] = element;
+        info.stores += 1;
         self.races.access(buffer, position, true);
         if !self.memory.possible_copies.is_empty() {
             self.spoil_possible_copies((buffer, position));

@@ -55,9 +55,11 @@ impl Machine<'_> {
         for &group in groups_of.get(&written).into_iter().flatten() {
             let others = std::mem::replace(&mut groups[group], vec![written]);
             for (buffer, position) in others.into_iter().filter(|&other| other != written) {
+                let info = &mut self.memory.buffers[buffer];
                 // A freed buffer has no cells.
-                if let Some(cell) = self.memory.buffers[buffer].cells.get_mut(position) {
+                if let Some(cell) = info.cells.get_mut(position) {
                     *cell = Datum::Undefined;
+                    info.stores += 1;
                 }
             }
         }

@@ -48,8 +48,10 @@ pub(super) struct Freedoms {
 struct Loan {
     memory: Rc<MemRef>,
     tensor: Rc<Array>,
-    /// What the memory held just after it; `None` once its buffer is lent again to be written.
-    contents: Option<Array>,
+    /// What the memory held just after it.
+    contents: Array,
+    /// For memory that it has made undefined, where contents cannot show a write: the buffer's count of stores.
+    stores: Option<u64>,
 }
 
 impl Freedoms {
@@ -77,7 +79,9 @@ impl Freedoms {
         loans.sort_unstable();
         loans.dedup();
         for loan in loans.iter().map(|&loan| &self.loans[loan]) {
-            if Some(machine.load_all(&loan.memory)?) != loan.contents {
+            let is_written =
+                loan.stores.is_some_and(|stores| stores != machine.buffer(loan.memory.buffer).stores);
+            if is_written || machine.load_all(&loan.memory)? != loan.contents {
                 return Err(Stop::unsupported("a tensor that is used after the memory behind it changed"));
             }
         }
@@ -86,7 +90,8 @@ impl Freedoms {
 
     fn lend(&mut self, machine: &mut Machine, op: Op, tensor: Rc<Array>) -> Run<usize> {
         let memory = machine.get(machine.ir.operands(op)[0]).memref()?;
-        if machine.ir.has_attr(op, "writable") {
+        let is_writable = machine.ir.has_attr(op, "writable");
+        if is_writable {
             let ty = machine.ir.type_of(machine.ir.operands(op)[0]);
             let is_spelled_out = machine.ir.has_static_shape(ty)
                 && machine.ir.strided_layout(ty).is_some_and(|layout| !layout.strides.contains(&DYNAMIC));
@@ -95,11 +100,9 @@ impl Freedoms {
             }
             let garbage = machine.filled(&memory.sizes, Datum::Undefined)?;
             machine.store_all(&memory, &garbage)?;
-            let is_same = |loan: &&mut Loan| loan.memory.buffer == memory.buffer;
-            self.loans.iter_mut().filter(is_same).for_each(|loan| loan.contents = None);
         }
-        let contents = Some(machine.load_all(&memory)?);
-        self.loans.push(Loan { memory, tensor, contents });
+        let stores = is_writable.then(|| machine.buffer(memory.buffer).stores);
+        self.loans.push(Loan { contents: machine.load_all(&memory)?, memory, tensor, stores });
         Ok(self.loans.len() - 1)
     }
 }

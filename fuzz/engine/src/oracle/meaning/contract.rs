@@ -90,6 +90,12 @@ impl Freedoms {
 
     fn lend(&mut self, machine: &mut Machine, op: Op, tensor: Rc<Array>) -> Run<usize> {
         let memory = machine.get(machine.ir.operands(op)[0]).memref()?;
+        let is_being_updated = |&loan: &usize| {
+            self.loans[loan].stores.is_some() && self.loans[loan].memory.buffer == memory.buffer
+        };
+        if self.running.iter().flatten().any(is_being_updated) {
+            return Err(Stop::unsupported("memory that is lent again while a loop updates its tensor"));
+        }
         let is_writable = machine.ir.has_attr(op, "writable");
         if is_writable {
             let ty = machine.ir.type_of(machine.ir.operands(op)[0]);

@@ -119,6 +119,22 @@ impl AffineMap {
         self.dims + self.symbols
     }
 
+    /// Whether a divisor or modulus depends on an input whose position passes `test`.
+    pub fn divides_by(&self, test: impl Fn(usize) -> bool) -> bool {
+        let is_chosen = |expr: &AffineExpr| match *expr {
+            AffineExpr::Dim(position) => test(position),
+            AffineExpr::Symbol(position) => test(self.dims + position),
+            _ => false,
+        };
+        let divides = |expr: &AffineExpr| match expr {
+            AffineExpr::Binary(op, sides) => {
+                !matches!(op, AffineOp::Add | AffineOp::Mul) && sides.1.any(&is_chosen)
+            }
+            _ => false,
+        };
+        self.results.iter().any(|result| result.any(&divides))
+    }
+
     pub fn is_identity(&self) -> bool {
         self.results.len() == self.dims
             && self.results.iter().enumerate().all(|(at, r)| r.as_dim() == Some(at))

@@ -1,6 +1,7 @@
 //! Scalar arithmetic: what its evaluators see, and how they are mapped over vectors and tensors.
 //!
-//! An undefined operand makes the result undefined, so an evaluator sees only defined bits.
+//! An undefined operand makes the result undefined, so an evaluator sees only defined bits. An op that some value
+//! in that place would make trap, such as a division, traps.
 
 use super::{Datum, Evaluator, Machine, Number, Run, Stop, Trap};
 use crate::{Op, OpKind, Type};
@@ -51,15 +52,35 @@ impl Scalars {
     }
 
     fn apply<'d>(&mut self, hook: Hook, operands: impl Iterator<Item = &'d Datum>) -> Run<Datum> {
-        for (slot, operand) in self.bits.iter_mut().zip(operands) {
-            let Some(bits) = operand.as_bits() else { return Ok(Datum::Undefined) };
-            *slot = bits;
+        let mut is_undefined = [false; MAX_OPERANDS];
+        for (position, operand) in operands.take(MAX_OPERANDS).enumerate() {
+            match operand.as_bits() {
+                Some(bits) => self.bits[position] = bits,
+                None => is_undefined[position] = true,
+            }
+        }
+        if is_undefined.contains(&true) {
+            Trap::UndefinedUse
+                .unless(!self.may_trap(hook, is_undefined), "an undefined operand may make it trap")?;
+            return Ok(Datum::Undefined);
         }
         match hook(self) {
             Ok(bits) => Ok(Datum::from_bits(self.result.wrap(bits))),
             Err(Fault::Poison) => Ok(Datum::Undefined),
             Err(Fault::Trap(reason)) => Err(Trap::InvalidOperand.because(reason)),
         }
+    }
+
+    /// Only integer divisions and powers trap, and if any operands make them, zero or the least number does.
+    fn may_trap(&mut self, hook: Hook, is_undefined: [bool; MAX_OPERANDS]) -> bool {
+        let least = self.first.sign_bit();
+        self.first.float.is_none()
+            && [[0, 0], [0, least], [least, 0]].into_iter().any(|worst| {
+                for position in (0..worst.len()).filter(|&position| is_undefined[position]) {
+                    self.bits[position] = worst[position];
+                }
+                matches!(hook(self), Err(Fault::Trap(_)))
+            })
     }
 }
 

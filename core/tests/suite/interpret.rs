@@ -105,6 +105,35 @@ fn undefined_elements_spread_but_do_not_decide() {
 }
 
 #[test]
+fn an_undefined_operand_traps_where_some_value_would() {
+    let values = "%x = ub.poison : i32
+        %i = ub.poison : index
+        %zero = arith.constant 0 : i32
+        %minus = arith.constant -1 : i32\n";
+    for op in [
+        "arith.divui %seven, %x : i32",
+        "arith.remsi %x, %x : i32",
+        "arith.divui %x, %zero : i32",
+        "arith.floordivsi %x, %minus : i32",
+        "math.ipowi %x, %minus : i32",
+        "math.ipowi %zero, %x : i32",
+        "math.ipowi %x, %x : i32",
+        "affine.apply affine_map<(d0)[s0] -> (d0 mod (s0 + 1))>(%c1)[%i]",
+        "affine.delinearize_index %c1 into (2, %i) : index, index",
+    ] {
+        check_trap(&format!("{values}{op}"), Trap::UndefinedUse);
+    }
+    for (op, ty) in [
+        ("arith.divsi %x, %seven : i32", "i32"),
+        ("arith.divui %x, %minus : i32", "i32"),
+        ("math.ipowi %x, %seven : i32", "i32"),
+        ("affine.apply affine_map<(d0)[s0] -> (d0 mod s0)>(%i)[%c2]", "index"),
+    ] {
+        check("", &format!("{values}%r = {op}\nvector.print %r : {ty}"), Ok("?"));
+    }
+}
+
+#[test]
 fn recursion_keeps_the_values_of_each_call() {
     let sum = "func.func @sum(%n: i32) -> i32 {
           %one = arith.constant 1 : i32

@@ -10,23 +10,30 @@ use crate::{Op, OpKind, Shape, Type, Value};
 /// `affine.apply`, whose one result is its own least, `affine.min` and `affine.max`.
 pub fn extremum(machine: &mut Machine, op: Op) -> Run<Datum> {
     let ir = machine.ir;
+    let (map, operands) = (map(ir, op, "map"), ir.operands(op));
     if has_undefined_operand(machine, op) {
+        let is_undefined =
+            |input| operands.get(input).is_some_and(|&value| machine.get(value).is_undefined());
+        Trap::UndefinedUse.unless(!map.divides_by(is_undefined), "a divisor is undefined")?;
         return Ok(Datum::Undefined);
     }
-    let results = apply(machine, map(ir, op, "map"), ir.operands(op))?;
+    let results = apply(machine, map, operands)?;
     Ok(if ir.kind(op) == OpKind::AffineMax { greatest(&results) } else { least(&results) }?.into())
 }
 
 pub fn delinearize(machine: &mut Machine, op: Op) -> Run<Data> {
     let count = machine.ir.results(op).len();
     let mut indices = Data::from_elem(Datum::Undefined, count);
+    let basis = basis(machine, op)?;
+    for &size in basis.iter().rev().take(count.saturating_sub(1)) {
+        Trap::InvalidOperand.unless(size > 0, format_args!("the basis holds {size}"))?;
+    }
     if has_undefined_operand(machine, op) {
         return Ok(indices);
     }
     let mut rest = machine.operand(op, "linear_index")?.index()?;
     let Some((outermost, inner)) = indices.split_first_mut() else { return Ok(indices) };
-    for (index, &size) in inner.iter_mut().rev().zip(basis(machine, op)?.iter().rev()) {
-        Trap::InvalidOperand.unless(size > 0, format_args!("the basis holds {size}"))?;
+    for (index, &size) in inner.iter_mut().rev().zip(basis.iter().rev()) {
         *index = rest.rem_euclid(size).into();
         rest = rest.div_euclid(size);
     }

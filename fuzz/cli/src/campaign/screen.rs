@@ -250,7 +250,7 @@ impl Sitting<'_> {
             return self.skip(at, "shakedown cannot read the input");
         }
         let mut skipped = Vec::new();
-        let outcome = check_meaning(input, output, &self.flags.pass_names(), Effort::Quick, &mut skipped);
+        let outcome = check_meaning(input, output, &self.flags.passes, Effort::Quick, &mut skipped);
         self.verdicts[at] =
             Some(Verdict { ending: outcome.map_or_else(Ending::from, |()| Ending::Compiled), skipped });
     }

@@ -232,7 +232,7 @@ impl Chooser<'_> {
             }
             "allow-unknown-ops" if is_hostile => !self.draw.one_in(4),
             "function-boundary-type-conversion" => self.draw.one_in(3),
-            // It lets iterations share a buffer, which is a race that the user asked for.
+            // It lets iterations share a buffer, and the oracles judge nothing after such a race.
             "check-parallel-regions" => !self.outline.has_parallel_regions() && self.draw.one_in(count),
             _ => self.draw.one_in(if is_hostile { count + 1 } else { 2 * count }),
         }

@@ -193,7 +193,7 @@ impl PassFlag {
         Self { name: name.into(), options, nesting: Vec::new() }
     }
 
-    fn to_pass(&self) -> Result<Pass> {
+    pub(super) fn to_pass(&self) -> Result<Pass> {
         Ok(Pass { nesting: self.nesting.clone(), ..Pass::parse(&self.name, &self.options.join(" "))? })
     }
 

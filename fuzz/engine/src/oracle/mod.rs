@@ -18,6 +18,7 @@ mod steps;
 mod text;
 
 use shakedown_core::{Ir, Result};
+use shakedown_passes::Pass;
 
 pub use case::{CASE_SEPARATOR, Case, Promise, directive};
 pub use finding::{Ending, Finding, Kind, Skipped, Verdict};
@@ -61,18 +62,37 @@ pub fn compile(case: &Case, compiler: Compiler) -> Result<Option<String>> {
 pub fn check_meaning(
     before: &Ir,
     after: &Ir,
-    passes: &[&str],
+    passes: &[PassFlag],
     effort: Effort,
     skipped: &mut Vec<Skipped>,
 ) -> Result<(), Finding> {
-    report(|| meaning::compare(before, after, passes, effort), skipped)
+    let names: Vec<&str> = passes.iter().map(|pass| pass.name.as_str()).collect();
+    let allows_races = || passes.iter().any(|pass| pass.to_pass().is_ok_and(|pass| allows_races(&pass)));
+    report(|| meaning::compare(before, after, &names, effort), allows_races, skipped)
 }
 
-fn report(compare: impl FnOnce() -> meaning::Comparison, skipped: &mut Vec<Skipped>) -> Result<(), Finding> {
+/// Whether the user has let parallel iterations share the buffers that they write to.
+fn allows_races(pass: &Pass) -> bool {
+    pass.info.name == "one-shot-bufferize" && !pass.options.flag("check-parallel-regions")
+}
+
+fn report(
+    compare: impl FnOnce() -> meaning::Comparison,
+    allows_races: impl FnOnce() -> bool,
+    skipped: &mut Vec<Skipped>,
+) -> Result<(), Finding> {
     let comparison = catch_panic(compare)?;
     for reason in comparison.skipped {
         Skipped::note(skipped, Skipped::MEANING, reason);
     }
     let Some(difference) = comparison.difference else { return Ok(()) };
+    if difference.signature == meaning::Difference::RACE && allows_races() {
+        Skipped::note(
+            skipped,
+            Skipped::MEANING,
+            "a race that check-parallel-regions=false allows".to_owned(),
+        );
+        return Ok(());
+    }
     Err(Finding::new(Kind::WrongCode, difference.signature, difference.detail))
 }

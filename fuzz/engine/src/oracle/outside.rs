@@ -7,8 +7,8 @@ use shakedown_core::{Diagnostic, Ir, Result};
 
 use super::meaning::Effort;
 use super::{
-    Case, Ending, Finding, Flags, Kind, PRINT_GENERIC, Skipped, Verdict, catch_panic, check_meaning,
-    normalize, read_program,
+    Case, Ending, Finding, Flags, Kind, PRINT_GENERIC, PassFlag, Skipped, Verdict, catch_panic,
+    check_meaning, normalize, read_program,
 };
 
 /// A compiler in another process.
@@ -52,7 +52,13 @@ pub(super) fn judge(case: &Case, tool: &dyn Tool) -> Result<Verdict> {
         let flags = case.flags.with_passes(&case.flags.passes[..count]);
         let names = flags.pass_names();
         let outcome = run_and_reread(&case.program, &flags, tool)?.and_then(|after| {
-            compare(&before, &after, &names[count.saturating_sub(1)..], Effort::Thorough, &mut skipped)?;
+            compare(
+                &before,
+                &after,
+                &flags.passes[count.saturating_sub(1)..],
+                Effort::Thorough,
+                &mut skipped,
+            )?;
             Ok(after)
         });
         before = match (outcome, names.last()) {
@@ -95,7 +101,7 @@ pub fn screen(
             Some(Run::Output(output)) if wanted.kind == Kind::WrongCode => {
                 let (before, after) =
                     (understand_with(tool, programs[number], flags)?, understand_with(tool, &output, flags)?);
-                let outcome = compare(&before, &after, &flags.pass_names(), effort, &mut Vec::new());
+                let outcome = compare(&before, &after, &flags.passes, effort, &mut Vec::new());
                 Some(outcome.is_err_and(|found| is_wanted(&found)))
             }
             Some(Run::Output(_)) => match rereads.next() {
@@ -172,7 +178,7 @@ fn understand(custom: &str, generic: &str) -> Understood {
 fn compare(
     before: &Understood,
     after: &Understood,
-    passes: &[&str],
+    passes: &[PassFlag],
     effort: Effort,
     skipped: &mut Vec<Skipped>,
 ) -> Result<(), Finding> {

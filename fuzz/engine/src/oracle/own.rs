@@ -13,7 +13,8 @@ use super::meaning::{DEALLOCATORS, Effort, Standard, compare_by};
 use super::steps::Meter;
 use super::text::check_round_trip;
 use super::{
-    ALLOW_UNREGISTERED, Case, Ending, Finding, Kind, Promise, Verdict, catch_panic, read_program, report,
+    ALLOW_UNREGISTERED, Case, Ending, Finding, Kind, Promise, Verdict, allows_races, catch_panic,
+    read_program, report,
 };
 
 const DROP_RESULTS: &str = "drop-equivalent-buffer-results";
@@ -168,7 +169,8 @@ impl<'a> Hearing<'a> {
         }
         let compare =
             || compare_by(Standard::Own, &self.compared, &self.output, &self.uncompared, self.effort);
-        report(compare, &mut self.verdict.skipped).map_err(|finding| self.blame(finding))
+        let allows_races = || self.passes[..self.started].iter().any(allows_races);
+        report(compare, allows_races, &mut self.verdict.skipped).map_err(|finding| self.blame(finding))
     }
 
     fn blame(&self, finding: Finding) -> Ending {

@@ -3,6 +3,7 @@
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Ir, verify};
 use shakedown_engine::oracle::meaning::{Comparison, Effort, Standard, compare, compare_by};
+use shakedown_engine::oracle::{PassFlag, check_meaning};
 
 const BUFFERIZE: &str = "one-shot-bufferize";
 const DEALLOCATE: &str = "ownership-based-buffer-deallocation";
@@ -206,6 +207,23 @@ fn a_buffer_hoisted_out_of_a_parallel_loop_is_a_race() {
         );
         check("buffer-loop-hoisting", &program, &program, ("%own[", "%shared["), "race");
     }
+}
+
+#[test]
+fn an_option_that_allows_races_allows_nothing_else() {
+    let program = "func.func @f() -> i32 { START %shared = memref.alloc() : M
+        scf.forall (%i) in (2) { %own = memref.alloc() : M  memref.store %k, %own[%c0] : M }
+        return %k : i32 }";
+    let racing = program.replace("%own[", "%shared[");
+    let signature = |options, after: &str| {
+        let passes = [PassFlag::new(BUFFERIZE, options)];
+        let outcome = check_meaning(&read(program), &read(after), &passes, Effort::Quick, &mut Vec::new());
+        outcome.err().map(|finding| finding.signature)
+    };
+    assert_eq!(signature("", &racing).as_deref(), Some("race"));
+    assert_eq!(signature("check-parallel-regions=0", &racing), None);
+    let wrong = racing.replace("return %k", "%sum = arith.addi %k, %k : i32  return %sum");
+    assert_eq!(signature("check-parallel-regions=0", &wrong).as_deref(), Some("changed-value"));
 }
 
 #[test]

@@ -96,6 +96,10 @@ impl Rewriter<'_> {
     /// The op itself goes on serving the users that stay.
     pub(super) fn remove_to_tensor(&mut self, op: Op) -> Result<()> {
         let (tensor, buffer) = (self.result(op)?, self.ir.used_value(Use { op, index: 0 }));
+        // A later bufferization of the users that stay would not see those that now use the buffer itself.
+        if self.ir.uses(tensor).any(|at| self.scope.converts(at.op)) {
+            self.ir.remove_attr(op, "writable");
+        }
         self.ir.replace_uses_where(tensor, buffer, |_, at| self.scope.converts(at.op));
         self.disposable.push(op);
         Ok(())

@@ -3,6 +3,7 @@
 //! Functions go one at a time, callees first. For each, `analysis` decides which operands work in place, `infer`
 //! finds the buffer types, and `rewrite` changes the ops. The whole is near-linear in the size of the module.
 
+mod affine_symbols;
 mod analysis;
 mod buffers;
 mod explain;
@@ -97,7 +98,11 @@ pub fn one_shot_bufferize(ir: &mut Ir, module: Op, options: &BufferizeOptions) -
             {
                 signatures::narrow_results(ir, &unit, &buffer_types)?;
             }
+            let may_lose_symbols = affine_symbols::may_come_from_regions(ir, steps);
             Rewriter::new(ir, &scope, *op, plan, &buffer_types, &mut globals).run(steps)?;
+            if may_lose_symbols {
+                affine_symbols::require_valid(ir, *op)?;
+            }
         }
     }
     Ok(())

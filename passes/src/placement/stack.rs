@@ -3,7 +3,7 @@
 
 use shakedown_core::dialects::memref::has_identity_layout;
 use shakedown_core::types::element_count;
-use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Shape, Traits, Type, TypeData};
+use shakedown_core::{Builder, DYNAMIC, Ir, Op, OpKind, Shape, Traits, Type, TypeData};
 
 use super::reach::{Reach, for_each_function};
 use crate::analysis::{Junction, Timeline};
@@ -54,15 +54,46 @@ impl Default for StackOptions {
 pub fn promote_buffers_to_stack(ir: &mut Ir, root: Op, options: &StackOptions) {
     let index_bits = index_bits(ir, root);
     for_each_function(ir, root, |ir, lifetimes| {
+        let mut promoted = Vec::new();
         for (allocation, reach) in lifetimes.allocations(ir, OpKind::MemRefAlloc) {
             let bits = size_in_bits(ir, allocation, index_bits, options);
             if bits.is_some_and(|bits| bits <= options.max_bytes.saturating_mul(8))
                 && stays_in_scope(ir, &lifetimes.timeline, allocation, &reach)
             {
                 ir.set_kind(allocation, OpKind::MemRefAlloca);
+                promoted.push(allocation);
             }
         }
+        if lifetimes.timeline.ops.iter().any(|&op| ir.dialect(op) == "affine") {
+            promoted.into_iter().for_each(|allocation| fold_sizes(ir, allocation));
+        }
     });
+}
+
+/// Inside a loop or branch, the `memref.dim` of a heap buffer is an affine symbol, and that of a stack buffer is not.
+fn fold_sizes(ir: &mut Ir, allocation: Op) {
+    if ir.parent_op(allocation).is_some_and(|parent| ir.has_trait(parent, Traits::AFFINE_SCOPE)) {
+        return;
+    }
+    let mut views = ir.results(allocation).to_vec();
+    let Some(ty) = views.first().map(|&buffer| ir.type_of(buffer)) else { return };
+    while let Some(view) = views.pop() {
+        for user in ir.uses(view).map(|at| at.op).collect::<Vec<_>>() {
+            if ir.kind(user) == OpKind::MemRefCast {
+                views.extend(ir.results(user));
+            } else if let (OpKind::MemRefDim, &[_, index]) = (ir.kind(user), ir.operands(user))
+                && let Some(dim) = ir.constant_integer(index).and_then(|dim| usize::try_from(dim).ok())
+                && let Some(&size) = ir.shape(ty).and_then(|shape| shape.get(dim))
+            {
+                let position = ir.dynamic_dims(ty).position(|dynamic| dynamic == dim);
+                let size = match position {
+                    Some(position) => ir.operands(allocation)[position],
+                    None => Builder::before(ir, user).index(size),
+                };
+                ir.replace_op(user, &[size]);
+            }
+        }
+    }
 }
 
 /// Whether a scope frees the stack buffer after its last use, with no other kind of loop in between.

@@ -7,7 +7,7 @@ mod validity;
 mod verify;
 
 pub use parallel::{ParallelBounds, parallel_steps, reductions};
-pub(crate) use validity::Validity;
+pub use validity::Validity;
 
 use super::scf::{self, LOOP, flows};
 use crate::affine::{AffineMap, IntegerSet};

@@ -14,7 +14,7 @@ use crate::{DYNAMIC, Ir, Op, OpKind, Region, Result, Traits, Type, Value, ensure
 
 /// Checks the ops of one program.
 #[derive(Default)]
-pub(crate) struct Validity {
+pub struct Validity {
     answers: IdMap<(Value, Role, Region), bool>,
 }
 
@@ -25,7 +25,8 @@ enum Role {
 }
 
 impl Validity {
-    pub(crate) fn check(&mut self, ir: &Ir, op: Op) -> Result<()> {
+    /// An error if `op` is an affine op with an operand that may not be its dimension or symbol.
+    pub fn check(&mut self, ir: &Ir, op: Op) -> Result<()> {
         let mut check = |map, operands| self.check_inputs(ir, op, map, operands);
         match ir.kind(op) {
             OpKind::AffineApply => check(map(ir, op, "map"), ir.operands(op)),

@@ -59,6 +59,9 @@ pub(super) const GROUNDS: &[Ground] = &[
             ["static_low", "static_high"].into_iter().flat_map(|side| subject.ir.integers(op, side));
         amounts.into_iter().any(|&amount| amount < 0 && amount != DYNAMIC)
     }),
+    ("whose result is no affine symbol", |subject, op| {
+        subject.ir.dialect(op) == "affine" && depends_on_region_with_tensors(subject.ir, op)
+    }),
     ("still works on tensors", |subject, op| {
         let ir = subject.ir;
         let is_folded = |at: Use| ir.kind(at.op) == BufferizationToBuffer;
@@ -168,6 +171,22 @@ impl Subject<'_> {
             values.map(|&value| ir.type_of(value)).chain(arguments).any(|ty| is_wanted(ir, ty))
         })
     }
+}
+
+/// Whether an operand of `user` is computed from the result of an op that has a tensor in its regions.
+fn depends_on_region_with_tensors(ir: &Ir, user: Op) -> bool {
+    let (mut open, mut seen) = (vec![user], FxHashSet::default());
+    while let Some(op) = open.pop() {
+        if op != user
+            && !ir.regions(op).is_empty()
+            && ir.walk(op).into_iter().any(|inner| has_tensor(ir, inner))
+        {
+            return true;
+        }
+        let sources = ir.operands(op).iter().filter_map(|&value| ir.defining_op(value));
+        open.extend(sources.filter(|&source| seen.insert(source)));
+    }
+    false
 }
 
 /// Whether a layout may not be that of a new allocation: it is not strided, runs backwards, overlaps or is half known.

@@ -193,7 +193,7 @@ impl Emitter<'_> {
             let error = builder
                 .ir
                 .error(exit, "passes on one of several buffers, and their addresses cannot tell which");
-            let note = "this may be a 'memref.view' that went through an unknown op";
+            let note = "this may be a 'memref.view' that went through an unknown op or a call";
             return Err(error.with_note(builder.ir.value_loc(value), note));
         }
         // A `bufferization.dealloc` compares the memrefs' own addresses, so it cannot use anchors.

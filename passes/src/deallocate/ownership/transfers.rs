@@ -13,6 +13,7 @@ use super::calls::{Calls, Sharing};
 use super::exits::{Exit, ExitKind};
 use super::families::Families;
 use crate::analysis::Origin;
+use crate::deallocate::addresses::is_shifted_view;
 
 pub struct Transfer {
     pub exit: Exit,
@@ -63,8 +64,11 @@ pub fn plan(ir: &Ir, buffers: &Buffers, families: &Families, calls: &Calls, exit
     let mut shifted = match exit.kind {
         ExitKind::Return if calls.returns_flags(buffers.function) => passed.clone(),
         ExitKind::Return => {
-            let mixed =
-                members.values().filter(|members| members.iter().any(|&(_, value)| value != members[0].1));
+            let mixed = members.values().filter(|members| {
+                let mut addresses = members.iter().map(|&(_, value)| planner.address_giver(value));
+                members.len() > 1
+                    && addresses.next().is_some_and(|first| addresses.any(|other| other != first))
+            });
             mixed.flatten().map(|&(position, _)| passed[position]).collect()
         }
         _ => Vec::new(),
@@ -159,6 +163,19 @@ impl Planner<'_> {
         }
         repeats.sort_unstable();
         Sharing::Repeats(repeats)
+    }
+
+    /// The earliest value that surely has the address of `value`: of all views, only a shifted one has its own.
+    fn address_giver(&self, mut value: Value) -> Value {
+        let flow = &self.buffers.flow;
+        while let (Origin::View, &[source]) = (flow.origin(value), flow.sources(value))
+            && self.buffers.may_be_shifted(value)
+            && !is_shifted_view(self.ir, value)
+            && self.birth(source) < self.birth(value)
+        {
+            value = source;
+        }
+        value
     }
 
     fn birth(&self, value: Value) -> usize {

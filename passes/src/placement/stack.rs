@@ -64,7 +64,7 @@ pub fn promote_buffers_to_stack(ir: &mut Ir, root: Op, options: &StackOptions) {
                 promoted.push(allocation);
             }
         }
-        if lifetimes.timeline.ops.iter().any(|&op| ir.dialect(op) == "affine") {
+        if !promoted.is_empty() && lifetimes.timeline.ops.iter().any(|&op| ir.dialect(op) == "affine") {
             promoted.into_iter().for_each(|allocation| fold_sizes(ir, allocation));
         }
     });

@@ -50,21 +50,15 @@ pub(super) fn judge(case: &Case, tool: &dyn Tool) -> Result<Verdict> {
     let mut skipped = Vec::new();
     for count in case.flags.passes.len().min(1)..=case.flags.passes.len() {
         let flags = case.flags.with_passes(&case.flags.passes[..count]);
-        let names = flags.pass_names();
+        let last_pass = &flags.passes[count.saturating_sub(1)..];
         let outcome = run_and_reread(&case.program, &flags, tool)?.and_then(|after| {
-            compare(
-                &before,
-                &after,
-                &flags.passes[count.saturating_sub(1)..],
-                Effort::Thorough,
-                &mut skipped,
-            )?;
+            compare(&before, &after, last_pass, Effort::Thorough, &mut skipped)?;
             Ok(after)
         });
-        before = match (outcome, names.last()) {
+        before = match (outcome, last_pass.first()) {
             (Ok(after), _) => after,
             (Err(Ending::Failed(finding)), Some(pass)) => {
-                return Ok(Verdict { ending: finding.in_pass(pass).into(), skipped });
+                return Ok(Verdict { ending: finding.in_pass(&pass.name).into(), skipped });
             }
             (Err(ending), _) => return Ok(Verdict { ending, skipped }),
         };

@@ -93,9 +93,10 @@ bitflags::bitflags! {
         const UNKNOWN_EFFECTS = 1 << 15;
     }
 
-    /// What an op does with the memrefs in one group of operands or results.
+    /// What an op does with the memrefs, pointers or tokens in one group of operands or results. A memref in an operand
+    /// group that lists none, and that control flow does not hand on, may be read, written and kept.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Effects: u8 {
+    pub struct Effects: u16 {
         const READ = 1;
         const WRITE = 1 << 1;
         const FREE = 1 << 2;
@@ -105,6 +106,16 @@ bitflags::bitflags! {
         const ALLOCATE_STACK = 1 << 4;
         /// The op's first result is a view of this operand.
         const VIEWED = 1 << 5;
+        /// Only its sizes or its identity are looked at.
+        const INSPECTED = 1 << 6;
+        /// The op's results lead to its memory without being views of it: an address, or a descriptor.
+        const EXPOSED = 1 << 7;
+        /// It, or what it holds, is put into the memory that the op writes.
+        const STORED = 1 << 8;
+        /// If this group is not empty, the op and its regions go on until the group's last token or tag is awaited.
+        const SIGNALS = 1 << 9;
+        /// The op starts only when the work behind these tokens or tags is done.
+        const AWAITED = 1 << 10;
     }
 }
 

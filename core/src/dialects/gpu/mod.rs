@@ -66,11 +66,10 @@ fn index_query(kind: OpKind) -> OpDef {
 
 /// An op that may wait for tokens, and may give one in place of waiting until it is done.
 fn asynchronous(def: OpDef) -> OpDef {
-    def.operands("asyncDependencies", TOKEN).optional_result("asyncToken", TOKEN).directive(
-        "Async",
-        syntax::parse_async,
-        syntax::print_async,
-    )
+    (def.operands("asyncDependencies", TOKEN).effects("asyncDependencies", Effects::AWAITED))
+        .optional_result("asyncToken", TOKEN)
+        .effects("asyncToken", Effects::SIGNALS)
+        .directive("Async", syntax::parse_async, syntax::print_async)
 }
 
 fn with_grid(kind: OpKind, size: TypeRule) -> OpDef {

@@ -51,17 +51,74 @@ pub struct Report {
     pub loc: Loc,
     pub message: String,
     pub notes: Vec<(Loc, String)>,
+    /// Set where valid input is turned down on purpose. An error of a pass that has none is a bug in the pass.
+    pub code: Option<Code>,
+}
+
+/// Why valid input is turned down. Programs go by this, so that the wording of a message is free to change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Code {
+    // Any pass
+    InvalidOption,
+    WrongAnchor,
+    LimitExceeded,
+
+    // Bufferization
+    NoBufferForm,
+    SymbolTypeIsFixed,
+    NoBufferType,
+    UnknownMemorySpace,
+    MixedMemorySpaces,
+    MissingRestrict,
+    DestinationInUse,
+    LoopReturnsAllocation,
+    UseBeforeDefinition,
+    NoViewType,
+    UnsupportedGlobal,
+    NegativePadding,
+    AffineSymbolLost,
+    TensorsLeft,
+
+    // Deallocation and signatures
+    UnallocatableLayout,
+    UnexpandedRealloc,
+    ExistingFree,
+    CalleeMayFree,
+    BufferEscapes,
+    BufferOutlivesScope,
+    UnknownBranch,
+    AmbiguousAddress,
+    CloneChangesType,
+    NoRoomToExpand,
+    OutParamLayout,
+    OutParamSizes,
+
+    // Kernel outlining
+    NestedLaunch,
+    SymbolCapturesValues,
+    SharedGlobal,
+    SymbolClash,
 }
 
 impl Diagnostic {
     pub fn new(loc: Loc, message: impl Into<String>) -> Self {
-        Self(Box::new(Report { loc, message: message.into(), notes: Vec::new() }))
+        Self(Box::new(Report { loc, message: message.into(), notes: Vec::new(), code: None }))
     }
 
     /// An error from code that knows no place, such as a type constructor. A caller adds one with
     /// [`Diagnostic::or_at`] or [`crate::Ir::blame`].
     pub fn unplaced(message: impl Into<String>) -> Self {
         Self::new(Loc::default(), message)
+    }
+
+    /// An error with no place, about valid input.
+    pub fn refusal(code: Code, message: impl Into<String>) -> Self {
+        Self::unplaced(message).with_code(code)
+    }
+
+    pub fn with_code(mut self, code: impl Into<Option<Code>>) -> Self {
+        self.0.code = code.into();
+        self
     }
 
     pub fn or_at(mut self, loc: Loc) -> Self {

@@ -29,7 +29,7 @@ mod verify;
 
 pub use attrs::{Attr, AttrData};
 pub use context::{Context, Name};
-pub use diagnostic::{Diagnostic, Loc, Result};
+pub use diagnostic::{Code, Diagnostic, Loc, Result};
 pub use ir::{Block, Builder, Ir, Mixed, NewOp, Op, Owner, Point, Region, Slice, Use, Value};
 pub use ops::{OpKind, Traits};
 pub use types::{DYNAMIC, Shape, Type, TypeData};

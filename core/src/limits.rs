@@ -1,7 +1,7 @@
 //! Every limit on input, in one place. Each lies far above real use; past one, the parser refuses at once and
 //! names it. `docs/limits.md` lists them for users.
 
-use crate::{Diagnostic, Result};
+use crate::{Code, Diagnostic, Result};
 
 pub const FILE_SIZE: Limit = Limit::new("file size in bytes", 1_000_000_000);
 /// Inside the outermost module.
@@ -41,7 +41,8 @@ impl Limit {
 
     #[cold]
     fn exceeded(self) -> Diagnostic {
-        Diagnostic::unplaced(format!("the limit on {} is {}, and this exceeds it", self.name, self.most))
+        let message = format!("the limit on {} is {}, and this exceeds it", self.name, self.most);
+        Diagnostic::refusal(Code::LimitExceeded, message)
     }
 }
 

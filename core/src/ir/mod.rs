@@ -391,10 +391,15 @@ impl Ir {
         Diagnostic::new(self.loc(op), format!("'{}' op {message}", self.op_name(op)))
     }
 
+    /// Like [`Ir::error`], for an op that is valid and that a pass turns down.
+    pub fn refuse(&self, op: Op, code: crate::Code, message: impl std::fmt::Display) -> Diagnostic {
+        self.error(op, message).with_code(code)
+    }
+
     /// Places an error that has no place yet at `op`.
     pub fn blame(&self, op: Op, error: Diagnostic) -> Diagnostic {
         if error.loc == Loc::default() && !error.message.starts_with('\'') {
-            self.error(op, error)
+            self.error(op, &error).with_code(error.code)
         } else {
             error
         }

@@ -2,7 +2,7 @@
 //! buffers it has effects, and no affine op may use that result.
 
 use shakedown_core::dialects::affine::Validity;
-use shakedown_core::{Ir, Op, OpKind, Result, Type};
+use shakedown_core::{Code, Ir, Op, OpKind, Result, Type};
 
 use super::Step;
 
@@ -19,8 +19,9 @@ pub(super) fn require_valid(ir: &Ir, unit: Op) -> Result<()> {
     let Some(user) = ir.walk(unit).into_iter().find(|&op| validity.check(ir, op).is_err()) else {
         return Ok(());
     };
-    Err(ir.error(
+    Err(ir.refuse(
         user,
+        Code::AffineSymbolLost,
         "depends on a loop or branch with tensors, whose result is no affine symbol once those are buffers; \
          run --lower-affine first",
     ))

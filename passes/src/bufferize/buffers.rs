@@ -3,7 +3,9 @@
 use shakedown_core::dialects::memref::layout_symbol_count;
 use shakedown_core::ir::MixedList;
 use shakedown_core::types::Strided;
-use shakedown_core::{Attr, Builder, DYNAMIC, Diagnostic, Mixed, NewOp, OpKind, Result, Slice, Type, Value};
+use shakedown_core::{
+    Attr, Builder, Code, DYNAMIC, Diagnostic, Mixed, NewOp, OpKind, Result, Slice, Type, Value,
+};
 
 use super::types;
 
@@ -125,10 +127,13 @@ impl Buffers<'_> {
             |new| layout_symbol_count(ir, new) == 0 && !runs_backwards(new) && !types::has_overlap(ir, new);
         let fits = |&new: &Type| holds_all(new) && (new == ty || types::is_safe_cast(ir, new, ty));
         let error = || {
-            Diagnostic::unplaced(format!(
-                "needs a copy of type '{}', and a buffer with that layout cannot be allocated",
-                ir.show_type(ty)
-            ))
+            Diagnostic::refusal(
+                Code::UnallocatableLayout,
+                format!(
+                    "needs a copy of type '{}', and a buffer with that layout cannot be allocated",
+                    ir.show_type(ty)
+                ),
+            )
         };
         candidates.into_iter().find(fits).ok_or_else(error)
     }

@@ -1,6 +1,6 @@
 //! `--finalizing-bufferize`: removes the conversions that partial bufferization left, and fails if a tensor remains.
 
-use shakedown_core::{Builder, Ir, Op, OpKind, Result};
+use shakedown_core::{Builder, Code, Ir, Op, OpKind, Result};
 
 use super::buffers::Buffers;
 use super::scope::is_tensor;
@@ -45,5 +45,7 @@ pub fn finalize(ir: &mut Ir, function: Op) -> Result<()> {
     }
     // A conversion is only a symptom of the op that needs it.
     let cause = left.iter().find(|&&op| ir.dialect(op) != "bufferization").or(left.first());
-    cause.map_or(Ok(()), |&op| Err(ir.error(op, "still works on tensors; bufferize it before finalizing")))
+    cause.map_or(Ok(()), |&op| {
+        Err(ir.refuse(op, Code::TensorsLeft, "still works on tensors; bufferize it before finalizing"))
+    })
 }

@@ -172,5 +172,5 @@ fn expose_late_reads(ir: &mut Ir, scope: &Scope) -> bool {
 /// The error for an op with a tensor whose elements no buffer can hold.
 fn unbufferable_element(ir: &Ir, op: Op) -> Option<Diagnostic> {
     let mut tensors = scope::mentioned_types(ir, op).filter(|&ty| ir.is_tensor(ty));
-    tensors.find_map(|ty| types::buffer_type(ir, ty, None, None).err()).map(|error| ir.error(op, error))
+    tensors.find_map(|ty| types::buffer_type(ir, ty, None, None).err()).map(|error| ir.blame(op, error))
 }

@@ -1,6 +1,6 @@
 //! The options of One-Shot Bufferize, with upstream's names and defaults.
 
-use shakedown_core::{Diagnostic, Result};
+use shakedown_core::{Code, Diagnostic, Result};
 
 use crate::pipeline::{OptionKind, OptionSpec, Options};
 
@@ -111,7 +111,8 @@ impl BufferizeOptions {
         let space =
             match (options.flag("must-infer-memory-space"), options.flag("use-encoding-for-memory-space")) {
                 (true, true) => {
-                    return Err(Diagnostic::unplaced(
+                    return Err(Diagnostic::refusal(
+                        Code::InvalidOption,
                         "must-infer-memory-space and use-encoding-for-memory-space exclude each other",
                     ));
                 }
@@ -125,12 +126,16 @@ impl BufferizeOptions {
     pub(super) fn validate(&self) -> Result<()> {
         let alignment = self.buffer_alignment;
         if alignment != 0 && !alignment.is_power_of_two() || alignment > MAX_ALIGNMENT {
-            return Err(Diagnostic::unplaced(format!(
-                "buffer-alignment must be 0 or a power of two up to 2^62, not {alignment}"
-            )));
+            return Err(Diagnostic::refusal(
+                Code::InvalidOption,
+                format!("buffer-alignment must be 0 or a power of two up to 2^62, not {alignment}"),
+            ));
         }
         if self.unknown_layout == LayoutChoice::Infer {
-            return Err(Diagnostic::unplaced("the layout of a tensor from an unknown op cannot be inferred"));
+            return Err(Diagnostic::refusal(
+                Code::InvalidOption,
+                "the layout of a tensor from an unknown op cannot be inferred",
+            ));
         }
         Ok(())
     }

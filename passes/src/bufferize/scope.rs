@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use shakedown_core::analysis::SymbolTables;
 use shakedown_core::dialects::linalg::is_structured;
 use shakedown_core::tables::IdSet;
-use shakedown_core::{Block, Diagnostic, Ir, Op, OpKind, Owner, Region, Traits, Type, Value};
+use shakedown_core::{Block, Code, Diagnostic, Ir, Op, OpKind, Owner, Region, Traits, Type, Value};
 
 use super::BufferizeOptions;
 
@@ -111,14 +111,19 @@ impl<'a> Scope<'a> {
         if self.role(op) != Role::Stays || is_dead || is_excused {
             return None;
         }
-        let cause = match self.pinned.contains(&op) {
-            true => {
-                "something other than a plain call, load or store refers to it, so its type cannot change"
-            }
-            false => "it has no known form on buffers",
+        let (code, cause) = match self.pinned.contains(&op) {
+            true => (
+                Code::SymbolTypeIsFixed,
+                "something other than a plain call, load or store refers to it, so its type cannot change",
+            ),
+            false => (Code::NoBufferForm, "it has no known form on buffers"),
         };
         let error = || {
-            ir.error(op, format_args!("was not bufferized: {cause}; allow-unknown-ops leaves it as it is"))
+            ir.refuse(
+                op,
+                code,
+                format_args!("was not bufferized: {cause}; allow-unknown-ops leaves it as it is"),
+            )
         };
         Some(super::unbufferable_element(ir, op).unwrap_or_else(error))
     }

@@ -4,7 +4,7 @@ use shakedown_core::dialects::memref::{collapsed_type, expanded_type, is_surely_
 use shakedown_core::dialects::tensor::reassociation;
 use shakedown_core::tables::IdSet;
 use shakedown_core::types::{MemRefType, Strided, element_count};
-use shakedown_core::{Attr, Context, DYNAMIC, Diagnostic, Ir, Op, OpKind, Result, Shape, Type};
+use shakedown_core::{Attr, Code, Context, DYNAMIC, Diagnostic, Ir, Op, OpKind, Result, Shape, Type};
 
 use super::{BufferizeOptions, LayoutChoice, SpaceChoice};
 
@@ -17,7 +17,10 @@ pub fn buffer_type(cx: &Context, shaped: Type, layout: Option<Attr>, space: Opti
         space,
     };
     cx.memref_from(memref).map_err(|error| {
-        Diagnostic::unplaced(format!("needs a buffer for '{}': {error}", cx.show_type(shaped)))
+        Diagnostic::refusal(
+            Code::NoBufferType,
+            format!("needs a buffer for '{}': {error}", cx.show_type(shaped)),
+        )
     })
 }
 
@@ -47,9 +50,10 @@ pub fn join(cx: &Context, a: Type, b: Type) -> Result<Type> {
     }
     if space_of(cx, a) != space_of(cx, b) {
         let (a, b) = (cx.show_type(a), cx.show_type(b));
-        return Err(Diagnostic::unplaced(format!(
-            "joins buffers in different memory spaces: '{a}' and '{b}'"
-        )));
+        return Err(Diagnostic::refusal(
+            Code::MixedMemorySpaces,
+            format!("joins buffers in different memory spaces: '{a}' and '{b}'"),
+        ));
     }
     fully_dynamic(cx, a)
 }
@@ -139,7 +143,9 @@ pub fn view_of_copy_type(ir: &Ir, op: Op, source: Type, result: Type) -> Result<
     if ir.kind(op) == OpKind::TensorReshape {
         return buffer_type(ir, result, None, space_of(ir, source));
     }
-    let error = || Diagnostic::unplaced(format!("has no form as a view of '{}'", ir.show_type(source)));
+    let error = || {
+        Diagnostic::refusal(Code::NoViewType, format!("has no form as a view of '{}'", ir.show_type(source)))
+    };
     view_type(ir, op, contiguous(ir, source)?, result).ok_or_else(error)
 }
 
@@ -155,10 +161,13 @@ impl BufferizeOptions {
             SpaceChoice::Default => None,
             SpaceChoice::FromEncoding => cx.as_tensor(tensor).and_then(|tensor| tensor.encoding),
             SpaceChoice::MustInfer => {
-                return Err(Diagnostic::unplaced(format!(
-                    "needs a buffer for '{}', whose memory space nothing states",
-                    cx.show_type(tensor)
-                )));
+                return Err(Diagnostic::refusal(
+                    Code::UnknownMemorySpace,
+                    format!(
+                        "needs a buffer for '{}', whose memory space nothing states",
+                        cx.show_type(tensor)
+                    ),
+                ));
             }
         };
         buffer_type(cx, tensor, None, space)

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use shakedown_core::ir::{MixedList, Slice, Values};
 use shakedown_core::types::{MemRefType, Strided};
-use shakedown_core::{Builder, DYNAMIC, Diagnostic, Ir, Mixed, NewOp, Op, OpKind, Result, Type, Value};
+use shakedown_core::{Builder, Code, DYNAMIC, Diagnostic, Ir, Mixed, NewOp, Op, OpKind, Result, Type, Value};
 
 use super::build;
 use super::lower::{lower_deallocations, require_room};
@@ -31,7 +31,10 @@ fn allocate_like(builder: &mut Builder, source: Value, ty: Type) -> Result<Value
     let source_type = builder.ir.type_of(source);
     if !context.shapes_agree(source_type, ty) || context.element_type(source_type) != context.element_type(ty)
     {
-        return Err(Diagnostic::unplaced("changes the sizes or the element type, which no copy can do"));
+        return Err(Diagnostic::refusal(
+            Code::CloneChangesType,
+            "changes the sizes or the element type, which no copy can do",
+        ));
     }
     if context.rank(ty).is_none() {
         let (Some(shape), Some(unranked)) = (context.shape(source_type), context.as_memref(ty)) else {
@@ -64,10 +67,10 @@ pub(super) fn allocate_ranked(builder: &mut Builder, sizes: &[Value], ty: Type) 
         Some(layout) if layout.numbers().all(|number| number >= 0 || number == DYNAMIC) => {
             allocate_strided(builder, &layout, Mixed::merge(shape, sizes), ty)
         }
-        _ => Err(Diagnostic::unplaced(format!(
-            "needs new memory, but no allocation has the layout of '{}'",
-            context.show_type(ty)
-        ))),
+        _ => Err(Diagnostic::refusal(
+            Code::UnallocatableLayout,
+            format!("needs new memory, but no allocation has the layout of '{}'", context.show_type(ty)),
+        )),
     }
 }
 

@@ -4,7 +4,7 @@
 use indexmap::IndexMap;
 use shakedown_core::dialects::arith::IntegerPredicate;
 use shakedown_core::tables::{IdMap, InRuns};
-use shakedown_core::{Builder, Ir, Op, OpKind, Result, Traits, Value};
+use shakedown_core::{Builder, Code, Ir, Op, OpKind, Result, Traits, Value};
 
 use super::addresses::{Owner, free_unless_retained, is_shifted_view};
 use super::anchors::Anchors;
@@ -39,9 +39,11 @@ pub fn lower_deallocations(ir: &mut Ir, root: Op) -> Result<()> {
 /// Refuses to expand `op` into several ops where only one may stand.
 pub(super) fn require_room(ir: &Ir, op: Op) -> Result<()> {
     match ir.parent_op(op).map(|parent| ir.kind(parent)) {
-        Some(parent @ (OpKind::VectorMask | OpKind::ScfForallInParallel)) => {
-            Err(ir.error(op, format_args!("cannot be expanded inside '{}'", parent.name())))
-        }
+        Some(parent @ (OpKind::VectorMask | OpKind::ScfForallInParallel)) => Err(ir.refuse(
+            op,
+            Code::NoRoomToExpand,
+            format_args!("cannot be expanded inside '{}'", parent.name()),
+        )),
         _ => Ok(()),
     }
 }
@@ -71,8 +73,11 @@ fn keys_of_shifted_memrefs(ir: &mut Ir, root: Op) -> Result<IdMap<(Op, Value), V
         send_anchors(ir, &flow, &anchors);
         for (dealloc, memref) in compared {
             if !anchors.is_traceable(memref) {
-                let error =
-                    ir.error(dealloc, "compares a memref whose address may not be that of its allocation");
+                let error = ir.refuse(
+                    dealloc,
+                    Code::AmbiguousAddress,
+                    "compares a memref whose address may not be that of its allocation",
+                );
                 return Err(error.with_note(
                     ir.value_loc(memref),
                     "this may be a 'memref.view' that went through an unknown op",

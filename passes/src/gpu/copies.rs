@@ -4,7 +4,7 @@
 
 use shakedown_core::analysis::SymbolTables;
 use shakedown_core::tables::IdMap;
-use shakedown_core::{Attr, AttrData, Ir, Op, OpKind, Point, Result, Traits};
+use shakedown_core::{Attr, AttrData, Code, Ir, Op, OpKind, Point, Result, Traits};
 
 use super::dependencies::{show_symbol, symbol_users};
 
@@ -85,6 +85,10 @@ fn check_stands_for(ir: &Ir, holder: Op, declaration: Op) -> Result<()> {
         return Ok(());
     }
     let name = show_symbol(ir, declaration);
-    let error = ir.error(declaration, format_args!("is needed by a kernel whose module has another {name}"));
+    let error = ir.refuse(
+        declaration,
+        Code::SymbolClash,
+        format_args!("is needed by a kernel whose module has another {name}"),
+    );
     Err(error.with_note(ir.loc(holder), "the other symbol is here"))
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use shakedown_core::analysis::SymbolTables;
 use shakedown_core::tables::IdMap;
-use shakedown_core::{Attr, Diagnostic, Ir, Op, OpKind, Result, Traits};
+use shakedown_core::{Attr, Code, Diagnostic, Ir, Op, OpKind, Result, Traits};
 
 use super::captures::captured_values;
 
@@ -53,18 +53,14 @@ impl Dependencies {
     pub fn collect(&mut self, ir: &Ir, launch: Op, reached: &mut Reached) -> Result<Vec<Op>> {
         let body = self.summary(ir, launch);
         if let Some(inner) = body.inner_launch {
-            let error = ir.error(launch, "cannot be outlined: its body holds another launch");
+            let error =
+                ir.refuse(launch, Code::NestedLaunch, "cannot be outlined: its body holds another launch");
             return Err(error.with_note(ir.loc(inner), "the other launch is here"));
         }
         let symbols = self.follow(ir, launch, &body.references, reached)?;
         if let Some(&symbol) = symbols.iter().find(|&&symbol| self.summary(ir, symbol).uses_outer_values) {
-            return Err(chain_error(
-                ir,
-                launch,
-                reached,
-                symbol,
-                "a symbol that uses values from outside itself",
-            ));
+            let what = "a symbol that uses values from outside itself";
+            return Err(chain_error(ir, launch, reached, symbol, what).with_code(Code::SymbolCapturesValues));
         }
         self.check_function_values(ir, launch)?;
         Ok(symbols)
@@ -125,7 +121,8 @@ impl Dependencies {
         while let Some(symbol) = pending.pop() {
             let summary = self.summary(ir, symbol);
             if let Some(inner) = summary.inner_launch {
-                let error = chain_error(ir, launch, reached, symbol, "another launch");
+                let error =
+                    chain_error(ir, launch, reached, symbol, "another launch").with_code(Code::NestedLaunch);
                 return Err(error.with_note(ir.loc(inner), "the other launch is here"));
             }
             visit(&summary.references, reached, &mut pending);

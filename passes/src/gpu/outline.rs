@@ -9,7 +9,7 @@ use shakedown_core::ir::Mapping;
 use shakedown_core::limits::KERNEL_COPIES;
 use shakedown_core::syntax::parse_data_layout;
 use shakedown_core::tables::IdMap;
-use shakedown_core::{Attr, Diagnostic, Ir, NewOp, Op, OpKind, Point, Result, Traits, ensure};
+use shakedown_core::{Attr, Code, Diagnostic, Ir, NewOp, Op, OpKind, Point, Result, Traits};
 
 use super::copies::Renames;
 use super::dependencies::{Dependencies, Reached, chain_error};
@@ -29,8 +29,9 @@ pub static KERNEL_OUTLINING: PassInfo = PassInfo {
     run: |ir, module, options| {
         let text = options.text("data-layout-str");
         let data_layout = (!text.is_empty()).then(|| parse_data_layout(text, &ir.context())).transpose();
-        let data_layout = data_layout
-            .map_err(|error| Diagnostic::unplaced(format!("option 'data-layout-str': {error}")))?;
+        let data_layout = data_layout.map_err(|error| {
+            Diagnostic::refusal(Code::InvalidOption, format!("option 'data-layout-str': {error}"))
+        })?;
         outline_kernels(ir, module, &OutliningOptions { data_layout })
     },
 };
@@ -64,12 +65,10 @@ pub fn outline_kernels(ir: &mut Ir, module: Op, options: &OutliningOptions) -> R
 /// The nearest module around `launch`, and the symbol in it that holds the launch, if there is one.
 fn place_of(ir: &Ir, launch: Op) -> Result<Option<(Op, Op)>> {
     let Some(host) = ir.enclosing(launch, Traits::SYMBOL_TABLE) else { return Ok(None) };
-    ensure!(
-        ir,
-        launch,
-        ir.kind(host) == OpKind::Module,
-        "cannot be outlined: it is in a 'gpu.module', which is device code"
-    );
+    if ir.kind(host) != OpKind::Module {
+        let message = "cannot be outlined: it is in a 'gpu.module', which is device code";
+        return Err(ir.refuse(launch, Code::NestedLaunch, message));
+    }
     let function = ir.ancestors(launch).find(|&op| ir.parent_op(op) == Some(host));
     Ok(function.filter(|&function| ir.symbol_name(function).is_some()).map(|function| (host, function)))
 }
@@ -180,7 +179,8 @@ impl Outliner {
                         let mut reached = self.reached.remove(&plan.kernel_module).unwrap_or_default();
                         reached.insert(reference.symbol, reference);
                         let what = "a global that is written and also used outside its kernel module; pass it as an argument";
-                        return Err(chain_error(ir, plan.launch, &reached, reference.symbol, what));
+                        let error = chain_error(ir, plan.launch, &reached, reference.symbol, what);
+                        return Err(error.with_code(Code::SharedGlobal));
                     }
                     ir.place(reference.user, Point::Before(plan.launch));
                 }

@@ -4,7 +4,7 @@ mod flags;
 mod options;
 mod registry;
 
-use shakedown_core::{Diagnostic, Ir, Op, OpKind, Result, verify};
+use shakedown_core::{Code, Diagnostic, Ir, Op, OpKind, Result, verify};
 
 pub use flags::{Listed, listed_passes, split_nested, split_outside_brackets, suggestion, unwrap_value};
 pub use options::{OptionKind, OptionSpec, Options};
@@ -71,7 +71,11 @@ impl Pass {
         }
         for op in targets {
             if self.info.anchor == Anchor::Module && ir.kind(op) != OpKind::Module {
-                return Err(ir.error(op, format_args!("is no module, which {} runs on", self.info.name)));
+                return Err(ir.refuse(
+                    op,
+                    Code::WrongAnchor,
+                    format_args!("is no module, which {} runs on", self.info.name),
+                ));
             }
             (self.info.run)(ir, op, &self.options).map_err(|error| error.or_at(ir.loc(op)))?;
         }

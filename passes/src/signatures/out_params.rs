@@ -5,9 +5,7 @@
 use shakedown_core::tables::IdSet;
 
 use shakedown_core::dialects::memref::has_identity_layout;
-use shakedown_core::{
-    Attr, Block, Builder, DYNAMIC, Ir, Name, NewOp, Op, OpKind, Owner, Result, Type, ensure,
-};
+use shakedown_core::{Attr, Block, Builder, Code, DYNAMIC, Ir, Name, NewOp, Op, OpKind, Owner, Result, Type};
 
 use super::edit::{cast, changeable_returns, dictionaries, retain_results, set_dictionaries};
 use super::shared_results::SharedResults;
@@ -106,13 +104,13 @@ fn plan(
         }
         let is_fully_dynamic =
             ir.strided_layout(ty).is_some_and(|layout| layout.numbers().all(|number| number == DYNAMIC));
-        ensure!(
-            ir,
-            function,
-            has_identity_layout(ir, ty) || is_fully_dynamic,
-            "returns '{}', but an out-param needs the identity layout or a fully dynamic one",
-            ir.show_type(ty)
-        );
+        if !has_identity_layout(ir, ty) && !is_fully_dynamic {
+            let message = format!(
+                "returns '{}', but an out-param needs the identity layout or a fully dynamic one",
+                ir.show_type(ty)
+            );
+            return Err(ir.refuse(function, Code::OutParamLayout, message));
+        }
         let is_static = ir.has_static_shape(ty);
         let may_hoist = if is_static { options.hoist_static_allocs } else { options.hoist_dynamic_allocs };
         let allocation =
@@ -157,7 +155,7 @@ fn pass_buffers(ir: &mut Ir, call: Op, params: &[OutParam]) -> Result<()> {
     let mut buffers = Vec::new();
     for param in params {
         let Some(sizes) = &param.sizes else {
-            return Err(ir.error(call, format_args!(
+            return Err(ir.refuse(call, Code::OutParamSizes, format_args!(
                 "cannot allocate an out-param for '{}', whose sizes only the callee knows (see hoist-dynamic-allocs)",
                 ir.show_type(param.ty)
             )));

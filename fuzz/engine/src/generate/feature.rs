@@ -17,7 +17,7 @@ pub enum Family {
 
 /// A set of features.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Features(u128);
+pub struct Features([u64; Feature::ALL.len().div_ceil(64)]);
 
 /// The part that a feature has in the programs of one family.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -191,8 +191,6 @@ features! {
     KernelNames        "kernel-names"         b"..~~" "symbols",
 }
 
-const _: () = assert!(Feature::ALL.len() <= u128::BITS as usize);
-
 impl Family {
     pub const ALL: [Self; 4] = [Self::Tensor, Self::MemRef, Self::Gpu, Self::Hostile];
 
@@ -219,24 +217,33 @@ impl Feature {
 impl Features {
     /// Those that have `role` in `family`, and are not `off`.
     pub(super) fn with_role(role: Role, family: Family, off: Self) -> Self {
-        let has_role = |roles: &[u8; 4]| u128::from(roles[family as usize] == role as u8);
-        Self(Feature::ROLES.iter().rev().fold(0, |bits, roles| bits << 1 | has_role(roles)) & !off.0)
+        let mut set = Self::default();
+        for (at, roles) in Feature::ROLES.iter().enumerate() {
+            let has_role = u64::from(roles[family as usize] == role as u8);
+            set.0[at / 64] |= has_role << (at % 64) & !off.0[at / 64];
+        }
+        set
     }
 
     pub fn contains(self, feature: Feature) -> bool {
-        self.0 >> feature as u32 & 1 == 1
+        self.0[feature as usize / 64] >> (feature as usize % 64) & 1 == 1
     }
 
-    pub fn iter(self) -> impl Iterator<Item = Feature> {
-        let without_lowest = |&bits: &u128| Some(bits & bits.checked_sub(1)?);
-        let rests = std::iter::successors(Some(self.0), without_lowest).take_while(|&bits| bits != 0);
-        rests.map(|bits| Feature::ALL[bits.trailing_zeros() as usize])
+    pub fn iter(mut self) -> impl Iterator<Item = Feature> {
+        std::iter::from_fn(move || {
+            let (at, word) = self.0.iter_mut().enumerate().find(|(_, word)| **word != 0)?;
+            let lowest = word.trailing_zeros() as usize;
+            *word &= *word - 1;
+            Some(Feature::ALL[at * 64 + lowest])
+        })
     }
 }
 
 impl Extend<Feature> for Features {
     fn extend<I: IntoIterator<Item = Feature>>(&mut self, features: I) {
-        self.0 = features.into_iter().fold(self.0, |set, feature| set | 1 << feature as u32);
+        for feature in features {
+            self.0[feature as usize / 64] |= 1 << (feature as usize % 64);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use shakedown_core::affine::AffineMap;
 use shakedown_core::dialects::linalg::{Structured, looped_shape};
-use shakedown_core::{Ir, Mixed, Op, OpKind, Result, Use, Value, ensure};
+use shakedown_core::{Code, Ir, Mixed, Op, OpKind, Result, Use, Value};
 
 use super::graph::{Detail, Edge, Node, Placement, Read};
 use super::model::{Model, folded_slice};
@@ -172,12 +172,10 @@ impl Model<'_> {
         let is_exempt = !ir.is_used(tensor)
             || self.program.copies_before_write(ir, self.unit)
             || !self.program.scope.allows(ir.dialect(op));
-        ensure!(
-            ir,
-            op,
-            ir.has_attr(op, "restrict") || is_exempt,
-            "needs `restrict`: without it, other tensors may share its buffer unseen"
-        );
+        if !ir.has_attr(op, "restrict") && !is_exempt {
+            let message = "needs `restrict`: without it, other tensors may share its buffer unseen";
+            return Err(ir.refuse(op, Code::MissingRestrict, message));
+        }
         let overlaps = ir.operands(op).iter().any(|&buffer| has_overlap(ir, ir.type_of(buffer)));
         self.foreign(tensor, overlaps || !ir.has_attr(op, "writable"));
         Ok(())

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use shakedown_core::tables::IdMap;
-use shakedown_core::{Ir, Op, OpKind, Owner, Result};
+use shakedown_core::{Code, Ir, Op, OpKind, Owner, Result};
 
 use super::classes::{Classes, Forest, Permissions};
 use super::graph::{ByNode, Detail, Edge, EdgeData, Graph, Node, Placement, Task};
@@ -102,9 +102,11 @@ impl Coalescer<'_> {
             match self.obstacle(edge) {
                 None => self.commit(edge),
                 Some(cause) if self.breaks_promise(data, cause) => {
-                    let error = self
-                        .ir
-                        .error(data.at.op, format_args!("cannot write to its destination's buffer: {cause}"));
+                    let error = self.ir.refuse(
+                        data.at.op,
+                        Code::DestinationInUse,
+                        format_args!("cannot write to its destination's buffer: {cause}"),
+                    );
                     return Err(cause.add_notes(self.ir, error));
                 }
                 Some(cause) => self.give_own_buffer(edge, cause),

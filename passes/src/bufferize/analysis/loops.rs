@@ -4,7 +4,7 @@
 //! either what it received or memory that this iteration made, and no buffer is handed on twice.
 
 use shakedown_core::tables::IdMap;
-use shakedown_core::{Op, Result};
+use shakedown_core::{Code, Op, Result};
 
 use super::coalesce::Coalescer;
 use super::graph::{Channel, Edge, Node};
@@ -119,7 +119,9 @@ impl Coalescer<'_> {
                  so the loop would have to return an allocation; allow-return-allocs-from-loops permits that",
                 edge.at.index
             );
-            return Err(ir.error(edge.at.op, message).with_note(ir.loc(op), "the loop is here"));
+            return Err(ir
+                .refuse(edge.at.op, Code::LoopReturnsAllocation, message)
+                .with_note(ir.loc(op), "the loop is here"));
         };
         // It is an update of the argument that had to be made elsewhere.
         let value = graph.nodes[argument].value;

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use shakedown_core::tables::IdMap;
-use shakedown_core::{Block, Ir, Op, OpKind, Result, Slice, Traits, Use, Value, ensure};
+use shakedown_core::{Block, Code, Ir, Op, OpKind, Result, Slice, Traits, Use, Value};
 
 use super::Program;
 use super::graph::{Detail, Edge, EdgeData, GlobalStore, Graph, Node, NodeData, Part, Placement, Read, Task};
@@ -199,12 +199,10 @@ impl<'a> Model<'a> {
         for value in self.tensor_uses(op).map(|at| ir.used_value(at)) {
             let is_early = timeline.defined_at(ir, value) > timeline.op(op).start;
             let matters = || scope.converts(op) || scope.converts_value(ir, value);
-            ensure!(
-                ir,
-                op,
-                !(is_early && matters()),
-                "uses a tensor before it is defined, so no order of buffer accesses fits"
-            );
+            if is_early && matters() {
+                let message = "uses a tensor before it is defined, so no order of buffer accesses fits";
+                return Err(ir.refuse(op, Code::UseBeforeDefinition, message));
+            }
         }
         Ok(())
     }

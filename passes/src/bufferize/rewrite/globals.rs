@@ -1,7 +1,9 @@
 //! Constants and `ml_program` globals become `memref.global`s.
 
 use shakedown_core::tables::IdMap;
-use shakedown_core::{Attr, Builder, Diagnostic, Ir, NewOp, Op, OpKind, Point, Result, Traits, Type, Use};
+use shakedown_core::{
+    Attr, Builder, Code, Diagnostic, Ir, NewOp, Op, OpKind, Point, Result, Traits, Type, Use,
+};
 
 use super::Rewriter;
 use crate::bufferize::scope::Scope;
@@ -16,10 +18,10 @@ impl Globals {
         let tensor = ir.attr(global, "type").and_then(|attr| ir.as_type(attr)).unwrap_or(Type::NONE);
         let ty = scope.options.fresh_type(ir, tensor)?;
         if !ir.has_static_shape(ty) {
-            return Err(Diagnostic::unplaced(format!(
-                "needs a static shape to become a buffer, not '{}'",
-                ir.show_type(tensor)
-            )));
+            return Err(Diagnostic::refusal(
+                Code::UnsupportedGlobal,
+                format!("needs a static shape to become a buffer, not '{}'", ir.show_type(tensor)),
+            ));
         }
         if ir.remove_attr(global, "is_mutable").is_none() {
             ir.set_attr(global, "constant", Attr::UNIT);
@@ -102,8 +104,8 @@ fn require_elements(ir: &Ir, value: Attr, tensor: Type) -> Result<()> {
     {
         return Ok(());
     }
-    Err(Diagnostic::unplaced(format!(
-        "has a value that is not the elements of a '{}', which a buffer needs",
-        ir.show_type(tensor)
-    )))
+    Err(Diagnostic::refusal(
+        Code::UnsupportedGlobal,
+        format!("has a value that is not the elements of a '{}', which a buffer needs", ir.show_type(tensor)),
+    ))
 }

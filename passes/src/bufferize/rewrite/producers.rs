@@ -3,8 +3,8 @@
 use shakedown_core::dialects::arith::IntegerPredicate;
 use shakedown_core::ir::{MixedList, Values};
 use shakedown_core::{
-    Block, Builder, Diagnostic, Mixed, NewOp, Op, OpKind, Point, Result, Shape, Slice, Traits, Type, Use,
-    Value,
+    Block, Builder, Code, Diagnostic, Mixed, NewOp, Op, OpKind, Point, Result, Shape, Slice, Traits, Type,
+    Use, Value,
 };
 
 use super::Rewriter;
@@ -74,7 +74,10 @@ impl Rewriter<'_> {
         let source = self.source(Use { op, index: 0 })?;
         let (low, high) = (self.ir.mixed(op, "low", "static_low"), self.ir.mixed(op, "high", "static_high"));
         if low.iter().chain(&high).any(|amount| matches!(amount, Mixed::Static(..0))) {
-            return Err(Diagnostic::unplaced("has negative padding, which has no defined meaning"));
+            return Err(Diagnostic::refusal(
+                Code::NegativePadding,
+                "has negative padding, which has no defined meaning",
+            ));
         }
         let body = self.ir.body(op).ok_or_else(|| Diagnostic::unplaced("has no body"))?;
         let mut emit = self.before(op);

@@ -3,7 +3,7 @@
 use shakedown_core::tables::IdSet;
 
 use shakedown_core::ops::Effects;
-use shakedown_core::{Ir, Op, OpKind, Result, Traits, TypeData, Value};
+use shakedown_core::{Code, Ir, Op, OpKind, Result, Traits, TypeData, Value};
 
 use super::calls::Calls;
 use crate::analysis::{Junction, Numbering, Origin, ViewFlow};
@@ -108,7 +108,11 @@ impl Buffers {
 
     fn require_supported(&self, ir: &Ir, op: Op) -> Result<()> {
         if !ir.successors(op).is_empty() && !Junction::describes(ir, op) && !self.handles.is_empty() {
-            return Err(ir.error(op, "is an unknown kind of branch, across which buffers cannot be followed"));
+            return Err(ir.refuse(
+                op,
+                Code::UnknownBranch,
+                "is an unknown kind of branch, across which buffers cannot be followed",
+            ));
         }
         let freed = ir.operand_groups(op).find(|(group, _)| group.effects.contains(Effects::FREE));
         let frees = freed.is_some();
@@ -117,10 +121,10 @@ impl Buffers {
         let freed = &ir.operands(op)[freed.map(|(_, range)| range).unwrap_or_default()];
         let may_free_twice = freed.iter().any(|&value| self.may_be_owned(value) && !is_guarded(value));
         match ir.kind(op) {
-            OpKind::MemRefRealloc => Err(ir.error(op, "frees a buffer; run --expand-realloc=emit-deallocs=false first")),
+            OpKind::MemRefRealloc => Err(ir.refuse(op, Code::UnexpandedRealloc, "frees a buffer; run --expand-realloc=emit-deallocs=false first")),
             OpKind::BufferizationDeallocTensor => Ok(()),
-            kind if may_free_twice || frees && kind != OpKind::GpuDealloc && !ir.has_attr(op, MANUAL) => Err(ir.error(
-                op,
+            kind if may_free_twice || frees && kind != OpKind::GpuDealloc && !ir.has_attr(op, MANUAL) => Err(ir.refuse(
+                op, Code::ExistingFree,
                 format_args!("frees a buffer, which is this pass's job; remove it, or mark it and its allocation '{MANUAL}'"),
             )),
             _ => Ok(()),

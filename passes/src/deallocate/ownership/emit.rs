@@ -4,7 +4,7 @@ use shakedown_core::tables::IdMap;
 
 use shakedown_core::ir::{Slice, Values};
 use shakedown_core::types::MemRefType;
-use shakedown_core::{Builder, Ir, Mixed, NewOp, Op, OpKind, Point, Result, Shape, Type, Use, Value};
+use shakedown_core::{Builder, Code, Ir, Mixed, NewOp, Op, OpKind, Point, Result, Shape, Type, Use, Value};
 
 use super::buffers::{Buffers, frees_manually};
 use super::calls::Calls;
@@ -190,9 +190,11 @@ impl Emitter<'_> {
         }
         let compared = || heirs.iter().chain(orphans).copied().filter(|_| !heirs.is_empty());
         if let Some(value) = compared().find(|&value| !self.anchors.is_traceable(value)) {
-            let error = builder
-                .ir
-                .error(exit, "passes on one of several buffers, and their addresses cannot tell which");
+            let error = builder.ir.refuse(
+                exit,
+                Code::AmbiguousAddress,
+                "passes on one of several buffers, and their addresses cannot tell which",
+            );
             let note = "this may be a 'memref.view' that went through an unknown op or a call";
             return Err(error.with_note(builder.ir.value_loc(value), note));
         }
@@ -268,9 +270,11 @@ fn copy_dependent(builder: &mut Builder, operand: Use) -> Result<()> {
     let value = builder.ir.used_value(operand);
     let ty = builder.ir.type_of(value);
     if !builder.ir.is_tensor(ty) || builder.ir.rank(ty).is_none() {
-        let error = builder
-            .ir
-            .error(operand.op, "uses a buffer beyond the end of its scope, where it could not be freed");
+        let error = builder.ir.refuse(
+            operand.op,
+            Code::BufferOutlivesScope,
+            "uses a buffer beyond the end of its scope, where it could not be freed",
+        );
         return Err(error.with_note(builder.ir.value_loc(value), "the buffer is seen through this value"));
     }
     let copy = NewOp::new(OpKind::BufferizationAllocTensor).operands([value; 0]).operand(value);

@@ -1,7 +1,7 @@
 //! Arguments that a function frees by hand. Its callers must not pass it a buffer that is freed for them.
 
 use shakedown_core::tables::IdSet;
-use shakedown_core::{Ir, Op, OpKind, Result, Value};
+use shakedown_core::{Code, Ir, Op, OpKind, Result, Value};
 
 use super::buffers::{Buffers, MANUAL};
 use super::calls::Calls;
@@ -30,7 +30,7 @@ impl FreedArguments {
                     let message = format_args!(
                         "passes a buffer that is freed here to a function that may free it too; mark its allocation '{MANUAL}'"
                     );
-                    return Err(ir.error(op, message));
+                    return Err(ir.refuse(op, Code::CalleeMayFree, message));
                 }
                 freed.push(operand);
             }

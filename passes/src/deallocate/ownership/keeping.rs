@@ -4,7 +4,7 @@
 
 use shakedown_core::tables::IdSet;
 
-use shakedown_core::{Ir, Op, OpKind, Result, Traits, Value};
+use shakedown_core::{Code, Ir, Op, OpKind, Result, Traits, Value};
 
 use super::buffers::{Buffers, MANUAL};
 use super::calls::Calls;
@@ -59,7 +59,7 @@ impl Keeping {
                     let message = format_args!(
                         "puts a buffer in memory that may outlast it; mark its allocation '{MANUAL}'"
                     );
-                    return Err(ir.error(store.op, message));
+                    return Err(ir.refuse(store.op, Code::BufferEscapes, message));
                 }
             }
             if !store.is_only_in(is_local) {

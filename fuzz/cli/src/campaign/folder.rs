@@ -22,7 +22,8 @@ pub const REPRODUCER: &str = "repro.mlir";
 pub const ORIGINAL: &str = "original.mlir";
 pub const REPORT: &str = "report.md";
 const LOCK: &str = ".lock";
-const DRAFT_PREFIX: &str = ".draft";
+/// A finding's folder that is not yet in its place. It has one name, so a killed campaign leaves one at most.
+const DRAFT: &str = ".shakedown-draft";
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -99,12 +100,6 @@ impl Folder {
             fs::create_dir_all(path.join(FINDINGS))?;
             let lock = File::create(path.join(LOCK))?;
             lock.try_lock().map_err(|_| io::Error::other("another campaign is writing to this folder"))?;
-            for entry in fs::read_dir(path)? {
-                let entry = entry?;
-                if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX) {
-                    fs::remove_dir_all(entry.path())?;
-                }
-            }
             Ok(lock)
         };
         Ok(Self { path: path.into(), _lock: open().map_err(|error: io::Error| error_in(path, &error))? })
@@ -126,9 +121,8 @@ impl Folder {
     pub fn add_finding(&self, record: &Record, texts: &[(&str, &str)]) -> Result<()> {
         let target = finding_path(&self.path, &record.id);
         let failed = |error: io::Error| error_in(&target, &error);
-        let draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(&self.path).map_err(failed)?;
-        let inner = draft.path().join(&record.id);
-        fs::create_dir(&inner).map_err(failed)?;
+        let inner = self.path.join(DRAFT);
+        fs::create_dir_all(&inner).map_err(failed)?;
         texts.iter().try_for_each(|(name, text)| fs::write(inner.join(name), text)).map_err(failed)?;
         write_json(&inner.join(RECORD), record)?;
         if !target.exists() {
@@ -136,7 +130,8 @@ impl Folder {
         }
         // Both reproducers show the same cause, so the folder is whole after each step.
         let mut names = texts.iter().map(|&(name, _)| name).chain([RECORD]);
-        names.try_for_each(|name| fs::rename(inner.join(name), target.join(name))).map_err(failed)
+        names.try_for_each(|name| fs::rename(inner.join(name), target.join(name))).map_err(failed)?;
+        fs::remove_dir(&inner).map_err(failed)
     }
 }
 
@@ -168,7 +163,10 @@ pub fn read_records(campaign: &Path) -> Result<Vec<Record>> {
         let entry = entry.map_err(|error| error_in(&findings, &error))?;
         if entry.path().is_dir() {
             let id = entry.file_name().to_string_lossy().into();
-            records.push(Record { id, ..read_json(&entry.path().join(RECORD))? });
+            match read_json(&entry.path().join(RECORD)) {
+                Ok(record) => records.push(Record { id, ..record }),
+                Err(error) => crate::files::report(&format!("warning: left out: {error}\n")),
+            }
         }
     }
     records.sort_by(|a: &Record, b| a.found_at.total_cmp(&b.found_at).then_with(|| a.id.cmp(&b.id)));

@@ -12,7 +12,7 @@ use crate::tool::Target;
 
 /// The passes in `list`, each of which the compiler must take.
 pub fn read_passes(list: &str, target: &Target) -> Result<Vec<PassFlag>> {
-    let flags = Flags::parse(&[format!("--pass-pipeline=builtin.module({list})")]);
+    let mut flags = Flags::parse(&[format!("--pass-pipeline=builtin.module({list})")]);
     if flags.passes.is_empty() {
         return Err(Diagnostic::unplaced("--passes names no pass"));
     }
@@ -24,6 +24,7 @@ pub fn read_passes(list: &str, target: &Target) -> Result<Vec<PassFlag>> {
     } {
         return Err(Diagnostic::unplaced(format!("`{}` lists no pass '{}'", target.tool, unknown.name)));
     } else {
+        flags = target.tool.schedule(flags)?;
         target.tool.run("", &flags)?;
     }
     Ok(flags.passes)

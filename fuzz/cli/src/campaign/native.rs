@@ -28,6 +28,9 @@ pub fn shows_difference(tool: &OutsideTool, case: &Case) -> Option<bool> {
     let lowered = output(&compiled, &Flags::parse(&[first_steps, &LOWERING].concat()))?;
     let mut command = Command::new(runner);
     command.args(["-e", "main", "--entry-point-result=void", &libraries]);
+    // The runner leaves a dump for profilers on every run.
+    let scratch = tempfile::tempdir().ok()?;
+    command.env("JITDUMPDIR", scratch.path()).env("TMPDIR", scratch.path());
     let finished = process::run(&mut command, &lowered, tool.limits()).ok()?;
     match finished.end {
         End::Exited(status) if status.success() => Some(!prints_agree(&expected, &finished.stdout)),

@@ -56,10 +56,19 @@ impl<'a> Supply<'a> {
             seeded_bytes(self.recipe.seed, number * (BATCH_SIZE + 1) + index, length)
         };
         let dice = bytes(BATCH_SIZE, size_of::<u64>() + self.recipe.passes.len());
-        if self.seeds.is_empty() { self.generated(bytes, &dice) } else { self.mutated(&bytes, &dice) }
+        if self.seeds.is_empty() {
+            self.generated(number, bytes, &dice)
+        } else {
+            self.mutated(number, &bytes, &dice)
+        }
     }
 
-    fn generated<'b>(&'b self, bytes: impl Fn(u64, usize) -> Vec<u8> + 'b, dice: &[u8]) -> Result<Batch<'b>> {
+    fn generated<'b>(
+        &'b self,
+        number: u64,
+        bytes: impl Fn(u64, usize) -> Vec<u8> + 'b,
+        dice: &[u8],
+    ) -> Result<Batch<'b>> {
         let (recipe, context) = (self.recipe, Rc::default());
         let generate = move |settings: &Settings, index| {
             generate_in(&context, settings, &bytes(index, settings.input_length()))
@@ -73,7 +82,7 @@ impl<'a> Supply<'a> {
         }
         // The first program draws the passes, and the others are of its kind.
         let first = generate(settings, 0);
-        let flags = self.with_chosen_passes(recipe.fit.respell(Flags::from(&first.pipeline)), dice);
+        let flags = self.with_chosen_passes(recipe.fit.respell(Flags::from(&first.pipeline)), number, dice);
         let pipeline = if recipe.is_in_process { flags.pipeline()? } else { first.pipeline.clone() };
         let settings =
             Settings { families: vec![first.family], passes: Passes::Fixed(pipeline), ..settings.clone() };
@@ -85,14 +94,14 @@ impl<'a> Supply<'a> {
         })
     }
 
-    fn mutated(&self, bytes: &dyn Fn(u64, usize) -> Vec<u8>, dice: &[u8]) -> Result<Batch<'_>> {
+    fn mutated(&self, number: u64, bytes: &dyn Fn(u64, usize) -> Vec<u8>, dice: &[u8]) -> Result<Batch<'_>> {
         let choice =
             dice.iter().take(size_of::<u32>()).fold(0usize, |number, &byte| number << 8 | usize::from(byte));
         let (flags, seeds) = self
             .seeds
             .get_index(choice % self.seeds.len())
             .ok_or_else(|| Diagnostic::unplaced("there is no seed"))?;
-        let flags = self.with_chosen_passes(flags.clone(), dice);
+        let flags = self.with_chosen_passes(flags.clone(), number, dice);
         let pipeline = if self.recipe.is_in_process { flags.pipeline()? } else { Default::default() };
         let program = |(ir, _)| Program {
             ir,
@@ -110,12 +119,14 @@ impl<'a> Supply<'a> {
         Ok(Batch { programs: Box::new(programs.into_iter()), flags: Some(flags) })
     }
 
-    /// `drawn`, or if the user named passes, some of those. One named without options takes the drawn ones.
-    fn with_chosen_passes(&self, drawn: Flags, dice: &[u8]) -> Flags {
+    /// `drawn`, or if the user named passes, some of those, and each in its turn. One named without options takes the drawn ones.
+    fn with_chosen_passes(&self, drawn: Flags, number: u64, dice: &[u8]) -> Flags {
         let named = &self.recipe.passes;
-        let Some(&sure) = dice.first().filter(|_| !named.is_empty()) else { return drawn };
+        if named.is_empty() {
+            return drawn;
+        }
         let is_chosen = |&(at, _): &(usize, &PassFlag)| {
-            at == usize::from(sure) % named.len()
+            at == number as usize % named.len()
                 || usize::from(dice[size_of::<u64>() + at]) % named.len().max(2) == 0
         };
         let with_options = |(_, pass): (usize, &PassFlag)| {

@@ -1,9 +1,10 @@
 //! `shakedown run`: interprets one function, and prints what `mlir-runner` would.
 
+use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use shakedown_core::interpret::{Budget, Data, Datum, Machine, Run, show_result};
+use shakedown_core::interpret::{Budget, Cause, Data, Datum, Machine, Run, Stop, Watcher, show_result};
 use shakedown_core::syntax::{self, ParseOptions};
 use shakedown_core::{Diagnostic, Ir, Op, OpKind, Result, Type, ensure, verify};
 
@@ -52,18 +53,58 @@ fn interpret(text: &str, arguments: &Arguments) -> Result<(), (Diagnostic, ExitC
     let (ir, entry) = load(text, arguments).map_err(|error| (error, ExitCode::FAILURE))?;
     let budget =
         Budget { fuel: arguments.fuel, elements: arguments.max_elements, depth: arguments.max_depth };
+    let mut printer =
+        Printer { output: BufWriter::new(io::stdout().lock()), flushed_at: u64::MAX, outcome: Ok(()) };
     let mut machine = Machine::new(&ir, budget);
+    machine.set_watcher(&mut printer);
     let results = machine.call(entry, Data::new()).and_then(|results| {
         let typed = ir.signature(entry).results.iter().zip(results);
         typed.map(|(&ty, result)| result_line(&mut machine, ty, result)).collect::<Run<String>>()
     });
-    files::print(&(machine.printed_text() + results.as_deref().unwrap_or_default())).map_err(|error| {
-        (Diagnostic::unplaced(format!("cannot write the output: {error}")), ExitCode::FAILURE)
-    })?;
+    let rest = machine.printed_text() + results.as_deref().unwrap_or_default();
+    drop(machine);
+    let Printer { mut output, outcome, .. } = printer;
+    match outcome.and_then(|()| output.write_all(rest.as_bytes())).and_then(|()| output.flush()) {
+        Ok(()) => {}
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
+        Err(error) => {
+            return Err((
+                Diagnostic::unplaced(format!("cannot write the output: {error}")),
+                ExitCode::FAILURE,
+            ));
+        }
+    }
     results.map(drop).map_err(|stop| {
         let code = if stop.trap().is_some() { ExitCode::FAILURE } else { CANNOT_EVALUATE.into() };
         (stop.diagnostic(&ir).or_at(ir.loc(entry)), code)
     })
+}
+
+/// Writes what the program prints as it runs, and stops it when nobody reads.
+struct Printer {
+    output: BufWriter<StdoutLock<'static>>,
+    /// The fuel that was left then.
+    flushed_at: u64,
+    outcome: io::Result<()>,
+}
+
+impl Watcher for Printer {
+    fn before(&mut self, _: &mut Machine, _: Op) -> Run<()> {
+        Ok(())
+    }
+
+    fn after(&mut self, machine: &mut Machine, _: Op) -> Run<()> {
+        const FUEL_BETWEEN_FLUSHES: u64 = 1 << 16;
+        let is_due = self.flushed_at - machine.fuel_left() > FUEL_BETWEEN_FLUSHES;
+        if is_due || !machine.output.is_empty() {
+            self.outcome = self.output.write_all(machine.printed_text().as_bytes());
+            machine.output.clear();
+        }
+        if is_due && self.outcome.is_ok() {
+            (self.outcome, self.flushed_at) = (self.output.flush(), machine.fuel_left());
+        }
+        if self.outcome.is_ok() { Ok(()) } else { Err(Stop::new(Cause::Limit, "the output is closed")) }
+    }
 }
 
 fn load(text: &str, arguments: &Arguments) -> Result<(Ir, Op)> {

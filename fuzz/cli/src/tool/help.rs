@@ -39,6 +39,40 @@ impl OutsideTool {
         Ok(flags.with_passes(&passes))
     }
 
+    /// `flags`, with each pass nested where the tool can run it. A plain flag does that by itself, but not for a pass
+    /// on any kind of function, and then all passes go into a pipeline, which must spell out their places.
+    pub fn schedule(&self, mut flags: Flags) -> Result<Flags> {
+        for pass in flags.passes.iter_mut().filter(|pass| pass.nesting.is_empty()) {
+            if PassInfo::named(&pass.name).is_none() {
+                pass.nesting.extend(self.anchor_for(&pass.name)?.map(String::from));
+            }
+        }
+        if flags.passes.iter().any(|pass| !pass.nesting.is_empty()) {
+            for pass in flags.passes.iter_mut().filter(|pass| pass.nesting.is_empty()) {
+                pass.nesting = self.nesting_of(&pass.name)?;
+            }
+        }
+        Ok(flags)
+    }
+
+    /// The op to nest the pass `name` under, if the tool cannot schedule it as a plain flag.
+    fn anchor_for(&self, name: &str) -> Result<Option<&'static str>> {
+        if let Some(known) = self.anchors.lock().ok().and_then(|known| known.get(name).copied()) {
+            return Ok(known);
+        }
+        for anchor in [None, Some("func.func"), Some("gpu.module")] {
+            let nesting = anchor.into_iter().map(String::from).collect();
+            let flags = Flags::default().with_passes(&[PassFlag { nesting, ..PassFlag::new(name, "") }]);
+            if !self.execute(&flags.arguments(), "")?.stderr.contains("unable to schedule pass") {
+                self.anchors.lock().map(|mut known| known.insert(name.into(), anchor)).ok();
+                return Ok(anchor);
+            }
+        }
+        Err(Diagnostic::unplaced(format!(
+            "`{self}` is unable to schedule '{name}'; nest it, as in `some.op({name})`"
+        )))
+    }
+
     /// The passes that `pass` stands for, if it is a pipeline; else none.
     pub fn parts_of(&self, pass: &PassFlag) -> Result<Vec<PassFlag>> {
         if self.help()?.pipelines.contains(&pass.name) { self.expand(pass) } else { Ok(Vec::new()) }

@@ -7,6 +7,7 @@ pub mod interrupt;
 pub mod process;
 mod target;
 mod traces;
+mod usage;
 pub mod warden;
 
 use std::collections::HashMap;
@@ -32,6 +33,7 @@ pub struct OutsideTool {
     runs: AtomicUsize,
     help: OnceLock<Result<Help>>,
     parts: Mutex<HashMap<PassFlag, Vec<PassFlag>>>,
+    anchors: Mutex<HashMap<String, Option<&'static str>>>,
     traces: Traces,
 }
 
@@ -68,6 +70,7 @@ impl OutsideTool {
             runs: AtomicUsize::new(0),
             help: OnceLock::new(),
             parts: Mutex::default(),
+            anchors: Mutex::default(),
             traces: Traces::default(),
         }
     }
@@ -149,7 +152,10 @@ impl OutsideTool {
         let status = match end {
             End::Exited(status) => status,
             End::OverTime => {
-                return hang("does not end", format!("still running after {:?}", self.limits.time));
+                return hang(
+                    "does not end",
+                    format!("still running after {:?} of its own time", self.limits.time),
+                );
             }
             End::OverMemory => {
                 return hang("runaway memory", format!("over {} MiB", self.limits.memory >> 20));
@@ -159,6 +165,7 @@ impl OutsideTool {
             }
         };
         let ending = match (status.code(), status.signal()) {
+            (Some(0), _) if stdout.trim().is_empty() => return Ok(Run::Error(String::new())),
             (Some(0), _) => return Ok(Run::Output(stdout)),
             (Some(1), _) if crash::last_words(&stderr).is_none() => return self.refusal(stderr),
             (Some(code), _) => format!("exit code {code}"),

@@ -3,7 +3,7 @@
 //! There is no shell. The command leads a process group of its own, which is killed when it ends, when it
 //! passes a limit, on Ctrl-C, and by the [`warden`] if this process dies first.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
@@ -13,11 +13,12 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
+use super::usage::Usage;
 use super::{interrupt, warden};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// For one program.
+    /// For one program, as [`Usage::time`] counts it.
     pub time: Duration,
     /// Resident bytes of the command and its descendants. Address space is left alone: sanitizers reserve terabytes.
     pub memory: u64,
@@ -70,8 +71,7 @@ pub fn run_batch(command: &mut Command, input: &str, limits: Limits, count: u32)
 
 /// Moves data until the process has ended, or returns the limit that it passed.
 fn supervise(process: Pid, pipes: &mut Pipes, limits: Limits, count: u32) -> io::Result<Option<End>> {
-    let start = Instant::now();
-    let mut next_check = TICK;
+    let (mut usage, mut checked_at) = (Usage::default(), Instant::now());
     let (mut heard, mut heard_at) = (0, Duration::ZERO);
     loop {
         let unreaped = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
@@ -86,19 +86,19 @@ fn supervise(process: Pid, pipes: &mut Pipes, limits: Limits, count: u32) -> io:
         if has_ended {
             return Ok(None);
         }
-        let elapsed = start.elapsed();
-        let [_, errors] = &pipes.outputs;
-        if errors.bytes.len() > heard {
-            (heard, heard_at) = (errors.bytes.len(), elapsed);
-        }
-        if elapsed - heard_at > limits.time || elapsed > limits.time.saturating_mul(count) {
-            return Ok(Some(End::OverTime));
-        }
-        if elapsed >= next_check {
-            if resident_bytes(process) > limits.memory {
+        if checked_at.elapsed() >= TICK {
+            usage.update(process, checked_at.elapsed(), TICK);
+            checked_at = Instant::now();
+            let [_, errors] = &pipes.outputs;
+            if errors.bytes.len() > heard {
+                (heard, heard_at) = (errors.bytes.len(), usage.time);
+            }
+            if usage.time - heard_at > limits.time || usage.time > limits.time.saturating_mul(count) {
+                return Ok(Some(End::OverTime));
+            }
+            if usage.resident_bytes > limits.memory {
                 return Ok(Some(End::OverMemory));
             }
-            next_check = elapsed + TICK;
         }
         pipes.wait()?;
     }
@@ -163,16 +163,4 @@ fn unblock(pipe: Option<impl Into<OwnedFd> + AsFd>) -> io::Result<Option<File>> 
     let Some(pipe) = pipe else { return Ok(None) };
     rustix::io::ioctl_fionbio(&pipe, true)?;
     Ok(Some(File::from(pipe.into())))
-}
-
-/// The memory of `process` and its descendants; 0 on a system with no `/proc`.
-fn resident_bytes(process: Pid) -> u64 {
-    let (mut kibibytes, mut pending) = (0, vec![process.as_raw_nonzero().to_string()]);
-    while let Some(id) = pending.pop() {
-        let read = |file: &str| fs::read_to_string(format!("/proc/{id}/{file}")).unwrap_or_default();
-        let size = |line: &str| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<u64>().ok();
-        kibibytes += read("status").lines().find_map(size).unwrap_or(0);
-        pending.extend(read(&format!("task/{id}/children")).split_whitespace().map(String::from));
-    }
-    kibibytes << 10
 }

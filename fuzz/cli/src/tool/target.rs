@@ -84,7 +84,20 @@ impl Target {
             [] => self.tool.vet(&case.flags)?,
             _ => Flags::parse(flags),
         };
+        let flags = if self.is_own { flags } else { self.tool.schedule(flags)? };
         Ok(Case { flags, ..case })
+    }
+
+    /// An error if `flags` fail even on a program with nothing in it, so that their failure says nothing of any other.
+    pub fn try_control(&self, flags: &Flags) -> Result<()> {
+        const CONTROL: &str = "func.func @f() {\n  return\n}\n";
+        let has_functions = matches!(self.tool.run(CONTROL, &flags.with_passes(&[]))?, Run::Output(_));
+        let cause = match self.tool.run(if has_functions { CONTROL } else { "module {\n}\n" }, flags)? {
+            Run::Output(_) => return Ok(()),
+            Run::Error(errors) => oracle::first_error(&errors).into(),
+            Run::Failed(finding) => finding.signature.to_string(),
+        };
+        Err(Diagnostic::unplaced(format!("`{} {flags}` fails even on an empty program: {cause}", self.tool)))
     }
 
     pub fn judge(&self, case: &Case) -> Result<Verdict> {

@@ -157,3 +157,19 @@ fn the_page_filters_its_findings_in_a_browser() {
     assert!(page.contains("<title>Shakedown: 2 new") && page.contains(">1 of 2</output>"), "{page}");
     assert_eq!(page.matches(" hidden=").count(), 1);
 }
+
+#[test]
+fn a_campaign_removes_nothing_of_the_users() {
+    let sandbox = Sandbox::with(&[("out/.drafts-of-paper/one.tex", "mine"), ("out/.draftAb12Cd/two", "too")]);
+    sandbox.check("fuzz --batches 1 --jobs 1 --out out", 0, &[]);
+    assert_eq!(sandbox.read("out/.drafts-of-paper/one.tex").as_deref(), Some("mine"));
+    assert_eq!(sandbox.read("out/.draftAb12Cd/two").as_deref(), Some("too"));
+}
+
+#[test]
+fn a_truncated_record_blocks_no_other() {
+    let sandbox = Sandbox::with(&[]);
+    write_campaign(&sandbox, "one", &["whole", "cut"]);
+    sandbox.write("one/findings/1/finding.json", r#"{"kind": "cra"#);
+    sandbox.check("report one", 0, &["1 new", "left out: one/findings/1/finding.json"]);
+}

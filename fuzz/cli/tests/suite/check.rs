@@ -1,6 +1,6 @@
 //! `shakedown check`, and the running of outside tools.
 
-use crate::sandbox::{Sandbox, wait_for};
+use crate::sandbox::{Sandbox, has_mlir_opt, wait_for};
 
 pub const ROOT: &str = "// RUN: --buffer-hoisting --one-shot-bufferize=allow-unknown-ops
 func.func @f(%a: f32, %b: f32) -> f32 {
@@ -32,16 +32,17 @@ fn each_case_and_run_line_is_judged() {
     let file = format!("// RUN: --buffer-hoisting\n{ROOT}// -----\n{unknown}\n// -----\nnonsense");
     let phrases = [
         "cases/a.mlir:1: ok\n",
-        ":10: ok, in part\n  not applied: meaning",
-        ":16: invalid input",
-        "4 checked: 2 ok",
+        ":10: not judged: its meaning was not compared",
+        "\n  not applied: meaning",
+        ":16: not judged: invalid input",
+        "4 checked: 2 ok, 2 not judged",
     ];
-    Sandbox::with(&[("cases/a.mlir", &file), ("cases/notes.txt", "")]).check("check cases", 0, &phrases);
+    Sandbox::with(&[("cases/a.mlir", &file), ("cases/notes.txt", "")]).check("check cases", 2, &phrases);
 }
 
 #[test]
 fn given_flags_replace_those_of_the_file() {
-    let sandbox = Sandbox::with(&[("a.mlir", "// RUN: --no-such-pass\n// RUN: --nor-this\n")]);
+    let sandbox = Sandbox::with(&[("a.mlir", &ROOT.replace("--buffer-hoisting", "--no-such-pass\n// RUN:"))]);
     sandbox.check("check a.mlir", 2, &["not judged: unknown pass 'no-such-pass'"]);
     sandbox.check("check a.mlir -- --buffer-hoisting", 0, &["1 checked: 1 ok"]);
 }
@@ -60,7 +61,7 @@ fn what_cannot_be_checked_is_never_a_pass() {
 #[test]
 fn a_run_line_names_no_output_file() {
     let sandbox =
-        Sandbox::with(&[("a.mlir", "// RUN: --buffer-hoisting -o written > written\n")]).with_tool(":");
+        Sandbox::with(&[("a.mlir", &ROOT.replace("-ops", "-ops -o written > written"))]).with_tool(":");
     sandbox.check("check a.mlir --tool ./tool", 0, &["1 ok"]);
     assert_eq!(sandbox.read("written"), None);
 }
@@ -91,7 +92,7 @@ fn each_limit_ends_a_run() {
         &["runaway memory"],
     );
     let sandbox = with_fault(&format!("{LINGER}; wait"));
-    sandbox.check("check a.mlir --tool ./tool --timeout 3", 1, &["hang in buffer-hoisting: does not end"]);
+    sandbox.check("check a.mlir --tool ./tool --timeout 1", 1, &["hang in buffer-hoisting: does not end"]);
     wait_until_lingering_ends(&sandbox);
 }
 
@@ -115,10 +116,73 @@ fn nothing_outlives_shakedown_when_it_is_killed() {
 fn a_findings_folder_tells_what_is_fixed() {
     let sandbox = with_fault("kill -ABRT $$");
     for (id, program) in [("1", ROOT.to_string()), ("2", ROOT.replace("sqrt", "absf"))] {
-        sandbox.write(&format!("findings/{id}/finding.json"), "{}");
+        sandbox.write(&format!("findings/{id}/finding.json"), r#"{"input_valid": true}"#);
         sandbox.write(&format!("findings/{id}/original.mlir"), ROOT);
         sandbox.write(&format!("findings/{id}/repro.mlir"), program);
     }
     let phrases = ["1/repro.mlir:1: still fails: crash", "2/repro.mlir:1: fixed", "2 checked"];
     sandbox.check("check findings --tool ./tool", 1, &phrases);
+}
+
+#[test]
+fn only_allow_partial_accepts_a_case_whose_meaning_was_not_compared() {
+    let sandbox = Sandbox::with(&[
+        ("no-pass.mlir", &ROOT.replace("RUN:", "")),
+        ("no-function.mlir", "// RUN: --buffer-hoisting\n"),
+        (
+            "traps.mlir",
+            &ROOT.replace("  return", "%no = arith.constant false\ncf.assert %no, \"no\"\nreturn"),
+        ),
+        ("unreadable.mlir", "// RUN: --buffer-hoisting\nnonsense"),
+        ("expected.mlir", "// expected-error@below {{nonsense}}\nnonsense"),
+    ]);
+    for (file, cause) in
+        [("no-pass", "no pass"), ("no-function", "no function"), ("traps", "the input traps")]
+    {
+        sandbox.check(&format!("check {file}.mlir"), 2, &["1 not judged", cause]);
+        sandbox.check(&format!("check {file}.mlir --allow-partial"), 0, &["1 ok in part", cause]);
+    }
+    sandbox.check("check unreadable.mlir --allow-partial", 2, &["not judged: invalid input"]);
+    sandbox.check("check expected.mlir", 0, &["as the case expects"]);
+}
+
+#[test]
+fn output_that_cannot_be_run_is_not_ok() {
+    if has_mlir_opt() {
+        let arguments = "check a.mlir --tool mlir-opt-22 -- --convert-func-to-llvm";
+        Sandbox::with(&[("a.mlir", ROOT)]).check(arguments, 2, &["@f: cannot run a 'llvm.func'"]);
+    }
+}
+
+#[test]
+fn a_pass_is_nested_where_the_tool_wants_it() {
+    if has_mlir_opt() {
+        let arguments = "check a.mlir --tool mlir-opt-22 -- --affine-loop-tile --affine-loop-unroll --cse";
+        Sandbox::with(&[("a.mlir", ROOT)]).check(arguments, 0, &["1 checked: 1 ok\n"]);
+    }
+}
+
+#[test]
+fn a_tool_that_fails_on_all_input_has_fixed_nothing() {
+    for (fault, cause) in
+        [("echo 'error: no licence' >&2; exit 1", "no licence"), ("exit 0", "printed no output")]
+    {
+        let sandbox =
+            Sandbox::with(&[("f/repro.mlir", ROOT), ("f/finding.json", r#"{"input_valid": true}"#)]);
+        sandbox.with_broken_tool(fault).check(
+            "check f --tool ./tool",
+            2,
+            &["even on an empty program", cause],
+        );
+    }
+    with_fault("exit 0").check("check a.mlir --tool ./tool", 2, &["not judged: the tool printed no output"]);
+}
+
+#[test]
+fn a_pause_is_no_hang_and_a_hang_must_come_again() {
+    let pause = "setsid -f sh -c \"sleep 2; kill -CONT $$\"; kill -STOP $$";
+    with_fault(pause).check("check a.mlir --tool ./tool --timeout 1 -- --buffer-hoisting", 0, &["1 ok"]);
+    let once = "[ -e stalled ] || { touch stalled; sleep 600; }";
+    with_fault(once).check("check a.mlir --tool ./tool --timeout 1", 0, &["1 ok"]);
+    with_fault("while :; do :; done").check("check a.mlir --tool ./tool --timeout 0.5", 1, &["does not end"]);
 }

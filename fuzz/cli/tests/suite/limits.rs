@@ -10,7 +10,7 @@ use crate::sandbox::{Ran, SHAKEDOWN, Sandbox};
 const READERS: [&str; 5] = [
     "opt seeds/a.mlir --buffer-hoisting",
     "run seeds/a.mlir",
-    "check seeds/a.mlir",
+    "check --allow-partial seeds/a.mlir",
     "reduce seeds/a.mlir",
     "fuzz --seeds seeds --batches 1 --jobs 1",
 ];
@@ -88,7 +88,7 @@ fn at_the_limits_no_thread_overflows_its_stack() {
     let passes =
         "--one-shot-bufferize --buffer-loop-hoisting --buffer-deallocation-pipeline --gpu-kernel-outlining";
     sandbox.check(
-        &format!("check seeds/a.mlir seeds/a.mlir --jobs 2 --timeout 600 -- {passes}"),
+        &format!("check --allow-partial seeds/a.mlir seeds/a.mlir --jobs 2 --timeout 600 -- {passes}"),
         0,
         &["2 checked: 2 ok"],
     );

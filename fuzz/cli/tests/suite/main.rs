@@ -7,4 +7,5 @@ mod install;
 mod limits;
 mod opt;
 mod reduce;
+mod run;
 mod sandbox;

@@ -46,8 +46,17 @@ impl Sandbox {
 
     /// Writes `./tool`: `shakedown opt`, except that it does `fault` when it is to run a pass on a `math.sqrt`.
     pub fn with_tool(self, fault: &str) -> Self {
+        self.with_tool_failing_on("*math.sqrt*}*-buffer*", fault)
+    }
+
+    /// Like [`Self::with_tool`], whenever it is to run a pass.
+    pub fn with_broken_tool(self, fault: &str) -> Self {
+        self.with_tool_failing_on("*@@*--buffer-*|*@@*--one-shot*|*@@*--pass-pipeline*", fault)
+    }
+
+    fn with_tool_failing_on(self, pattern: &str, fault: &str) -> Self {
         let script = format!(
-            "#!/bin/sh\ntext=$(cat)\ncase \"$text $*\" in *math.sqrt*}}*-buffer*) {fault} ;; esac\n\
+            "#!/bin/sh\ntext=$(cat)\ncase \"$text @@$*\" in {pattern}) {fault} ;; esac\n\
              printf '%s' \"$text\" | '{SHAKEDOWN}' opt \"$@\"\n"
         );
         self.write("tool", script);

@@ -24,7 +24,7 @@ pub use case::{CASE_SEPARATOR, Case, Promise, directive};
 pub use finding::{Ending, Finding, Kind, Skipped, Verdict};
 pub use flags::{ALLOW_UNREGISTERED, Flags, PRINT_GENERIC, PassFlag, quote};
 use meaning::Effort;
-pub use outside::{Run, SKIP_VERIFIER, Tool, first_error, invalid_output, reread, screen};
+pub use outside::{NO_MESSAGE, Run, SKIP_VERIFIER, Tool, first_error, invalid_output, reread, screen};
 pub use own::{judge_each, judge_ir, judge_quickly};
 pub use panics::catch_panic;
 pub use signature::normalize;

@@ -34,11 +34,13 @@ pub enum Run {
 }
 
 pub const SKIP_VERIFIER: &str = "--verify-each=false";
+/// Stands for the message of a run that gave none.
+pub const NO_MESSAGE: &str = "printed no output and no message";
 
 /// The message of the first error in what a tool wrote.
 pub fn first_error(errors: &str) -> &str {
     let message = errors.lines().find_map(|line| Some(line.split_once("error: ")?.1));
-    message.or_else(|| errors.lines().next()).unwrap_or("failed without a message")
+    message.or_else(|| errors.lines().next()).unwrap_or(NO_MESSAGE)
 }
 
 pub(super) fn judge(case: &Case, tool: &dyn Tool) -> Result<Verdict> {

@@ -101,6 +101,12 @@ pub fn compare_by(
             programs.compare_function(function, &mut comparison);
         }
     }
+    for (function, op_name) in &symbols.foreign_functions {
+        comparison.skipped.push(format!("@{}: cannot run a '{op_name}'", name_of(before, *function)));
+    }
+    if symbols.functions.is_empty() && comparison.skipped.is_empty() {
+        comparison.skipped.push("there is no function to run".into());
+    }
     comparison
 }
 

@@ -18,6 +18,8 @@ pub(super) struct Symbols {
     pub mutable_globals: Vec<Pair>,
     /// Public functions that the output lacks.
     pub lost_functions: Vec<Op>,
+    /// Functions that are no `func.func` in the input or in the output, each with that op's name.
+    pub foreign_functions: Vec<(Op, String)>,
     /// How many ops stand directly in the input's symbol tables.
     pub count: usize,
 }
@@ -44,6 +46,9 @@ impl Symbols {
                     Some(pair) if is_defined_function && after.kind(pair.after) == OpKind::FuncFunc => {
                         symbols.functions.push(pair);
                     }
+                    Some(pair) if is_defined_function || is_foreign_function(before, op) => {
+                        symbols.foreign_functions.push((op, after.op_name(pair.after).into()));
+                    }
                     None if is_defined_function && before.is_public(op) => symbols.lost_functions.push(op),
                     _ => {}
                 }
@@ -62,6 +67,11 @@ fn members(ir: &Ir, table: Op) -> impl Iterator<Item = (Key<'_>, Op)> {
             (Key::Anonymous(anonymous), op)
         }),
     })
+}
+
+/// Kernels do not count, since they run when they are launched.
+fn is_foreign_function(ir: &Ir, op: Op) -> bool {
+    ir.kind(op) == OpKind::Opaque && ir.has_attr(op, "function_type") && ir.child_blocks(op).next().is_some()
 }
 
 fn is_mutable_global(ir: &Ir, op: Op) -> bool {

@@ -31,7 +31,7 @@ pub enum Cause {
     Limit,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Trap {
     OutOfBounds,
     UseAfterFree,
@@ -52,6 +52,20 @@ pub enum Trap {
 }
 
 impl Trap {
+    pub const ALL: [Self; 11] = [
+        Self::OutOfBounds,
+        Self::UseAfterFree,
+        Self::DoubleFree,
+        Self::InvalidFree,
+        Self::ReadOnlyWrite,
+        Self::FalseCast,
+        Self::ShapeMismatch,
+        Self::OverlappingCopy,
+        Self::UndefinedUse,
+        Self::InvalidOperand,
+        Self::Assertion,
+    ];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::OutOfBounds => "out-of-bounds",

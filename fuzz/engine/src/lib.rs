@@ -1,5 +1,6 @@
 //! Generators, oracles and a reducer for MLIR programs. Nothing here starts a process or touches a file.
 
+pub mod contract;
 pub mod generate;
 pub mod mutate;
 pub mod oracle;

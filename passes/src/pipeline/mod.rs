@@ -3,12 +3,14 @@
 mod flags;
 mod options;
 mod registry;
+mod text;
 
 use shakedown_core::{Code, Diagnostic, Ir, Op, OpKind, Result, verify};
 
-pub use flags::{Listed, listed_passes, split_nested, split_outside_brackets, suggestion, unwrap_value};
+pub use flags::suggestion;
 pub use options::{OptionKind, OptionSpec, Options};
 pub use registry::PASSES;
+pub use text::{Arguments, PassFlag, to_arguments, to_pipeline};
 
 /// What there is to know about one pass. The driver, the generators and the reducer all read it.
 pub struct PassInfo {

@@ -4,7 +4,8 @@ use std::fmt;
 
 use shakedown_core::{Diagnostic, Result};
 
-use super::flags::{split_outside_brackets, suggestion, unwrap_value};
+use super::flags::suggestion;
+use super::text::{split_outside_brackets, unwrap_value};
 
 pub struct OptionSpec {
     pub name: &'static str,

@@ -80,7 +80,7 @@ impl Backlog {
     }
 
     fn line(&mut self, finding: &Finding) -> &mut Line {
-        self.lines.entry((finding.kind.name(), finding.signature.clone())).or_default()
+        self.lines.entry((finding.kind.name(), finding.signature.to_string())).or_default()
     }
 }
 

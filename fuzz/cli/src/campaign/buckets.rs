@@ -82,7 +82,7 @@ impl Buckets {
         let explains = |bucket: &&mut Bucket| {
             let record = &bucket.record;
             record.kind == finding.kind.name()
-                && record.has_signature(&finding.signature)
+                && record.has_signature(&finding.signature.to_string())
                 && looks.runs_pass_of(record)
                 && (!record.is_told_by_features() || looks.has_all(&record.features, record))
         };

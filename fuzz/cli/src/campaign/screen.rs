@@ -297,5 +297,5 @@ fn is_valid(ir: &Ir) -> bool {
 }
 
 fn outcome_of<T>(step: impl FnOnce() -> Result<T>) -> Result<T, String> {
-    catch_panic(step).map_err(|crash| crash.signature)?.map_err(|error| normalize(&error.message))
+    catch_panic(step).map_err(|crash| crash.signature.to_string())?.map_err(|error| normalize(&error.message))
 }

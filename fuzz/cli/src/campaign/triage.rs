@@ -132,8 +132,10 @@ impl Triage<'_> {
         let confirmed_natively =
             (finding.kind == Kind::WrongCode && !self.target.is_own).then(|| natively.max()).flatten();
         // Given more time, a hang may run out of memory first.
-        let other_signatures =
-            Some(record.signature).filter(|first| *first != finding.signature).into_iter().collect();
+        let other_signatures = Some(record.signature)
+            .filter(|first| *first != finding.signature.to_string())
+            .into_iter()
+            .collect();
         let record = Record {
             reproduced: record.reproduced,
             confirmed_natively,
@@ -156,7 +158,7 @@ fn describe(case: &Case, finding: &Finding) -> Record {
         format: FORMAT,
         kind: finding.kind.name().into(),
         pass: finding.pass.clone(),
-        signature: finding.signature.clone(),
+        signature: finding.signature.to_string(),
         input_valid: finding.input_valid,
         hits: 1,
         is_odd: traits::is_odd(&features),

@@ -1,6 +1,6 @@
 //! Names the cause of a crash from what the tool wrote as it died: its own last words, or else its top frames.
 
-use shakedown_engine::oracle::normalize;
+use shakedown_engine::oracle::{Signature, normalize};
 
 pub const STACK_OVERFLOW: &str = "stack overflow";
 /// Words that begin a tool's own account of a crash, and so end up in the signature.
@@ -25,8 +25,9 @@ const PLUMBING: [&str; 9] = [
 const PAGE_OFFSET_DIGITS: usize = 3;
 
 /// The signature of a crash, if `errors` has the tool's own account of one.
-pub fn last_words(errors: &str) -> Option<String> {
+pub fn last_words(errors: &str) -> Option<Signature> {
     let lines: Vec<&str> = errors.lines().collect();
+    let crash = |words: &str| Some(Signature::Crash { cause: normalize(words), frames: Vec::new() });
     lines.iter().enumerate().find_map(|(number, line)| {
         // A line over a caret is the input, quoted by a diagnostic.
         if lines.get(number + 1).is_some_and(|next| next.trim() == "^") {
@@ -34,34 +35,39 @@ pub fn last_words(errors: &str) -> Option<String> {
         }
         if line.starts_with("UNREACHABLE executed") {
             let message = number.checked_sub(1).map_or("", |before| lines[before]);
-            return Some(normalize(&format!("unreachable in {}: {message}", file_name(line))));
+            return crash(&format!("unreachable in {}: {message}", file_name(line)));
         }
         if line.starts_with("thread '") && line.contains("panicked at") {
-            return Some(normalize(&format!("panic in {}: {}", file_name(line), lines.get(number + 1)?)));
+            return Some(Signature::Panic {
+                file: file_name(line).into(),
+                message: normalize(lines.get(number + 1)?),
+            });
         }
         let is_assertion = line.contains(": Assertion `");
         let start =
             LAST_WORDS.iter().find_map(|words| line.find(words).filter(|&at| at == 0 || is_assertion))?;
         let without_folders: Vec<&str> = line[start..].split(' ').map(last_component).collect();
-        Some(normalize(&without_folders.join(" ")))
+        crash(&without_folders.join(" "))
     })
 }
 
 /// The signature of a crash that ended with `ending`, such as a signal.
-pub fn signature(ending: &str, errors: &str) -> String {
+pub fn signature(ending: &str, errors: &str) -> Signature {
     let frames = own_frames(errors);
-    let top = top_frames(&frames);
     match last_words(errors) {
         // One failed cast reads like any other, so the place counts too.
-        Some(words) => frames
-            .iter()
-            .find(|frame| frame.is_named && !frame.name.starts_with("llvm::"))
-            .map_or(words.clone(), |frame| format!("{words} in {}", frame.name)),
-        None if frames.len() >= FRAMES_OF_OVERFLOW => {
-            format!("{STACK_OVERFLOW} in {}", recurring_frame(&frames))
+        Some(Signature::Crash { cause, .. }) => {
+            let place = frames.iter().find(|frame| frame.is_named && !frame.name.starts_with("llvm::"));
+            Signature::Crash { cause, frames: place.map(|frame| frame.name.clone()).into_iter().collect() }
         }
-        None if top.is_empty() => ending.into(),
-        None => format!("{ending} in {}", top.join(" < ")),
+        Some(panic) => panic,
+        None if frames.len() >= FRAMES_OF_OVERFLOW => {
+            Signature::StackOverflow { frame: recurring_frame(&frames).into() }
+        }
+        None => Signature::Crash {
+            cause: ending.into(),
+            frames: top_frames(&frames).into_iter().map(String::from).collect(),
+        },
     }
 }
 
@@ -149,7 +155,7 @@ mod tests {
         1  libLLVM.so 0x00007f00000024f4\n2  libc.so.6  0x00007f0000003050\n";
 
     fn check(errors: &str, expected: &str) {
-        assert_eq!(signature("SIGSEGV", errors), expected);
+        assert_eq!(signature("SIGSEGV", errors).to_string(), expected);
     }
 
     #[test]

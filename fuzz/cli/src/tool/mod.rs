@@ -82,7 +82,7 @@ impl OutsideTool {
             Run::Output(output) if output.contains("module") => return Ok(tool),
             Run::Output(_) => "it prints no module".into(),
             Run::Error(errors) => first_error(&errors).into(),
-            Run::Failed(finding) => finding.signature,
+            Run::Failed(finding) => finding.signature.to_string(),
         };
         Err(Diagnostic::unplaced(format!(
             "`{tool}` does not work like mlir-opt on an empty program: {reason}"

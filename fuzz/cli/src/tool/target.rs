@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::oracle::{self, Case, Compiler, Ending, Finding, Flags, Run, Tool, Verdict};
+use shakedown_engine::oracle::{self, Case, Compiler, Ending, Finding, Flags, Run, Signature, Tool, Verdict};
 
 use super::OutsideTool;
 use super::process::Limits;
@@ -123,7 +123,9 @@ impl Target {
     fn fatal_finding(&self, case: &Case) -> Result<Option<Finding>> {
         let dies_after = |count: usize| -> Result<Option<Finding>> {
             match self.tool.run(&case.program, &case.flags.with_passes(&case.flags.passes[..count]))? {
-                Run::Failed(finding) if !finding.signature.starts_with("panic") => Ok(Some(finding)),
+                Run::Failed(finding) if !matches!(finding.signature, Signature::Panic { .. }) => {
+                    Ok(Some(finding))
+                }
                 _ => Ok(None),
             }
         };

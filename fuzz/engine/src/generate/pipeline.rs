@@ -9,6 +9,7 @@ use super::draw::Draw;
 use super::feature::{Family, Feature, Features};
 use super::form::Carrier;
 use super::settings::{Passes, Settings};
+use crate::contract::pass::*;
 
 bitflags::bitflags! {
     /// Things in a valid program for which some pass may rightly refuse it.
@@ -41,37 +42,35 @@ pub(super) struct Outline {
     pub risks: Risks,
 }
 
-const ONE_SHOT: &str = "one-shot-bufferize";
 const BOUNDARIES: &str = "bufferize-function-boundaries";
 const ALLOCS_FROM_LOOPS: &str = "allow-return-allocs-from-loops";
 const ANALYSIS_ONLY: &str = "test-analysis-only";
-const OUTLINING: &str = "gpu-kernel-outlining";
-const OWNERSHIP: &str = "ownership-based-buffer-deallocation";
-const DEALLOCATION: &str = "buffer-deallocation-pipeline";
-const OUT_PARAMS: &str = "buffer-results-to-out-params";
-pub(super) const FINALIZING: &str = "finalizing-bufferize";
 
 /// Passes in their usual order, each with the odds against it.
 type Stage = &'static [(&'static str, usize)];
 
-const BUFFERIZE: Stage =
-    &[("eliminate-empty-tensors", 4), ("empty-tensor-to-alloc-tensor", 8), (ONE_SHOT, 1), (FINALIZING, 24)];
+const BUFFERIZE: Stage = &[
+    (ELIMINATE_EMPTY_TENSORS, 4),
+    (EMPTY_TENSOR_TO_ALLOC_TENSOR, 8),
+    (ONE_SHOT_BUFFERIZE, 1),
+    (FINALIZING_BUFFERIZE, 24),
+];
 const PLACE: Stage = &[
-    ("drop-equivalent-buffer-results", 4),
-    (OUT_PARAMS, 8),
-    ("buffer-hoisting", 4),
-    ("buffer-loop-hoisting", 4),
-    ("promote-buffers-to-stack", 5),
+    (DROP_EQUIVALENT_BUFFER_RESULTS, 4),
+    (BUFFER_RESULTS_TO_OUT_PARAMS, 8),
+    (BUFFER_HOISTING, 4),
+    (BUFFER_LOOP_HOISTING, 4),
+    (PROMOTE_BUFFERS_TO_STACK, 5),
 ];
-const DEALLOCATE_AT_ONCE: Stage = &[(DEALLOCATION, 1)];
-const DEALLOCATE_BY_STEPS: Stage = &[("expand-realloc", 8), (OWNERSHIP, 1)];
-const LOWER_DEALLOCATIONS: Stage = &[
-    ("buffer-deallocation-simplification", 2),
-    ("bufferization-lower-deallocations", 2),
-    ("convert-bufferization-to-memref", 3),
-    ("optimize-allocation-liveness", 3),
+const DEALLOCATE_AT_ONCE: Stage = &[(DEALLOCATION_PIPELINE, 1)];
+const DEALLOCATE_BY_STEPS: Stage = &[(EXPAND_REALLOC, 8), (OWNERSHIP_BASED_DEALLOCATION, 1)];
+const LOWER: Stage = &[
+    (DEALLOCATION_SIMPLIFICATION, 2),
+    (LOWER_DEALLOCATIONS, 2),
+    (BUFFERIZATION_TO_MEMREF, 3),
+    (OPTIMIZE_ALLOCATION_LIVENESS, 3),
 ];
-const OUTLINE: Stage = &[("gpu-launch-sink-index-computations", 3), (OUTLINING, 1)];
+const OUTLINE: Stage = &[(SINK_INDEX_COMPUTATIONS, 3), (KERNEL_OUTLINING, 1)];
 
 /// Options of one-shot bufferization that never make it refuse a program.
 const HARMLESS_OPTIONS: [&str; 9] = [
@@ -104,7 +103,7 @@ pub(super) fn must_succeed(pipeline: &Pipeline, outline: Outline) -> bool {
     let mut has_tensors = outline.carrier == Carrier::Tensor;
     let mut risks = outline.risks;
     let mut is_sure = |pass: &Pass| match pass.info.name {
-        ONE_SHOT => {
+        ONE_SHOT_BUFFERIZE => {
             let options = &pass.options;
             let mut accepted =
                 Risks::all() - Risks::FORCED_IN_PLACE - Risks::FUNCTION_VALUE - Risks::UNSIZED_POISON;
@@ -121,9 +120,9 @@ pub(super) fn must_succeed(pipeline: &Pipeline, outline: Outline) -> bool {
             risks.set(Risks::FORCED_IN_PLACE, has_tensors);
             is_sure
         }
-        OWNERSHIP | DEALLOCATION => {
-            let has_realloc =
-                pass.info.name == OWNERSHIP && outline.features.contains(Feature::Reallocations);
+        OWNERSHIP_BASED_DEALLOCATION | DEALLOCATION_PIPELINE => {
+            let has_realloc = pass.info.name == OWNERSHIP_BASED_DEALLOCATION
+                && outline.features.contains(Feature::Reallocations);
             let is_sure = !has_tensors
                 && !has_realloc
                 && outline.family != Family::Gpu
@@ -131,15 +130,15 @@ pub(super) fn must_succeed(pipeline: &Pipeline, outline: Outline) -> bool {
             risks |= Risks::FREES;
             is_sure
         }
-        "expand-realloc" => {
+        EXPAND_REALLOC => {
             risks.set(
                 Risks::FREES,
                 risks.contains(Risks::FREES) || outline.features.contains(Feature::Reallocations),
             );
             true
         }
-        OUTLINING => !risks.contains(Risks::UNFIT_FOR_DEVICE),
-        OUT_PARAMS | FINALIZING | "convert-bufferization-to-memref" => false,
+        KERNEL_OUTLINING => !risks.contains(Risks::UNFIT_FOR_DEVICE),
+        BUFFER_RESULTS_TO_OUT_PARAMS | FINALIZING_BUFFERIZE | BUFFERIZATION_TO_MEMREF => false,
         _ => true,
     };
     outline.family != Family::Hostile && pipeline.passes.iter().all(&mut is_sure)
@@ -171,7 +170,7 @@ impl Chooser<'_> {
                 let stage = self.draw.one_of([DEALLOCATE_AT_ONCE, DEALLOCATE_BY_STEPS]);
                 self.add_stage(stage);
             }
-            self.add_stage(LOWER_DEALLOCATIONS);
+            self.add_stage(LOWER);
         }
         if outlines {
             self.add_stage(OUTLINE);
@@ -184,7 +183,7 @@ impl Chooser<'_> {
     fn add_shuffled(&mut self) {
         for _ in 0..self.draw.within(1..=5) {
             let again = self.pipeline.passes.last().map(|pass| pass.info).filter(|_| self.draw.one_in(8));
-            let bufferize = PassInfo::named(ONE_SHOT)
+            let bufferize = PassInfo::named(ONE_SHOT_BUFFERIZE)
                 .filter(|_| self.outline.carrier == Carrier::Tensor && self.draw.one_in(3));
             if let Some(info) = again.or(bufferize).or_else(|| self.draw.choose(PASSES)) {
                 self.add(info);

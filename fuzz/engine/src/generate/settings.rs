@@ -5,7 +5,7 @@ use shakedown_core::OpKind;
 use shakedown_passes::Pipeline;
 
 use super::feature::{Family, Features};
-use super::pipeline::FINALIZING;
+use crate::contract::pass::FINALIZING_BUFFERIZE;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -55,7 +55,7 @@ impl Default for Settings {
             passes: Passes::Usual,
             features_off: Features::default(),
             ops_off: FxHashSet::default(),
-            flags_off: [FINALIZING.into()].into_iter().collect(),
+            flags_off: [FINALIZING_BUFFERIZE.into()].into_iter().collect(),
         }
     }
 }

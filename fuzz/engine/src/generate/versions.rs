@@ -4,8 +4,8 @@
 
 use shakedown_core::OpKind;
 
-use super::pipeline::FINALIZING;
 use super::{Feature, Settings};
+use crate::contract::pass::FINALIZING_BUFFERIZE;
 
 /// The oldest release that programs can be fitted to.
 pub const OLDEST_MLIR: u32 = 16;
@@ -48,9 +48,9 @@ impl Settings {
             }
         }
         if version <= 19 {
-            self.flags_off.remove(FINALIZING);
+            self.flags_off.remove(FINALIZING_BUFFERIZE);
         } else {
-            self.flags_off.insert(FINALIZING.into());
+            self.flags_off.insert(FINALIZING_BUFFERIZE.into());
         }
     }
 }

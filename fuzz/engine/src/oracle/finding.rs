@@ -4,7 +4,7 @@ use std::fmt;
 
 use shakedown_core::Diagnostic;
 
-use super::normalize;
+use super::{Signature, normalize};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verdict {
@@ -36,8 +36,7 @@ pub struct Finding {
     pub kind: Kind,
     /// The pass at fault, or [`Finding::NO_PASS`].
     pub pass: String,
-    /// One line that names the cause, and stays the same as the program shrinks.
-    pub signature: String,
+    pub signature: Signature,
     /// The evidence, for a person: a stack, the verifier's message, or expected and actual values.
     pub detail: String,
     pub input_valid: bool,
@@ -93,7 +92,7 @@ impl Finding {
     pub const NO_PASS: &str = "parser";
 
     /// A finding on valid input, with no pass named yet.
-    pub fn new(kind: Kind, signature: impl Into<String>, detail: impl Into<String>) -> Self {
+    pub fn new(kind: Kind, signature: impl Into<Signature>, detail: impl Into<String>) -> Self {
         let (signature, detail) = (signature.into(), detail.into());
         Self { kind, pass: Self::NO_PASS.into(), signature, detail, input_valid: true }
     }
@@ -105,11 +104,11 @@ impl Finding {
 
     /// This fault, met while reading a pass's output, as a fault of that output.
     pub fn when_read_back(self) -> Self {
-        Self::new(Kind::InvalidOutput, format!("{}{}", super::text::UNREADABLE, self.signature), self.detail)
+        Self::new(Kind::InvalidOutput, Signature::OnReadingBack(self.signature.into()), self.detail)
     }
 
     pub fn is_on_reading_back(&self) -> bool {
-        self.signature.starts_with(super::text::UNREADABLE)
+        matches!(self.signature, Signature::OnReadingBack(_))
     }
 
     pub fn in_pass(self, pass: &str) -> Self {
@@ -135,6 +134,20 @@ impl fmt::Display for Finding {
 }
 
 impl Kind {
+    pub const ALL: [Self; 7] = [
+        Self::WrongCode,
+        Self::InvalidOutput,
+        Self::Crash,
+        Self::Hang,
+        Self::WronglyRejected,
+        Self::WronglyRefused,
+        Self::WronglyAccepted,
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+
     /// Whether it is a fault only because of what was promised about the input.
     pub fn rests_on_promise(self) -> bool {
         matches!(self, Self::WronglyRejected | Self::WronglyRefused | Self::WronglyAccepted)

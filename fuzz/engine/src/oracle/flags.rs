@@ -5,11 +5,9 @@
 
 use std::fmt;
 
-use shakedown_core::{OpKind, Result};
-use shakedown_passes::pipeline::{
-    Anchor, Listed, listed_passes, split_nested, split_outside_brackets, unwrap_value,
-};
-use shakedown_passes::{Pass, PassInfo, Pipeline};
+use shakedown_core::Result;
+use shakedown_passes::Pipeline;
+use shakedown_passes::pipeline::{Arguments, PassFlag, to_arguments};
 
 pub const ALLOW_UNREGISTERED: &str = "--allow-unregistered-dialect";
 pub const PRINT_GENERIC: &str = "--mlir-print-op-generic";
@@ -19,15 +17,6 @@ pub struct Flags {
     /// The arguments that are no passes.
     pub driver: Vec<String>,
     pub passes: Vec<PassFlag>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct PassFlag {
-    pub name: String,
-    /// Each is `name` or `name=value`.
-    pub options: Vec<String>,
-    /// The ops inside the outermost module that `--pass-pipeline` nests it under.
-    pub nesting: Vec<String>,
 }
 
 /// The driver flags that are taken from a `RUN` line.
@@ -87,41 +76,27 @@ const PATH_WORDS: &[&str] = &[
     "plugin",
     "toolkit",
 ];
-const SHELL_OPERATORS: [char; 5] = ['|', '>', '<', ';', '&'];
 
 impl Flags {
     /// Reads arguments that the user gave. Nothing is left out.
     pub fn parse<S: AsRef<str>>(arguments: &[S]) -> Self {
-        let mut flags = Self::default();
-        let mut arguments = arguments.iter().map(AsRef::as_ref);
-        while let Some(argument) = arguments.next() {
-            let Some(flag) = argument.strip_prefix("--").or_else(|| argument.strip_prefix('-')) else {
-                flags.driver.push(argument.into());
-                continue;
-            };
-            let (name, value) =
-                flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
-            if name == "pass-pipeline" || name == "p" {
-                let pipeline = value.or_else(|| arguments.next()).unwrap_or_default().trim();
-                let listed = listed_passes(split_nested(pipeline).map_or(pipeline, |(_, inside)| inside));
-                let flag =
-                    |Listed { name, options, nesting }| PassFlag { nesting, ..PassFlag::new(name, options) };
-                flags.passes.extend(listed.into_iter().map(flag));
-            } else if name.len() <= 1 || DRIVER_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
-                flags.driver.push(format!("--{flag}"));
-            } else {
-                flags.passes.push(PassFlag::new(name, value.unwrap_or_default()));
-            }
+        let is_driver_flag =
+            |name: &str| name.len() <= 1 || DRIVER_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+        let is_pass = |name: &str| !is_driver_flag(name) || name.starts_with("mlir-to-");
+        let Arguments { passes, others: mut driver, .. } = Arguments::read(arguments, is_pass);
+        for flag in driver.iter_mut().filter(|flag| flag.starts_with('-') && !flag.starts_with("--")) {
+            flag.insert(0, '-');
         }
-        flags
+        Self { driver, passes }
     }
 
     /// Takes what is safe to take from the first command of a `RUN` line.
     pub fn from_run_line(line: &str) -> Self {
+        let command = first_command(line);
         let mut words =
-            shlex::split(line).unwrap_or_else(|| line.split_whitespace().map(String::from).collect());
-        let ends_command = |word: &String| word.trim_start_matches(['1', '2']).starts_with(SHELL_OPERATORS);
-        words.truncate(words.iter().position(ends_command).unwrap_or(words.len()));
+            shlex::split(command).unwrap_or_else(|| command.split_whitespace().map(String::from).collect());
+        // The file of a redirection that stands apart is no flag, and goes with the other paths below.
+        words.retain(|word| !word.trim_start_matches(['1', '2']).starts_with(['<', '>']));
         let mut flags = Self::parse(&words);
         flags.driver.retain(|flag| HARMLESS.contains(&flag.as_str()));
         for pass in &mut flags.passes {
@@ -161,20 +136,13 @@ impl Flags {
 
     /// The arguments to give to a tool.
     pub fn arguments(&self) -> Vec<String> {
-        let mut arguments = self.driver.clone();
-        if self.passes.iter().all(|pass| pass.nesting.is_empty()) {
-            arguments.extend(self.passes.iter().map(PassFlag::as_argument));
-        } else {
-            let items: Vec<String> = self.passes.iter().map(PassFlag::as_pipeline_item).collect();
-            arguments.push(format!("--pass-pipeline={}({})", OpKind::Module.name(), items.join(",")));
-        }
-        arguments
+        [self.driver.clone(), to_arguments(&self.passes)].concat()
     }
 }
 
 impl From<&Pipeline> for Flags {
     fn from(pipeline: &Pipeline) -> Self {
-        Self::parse(&pipeline.to_flags())
+        Self { driver: Vec::new(), passes: pipeline.pass_flags() }
     }
 }
 
@@ -185,37 +153,20 @@ impl fmt::Display for Flags {
     }
 }
 
-impl PassFlag {
-    /// The pass `name` with `options`, which are like `a b=1`.
-    pub fn new(name: &str, options: &str) -> Self {
-        let options = split_outside_brackets(unwrap_value(options), char::is_whitespace);
-        let options = options.into_iter().filter(|option| !option.is_empty()).map(String::from).collect();
-        Self { name: name.into(), options, nesting: Vec::new() }
-    }
-
-    pub(super) fn to_pass(&self) -> Result<Pass> {
-        Ok(Pass { nesting: self.nesting.clone(), ..Pass::parse(&self.name, &self.options.join(" "))? })
-    }
-
-    fn as_argument(&self) -> String {
-        match self.options.as_slice() {
-            [] => format!("--{}", self.name),
-            options => format!("--{}={}", self.name, options.join(" ")),
+/// `line` up to the first `|`, `;` or `&` that is neither quoted nor part of a redirection.
+fn first_command(line: &str) -> &str {
+    let (mut quote, mut previous) = (None, ' ');
+    for (at, c) in line.char_indices() {
+        match (quote, c) {
+            _ if previous == '\\' => {}
+            (Some(open), _) if c == open => quote = None,
+            (None, '"' | '\'') => quote = Some(c),
+            (None, '|' | ';' | '&') if previous != '>' => return &line[..at],
+            _ => {}
         }
+        previous = c;
     }
-
-    /// Unlike a plain flag, a pipeline must spell out that a pass runs on functions.
-    fn as_pipeline_item(&self) -> String {
-        let item = match self.options.as_slice() {
-            [] => self.name.clone(),
-            options => format!("{}{{{}}}", self.name, options.join(" ")),
-        };
-        let function = OpKind::FuncFunc.name();
-        let is_implicit = self.nesting.is_empty()
-            && PassInfo::named(&self.name).is_some_and(|info| info.anchor == Anchor::Function);
-        let anchors = self.nesting.iter().map(String::as_str).chain(is_implicit.then_some(function));
-        anchors.rfold(item, |inner, anchor| format!("{anchor}({inner})"))
-    }
+    line
 }
 
 /// One word for a shell. Of a flag only the value is quoted, as people write it.

@@ -4,14 +4,15 @@
 //! parsing, and means the same. Other input must be rejected. Anything else is a [`Finding`].
 
 mod case;
-mod duties;
 mod finding;
 mod flags;
 pub mod meaning;
 pub mod native;
+mod normalize;
 mod outside;
 mod own;
 mod panics;
+mod postconditions;
 mod signature;
 mod spelling;
 mod steps;
@@ -20,14 +21,17 @@ mod text;
 use shakedown_core::{Ir, Result};
 use shakedown_passes::Pass;
 
+use crate::contract::{self, Freedom};
 pub use case::{CASE_SEPARATOR, Case, Promise, directive};
 pub use finding::{Ending, Finding, Kind, Skipped, Verdict};
-pub use flags::{ALLOW_UNREGISTERED, Flags, PRINT_GENERIC, PassFlag, quote};
+pub use flags::{ALLOW_UNREGISTERED, Flags, PRINT_GENERIC, quote};
 use meaning::Effort;
+pub use normalize::normalize;
 pub use outside::{NO_MESSAGE, Run, SKIP_VERIFIER, Tool, first_error, invalid_output, reread, screen};
 pub use own::{judge_each, judge_ir, judge_quickly};
 pub use panics::catch_panic;
-pub use signature::normalize;
+pub use shakedown_passes::pipeline::PassFlag;
+pub use signature::{Signature, Symptom};
 pub use spelling::check_spelling;
 pub use text::{diff, read_program};
 
@@ -73,7 +77,7 @@ pub fn check_meaning(
 
 /// Whether the user has let parallel iterations share the buffers that they write to.
 fn allows_races(pass: &Pass) -> bool {
-    pass.info.name == "one-shot-bufferize" && !pass.options.flag("check-parallel-regions")
+    contract::of(pass.info.name).may(Freedom::BUFFERIZE) && !pass.options.flag("check-parallel-regions")
 }
 
 fn report(
@@ -86,7 +90,7 @@ fn report(
         Skipped::note(skipped, Skipped::MEANING, reason);
     }
     let Some(difference) = comparison.difference else { return Ok(()) };
-    if difference.signature == meaning::Difference::RACE && allows_races() {
+    if difference.symptom == Symptom::Race && allows_races() {
         Skipped::note(
             skipped,
             Skipped::MEANING,
@@ -94,5 +98,5 @@ fn report(
         );
         return Ok(());
     }
-    Err(Finding::new(Kind::WrongCode, difference.signature, difference.detail))
+    Err(Finding::new(Kind::WrongCode, difference.symptom, difference.detail))
 }

@@ -166,7 +166,7 @@ fn understand_with(tool: &dyn Tool, program: &str, flags: &Flags) -> Result<Unde
 fn understand(custom: &str, generic: &str) -> Understood {
     let read = |text| match catch_panic(|| read_program(text, true)) {
         Ok(result) => result.map_err(|error| error.to_string()),
-        Err(crash) => Err(crash.signature),
+        Err(crash) => Err(crash.signature.to_string()),
     };
     read(custom).or_else(|reason| if generic.is_empty() { Err(reason) } else { read(generic) })
 }

@@ -5,35 +5,38 @@
 
 use std::borrow::Cow;
 
-use shakedown_core::{Diagnostic, Ir, Result, verify};
-use shakedown_passes::{Pass, PassInfo, Pipeline};
+use shakedown_core::{Code, Diagnostic, Ir, Result, verify};
+use shakedown_passes::{Pass, Pipeline};
 
-use super::duties::{Subject, check_device_code, check_duties, check_leftovers, check_loops, has_grounds};
-use super::meaning::{DEALLOCATORS, Effort, Standard, compare_by};
-use super::steps::Meter;
+use super::meaning::{Effort, Standard, compare_by};
+use super::postconditions::check_postconditions;
+use super::steps::StepCounter;
 use super::text::check_round_trip;
 use super::{
     ALLOW_UNREGISTERED, Case, Ending, Finding, Kind, Promise, Verdict, allows_races, catch_panic,
     read_program, report,
 };
+use crate::contract::{self, Freedom};
 
-const DROP_RESULTS: &str = "drop-equivalent-buffer-results";
-/// Earlier and later passes whose joint effect on a signature cannot be read back, so that meaning is compared
+/// Earlier and later changes whose joint effect on a signature cannot be read back, so that meaning is compared
 /// between them.
-const APART: [(&[&str], &[&str]); 3] = [
+const APART: [(Freedom, Freedom); 3] = [
     // A dropped result is looked for in its argument, which bufferization is free to overwrite.
-    (&[DROP_RESULTS], &["one-shot-bufferize"]),
+    (Freedom::DROP_RESULTS, Freedom::BUFFERIZE),
     // The ownership flag of a dropped result stays.
-    (&DEALLOCATORS, &[DROP_RESULTS]),
+    (Freedom::DEALLOCATE, Freedom::DROP_RESULTS),
     // To a second deallocation, an ownership flag is a result like any other.
-    (&DEALLOCATORS, &DEALLOCATORS),
+    (Freedom::DEALLOCATE, Freedom::DEALLOCATE),
 ];
 
-type Stage = fn(&mut Hearing) -> Result<(), Ending>;
+type Stage = fn(&mut Execution) -> Result<(), Ending>;
 
 /// Each stage is done for all programs before the next starts, which keeps its code in the processor's caches.
-const STAGES: [Stage; 3] =
-    [|hearing| hearing.run_passes(), |hearing| hearing.check_form(), |hearing| hearing.compare_output()];
+const STAGES: [Stage; 3] = [
+    |execution| execution.run_passes(),
+    |execution| execution.check_form(),
+    |execution| execution.compare_output(),
+];
 
 /// Applies every oracle to `pipeline` on `input`, which need not verify, with the effort that suits fuzzing.
 pub fn judge_ir(input: &Ir, pipeline: &Pipeline, promise: Promise) -> Verdict {
@@ -43,9 +46,10 @@ pub fn judge_ir(input: &Ir, pipeline: &Pipeline, promise: Promise) -> Verdict {
 /// [`judge_ir`] for each input. A few dozen at a time take a sixth less than one by one.
 pub fn judge_each<'a>(inputs: impl IntoIterator<Item = (&'a Ir, &'a Pipeline, Promise)>) -> Vec<Verdict> {
     let open = |(input, pipeline, promise)| {
-        admit(|| verify(input), promise).map(|()| Hearing::new(input, pipeline, promise, Effort::Quick))
+        read_input(|| verify(input), promise)
+            .map(|()| Execution::new(input, pipeline, promise, Effort::Quick))
     };
-    hear(inputs.into_iter().map(open).collect())
+    execute(inputs.into_iter().map(open).collect())
 }
 
 /// Like [`judge_ir`], for text. An error means that the flags are not ours.
@@ -55,8 +59,8 @@ pub fn judge_quickly(case: &Case) -> Result<Verdict> {
 
 pub(super) fn judge(case: &Case, effort: Effort) -> Result<Verdict> {
     let pipeline = case.flags.pipeline()?;
-    Ok(match admit(|| read(case), case.promise) {
-        Ok(input) => hear(vec![Ok(Hearing::new(&input, &pipeline, case.promise, effort))]).remove(0),
+    Ok(match read_input(|| read(case), case.promise) {
+        Ok(input) => execute(vec![Ok(Execution::new(&input, &pipeline, case.promise, effort))]).remove(0),
         Err(ending) => ending.into(),
     })
 }
@@ -72,24 +76,24 @@ fn read(case: &Case) -> Result<Ir> {
     read_program(&case.program, case.flags.has_driver_flag(ALLOW_UNREGISTERED))
 }
 
-fn hear(mut hearings: Vec<Result<Hearing, Ending>>) -> Vec<Verdict> {
-    let mut open: Vec<&mut Hearing> = hearings.iter_mut().flatten().collect();
+fn execute(mut executions: Vec<Result<Execution, Ending>>) -> Vec<Verdict> {
+    let mut open: Vec<&mut Execution> = executions.iter_mut().flatten().collect();
     while !open.is_empty() {
         for stage in STAGES {
-            for hearing in open.iter_mut().filter(|hearing| hearing.outcome.is_ok()) {
-                hearing.outcome = stage(hearing);
+            for execution in open.iter_mut().filter(|execution| execution.outcome.is_ok()) {
+                execution.outcome = stage(execution);
             }
         }
-        open.retain_mut(|hearing| hearing.go_on_with_fewer_passes());
+        open.retain_mut(|execution| execution.go_on_with_fewer_passes());
     }
-    hearings
+    executions
         .into_iter()
-        .map(|hearing| hearing.map_or_else(Verdict::from, |hearing| hearing.verdict))
+        .map(|execution| execution.map_or_else(Verdict::from, |execution| execution.verdict))
         .collect()
 }
 
 /// Reads the input, and holds the outcome against the promise.
-fn admit<I>(read: impl FnOnce() -> Result<I>, promise: Promise) -> Result<I, Ending> {
+fn read_input<I>(read: impl FnOnce() -> Result<I>, promise: Promise) -> Result<I, Ending> {
     let input_valid = matches!(promise, Promise::Valid | Promise::MustSucceed);
     match catch_panic(read).map_err(|crash| Finding { input_valid, ..crash })? {
         Err(error) if input_valid => Err(Finding::from_message(Kind::WronglyRejected, &error.message).into()),
@@ -104,7 +108,7 @@ fn admit<I>(read: impl FnOnce() -> Result<I>, promise: Promise) -> Result<I, End
 }
 
 /// One valid input on its way through the oracles.
-struct Hearing<'a> {
+struct Execution<'a> {
     input: &'a Ir,
     promise: Promise,
     effort: Effort,
@@ -119,7 +123,7 @@ struct Hearing<'a> {
     outcome: Result<(), Ending>,
 }
 
-impl<'a> Hearing<'a> {
+impl<'a> Execution<'a> {
     fn new(input: &'a Ir, pipeline: &'a Pipeline, promise: Promise, effort: Effort) -> Self {
         Self {
             input,
@@ -137,8 +141,8 @@ impl<'a> Hearing<'a> {
 
     fn run_passes(&mut self) -> Result<(), Ending> {
         for pass in self.passes {
-            let is_apart = |(earlier, later): &(&[&str], &[&str])| {
-                later.contains(&pass.info.name) && earlier.iter().any(|name| self.uncompared.contains(name))
+            let is_apart = |&(earlier, later): &(Freedom, Freedom)| {
+                contract::of(pass.info.name).may(later) && contract::any_may(&self.uncompared, earlier)
             };
             if APART.iter().any(is_apart) {
                 self.compare_output()?;
@@ -146,21 +150,17 @@ impl<'a> Hearing<'a> {
             }
             self.started += 1;
             self.uncompared.push(pass.info.name);
-            let before = std::mem::replace(&mut self.output, Cow::Borrowed(self.input));
-            let (subject, mut after) = (Subject::new(&before, pass), before.as_ref().clone());
-            run_pass(&subject, &mut after)
+            let mut after = self.output.as_ref().clone();
+            run_pass(pass, &self.output, &mut after)
                 .map_err(|finding| self.blame(finding))?
-                .map_err(|error| judge_refusal(error, self.input, &subject, self.promise))?;
+                .map_err(|error| judge_refusal(error, self.input, pass, self.promise))?;
             self.output = Cow::Owned(after);
         }
         Ok(())
     }
 
     fn check_form(&mut self) -> Result<(), Ending> {
-        check_round_trip(&self.output)
-            .and_then(|()| check_device_code(self.input, &self.output))
-            .and_then(|()| check_loops(self.input, &self.output, self.passes))
-            .map_err(|finding| self.blame(finding))
+        check_round_trip(&self.output).map_err(|finding| self.blame(finding))
     }
 
     fn compare_output(&mut self) -> Result<(), Ending> {
@@ -192,44 +192,41 @@ impl<'a> Hearing<'a> {
     }
 }
 
-/// The inner error is the pass's own diagnostic.
-fn run_pass(subject: &Subject, ir: &mut Ir) -> Result<Result<()>, Finding> {
-    let pass = subject.pass;
-    let (before, revision) = (Meter::start(ir), ir.revision());
+/// Runs `pass` on `ir`, a copy of `input`. The inner error is the pass's own diagnostic.
+fn run_pass(pass: &Pass, input: &Ir, ir: &mut Ir) -> Result<Result<()>, Finding> {
+    let (steps, revision) = (StepCounter::start(ir), ir.revision());
     let outcome = catch_panic(|| pass.run(ir))?;
-    before.check(ir)?;
+    steps.check(ir)?;
     if outcome.is_ok() {
         catch_panic(|| if ir.revision() == revision { Ok(()) } else { verify(ir) })?
             .map_err(|error| Finding::from_message(Kind::InvalidOutput, &error.message))?;
-        check_leftovers(ir, pass)?;
-        check_duties(subject, ir)?;
+        check_postconditions(pass, input, ir)?;
     }
     Ok(outcome)
 }
 
-fn judge_refusal(error: Diagnostic, input: &Ir, subject: &Subject, promise: Promise) -> Ending {
-    let pass = subject.pass;
-    let message = if promise == Promise::MustSucceed || advises_what_is_given(&error, pass) {
+fn judge_refusal(error: Diagnostic, input: &Ir, pass: &Pass, promise: Promise) -> Ending {
+    let message = if promise == Promise::MustSucceed {
         error.message.clone()
-    } else if has_lost_its_place(&error, input, pass) {
+    } else if has_lost_its_location(&error, input) {
         format!("no location for: {error}")
-    } else if PassInfo::named(pass.info.name).is_some() && !has_grounds(subject, &error) {
-        format!("no grounds for: {}", error.message)
+    } else if !error.code.is_some_and(|code| may_refuse(pass, code)) {
+        format!("not a documented refusal: {error}")
     } else {
         return Ending::Refused(error);
     };
     Finding::from_message(Kind::WronglyRefused, &message).in_pass(pass.info.name).into()
 }
 
-fn advises_what_is_given(error: &Diagnostic, pass: &Pass) -> bool {
-    let is_advised = |name: &str| name.starts_with("allow-") && error.message.contains(&format!("; {name} "));
-    pass.options.given().iter().any(|(name, value)| value == "true" && is_advised(name))
+fn may_refuse(pass: &Pass, code: Code) -> bool {
+    let is_waived = contract::option_that_waives(code).is_some_and(|option| pass.options.flag(option));
+    contract::of(pass.info.name).may_refuse(code) && !is_waived
 }
 
-/// An error may lack a place if the input has none, or if it is about the options and so comes on any input.
-fn has_lost_its_place(error: &Diagnostic, input: &Ir, pass: &Pass) -> bool {
+/// An error may lack a location if the input has none, or if it is about the options.
+fn has_lost_its_location(error: &Diagnostic, input: &Ir) -> bool {
     let is_placed = |&op: &_| op == input.root() || input.loc(op).offset().is_some();
     error.loc.offset().is_none()
+        && error.code != Some(Code::InvalidOption)
         && input.walk(input.root()).iter().all(is_placed)
-        && catch_panic(|| pass.run(&mut Ir::default())).is_ok_and(|outcome| outcome.is_ok())
 }

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::sync::Once;
 
-use super::{Finding, Kind, normalize};
+use super::{Finding, Kind, Signature, normalize};
 
 thread_local! {
     static IS_CATCHING: Cell<bool> = const { Cell::new(false) };
@@ -27,10 +27,9 @@ pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, Finding> {
     result.map_err(|_| CAUGHT.take().unwrap_or_else(|| Finding::from_message(Kind::Crash, "panic")))
 }
 
-/// The signature has the file but not the line, so that it outlives edits to that file.
 fn describe(info: &PanicHookInfo) -> Finding {
     let path = info.location().map_or("", |location| location.file());
     let file = path.rsplit_once("src/").map_or(path, |(_, file)| file);
     let message = normalize(info.payload_as_str().unwrap_or_default());
-    Finding::new(Kind::Crash, format!("panic in {file}: {message}"), info.to_string())
+    Finding::new(Kind::Crash, Signature::Panic { file: file.into(), message }, info.to_string())
 }

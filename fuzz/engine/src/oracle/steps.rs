@@ -9,11 +9,11 @@ const STEPS_PER_PART: u64 = 40;
 /// Programs too small to show growth get the allowance of this size.
 const LEAST_SIZE: u64 = 200;
 
-pub(super) struct Meter {
+pub(super) struct StepCounter {
     start: u64,
 }
 
-impl Meter {
+impl StepCounter {
     pub fn start(ir: &Ir) -> Self {
         Self { start: ir.steps() }
     }

@@ -8,9 +8,6 @@ use similar::TextDiff;
 
 use super::{Finding, Kind, catch_panic, normalize};
 
-/// How the signature of output that cannot be read begins.
-pub(super) const UNREADABLE: &str = "does not read back: ";
-
 /// Parses and verifies `text`.
 pub fn read_program(text: &str, allow_unregistered: bool) -> Result<Ir> {
     let ir = parse(text, Rc::default(), &ParseOptions { allow_unregistered })?;
@@ -27,8 +24,8 @@ pub(super) fn check_round_trip(ir: &Ir) -> Result<(), Finding> {
     catch_panic(|| {
         let text = print(ir, &PrintOptions::default());
         let unreadable = |error: Diagnostic| {
-            let signature = format!("{UNREADABLE}{}", normalize(&error.message));
-            Finding::new(Kind::InvalidOutput, signature, error.render("<output>", &text))
+            Finding::new(Kind::InvalidOutput, normalize(&error.message), error.render("<output>", &text))
+                .when_read_back()
         };
         let reread =
             parse(&text, ir.context(), &ParseOptions { allow_unregistered: true }).map_err(unreadable)?;

@@ -12,6 +12,11 @@ fn check_run_line(line: &str, expected: &str) {
 fn run_lines_give_their_passes() {
     check_run_line("-cse --one-shot-bufferize='a  b=1'", r#"--cse --one-shot-bufferize="a b=1""#);
     check_run_line("mlir-opt %s -split-input-file -cse 2>&1 | FileCheck %s --check-prefix=A", "--cse");
+    check_run_line(
+        "opt <%s -cse 2>&1 >%t --mlir-to-bgv < in.mlir -sccp|FileCheck -v",
+        "--cse --mlir-to-bgv --sccp",
+    );
+    check_run_line("--tag='name=a|b' ; --cse", r#"--tag="name=a|b""#);
     check_run_line("-allow-unregistered-dialect --verify-diagnostics", "--allow-unregistered-dialect");
     check_run_line(
         "--pass-pipeline='builtin.module(cse,inline{max-iterations=2})'",

@@ -42,7 +42,7 @@ fn check(pass: &str, before: &str, after: &str, (right, wrong): (&str, &str), si
     assert!(good.difference.is_none() && good.skipped.is_empty() && good.runs > 0, "{good:?}");
     assert!(after.contains(right));
     let difference = judge(pass, before, &after.replace(right, wrong)).difference.expect("no difference");
-    assert_eq!(difference.signature, signature, "{}", difference.detail);
+    assert_eq!(difference.symptom.name(), signature, "{}", difference.detail);
     difference.detail
 }
 
@@ -218,7 +218,7 @@ fn an_option_that_allows_races_allows_nothing_else() {
     let signature = |options, after: &str| {
         let passes = [PassFlag::new(BUFFERIZE, options)];
         let outcome = check_meaning(&read(program), &read(after), &passes, Effort::Quick, &mut Vec::new());
-        outcome.err().map(|finding| finding.signature)
+        outcome.err().map(|finding| finding.signature.to_string())
     };
     assert_eq!(signature("", &racing).as_deref(), Some("race"));
     assert_eq!(signature("check-parallel-regions=0", &racing), None);
@@ -300,7 +300,7 @@ fn a_folded_math_function_may_round_in_another_way_but_other_folds_may_not() {
             "func.func @f() -> f32 {{ %a = arith.constant 1.0 : f32  %b = {op} %a : f32  return %b : f32 }}"
         );
         let after = "func.func @f() -> f32 { %b = arith.constant 2.718282 : f32  return %b : f32 }";
-        judge("canonicalize", &before, after).difference.map(|difference| difference.signature)
+        judge("canonicalize", &before, after).difference.map(|difference| difference.symptom.name())
     };
     assert_eq!(difference("math.exp"), None);
     assert_eq!(difference("arith.negf"), Some("changed-value"));
@@ -314,7 +314,7 @@ fn deallocation_may_stop_a_free_by_hand_only_of_a_buffer_that_is_not_marked() {
             "func.func @f() {{ %m = memref.alloc() {mark} : M  memref.dealloc %m {MARK} : M  return }}"
         );
         let after = before.replace("return", "%no = arith.constant false  cf.assert %no, \"owned\"  return");
-        judge(DEALLOCATE, &before, &after).difference.map(|difference| difference.signature)
+        judge(DEALLOCATE, &before, &after).difference.map(|difference| difference.symptom.name())
     };
     assert_eq!(difference(""), None);
     assert_eq!(difference(MARK), Some("assertion"));
@@ -342,7 +342,7 @@ fn only_our_out_params_must_keep_an_alias() {
         let (before, after) = (read(WRITES_THROUGH_RESULT), read(copied));
         let comparison =
             compare_by(standard, &before, &after, &["buffer-results-to-out-params"], Effort::Quick);
-        comparison.difference.map(|difference| difference.signature)
+        comparison.difference.map(|difference| difference.symptom.name())
     };
     assert_eq!([Standard::Mlir, Standard::Own].map(difference), [None, Some("changed-value")]);
 }

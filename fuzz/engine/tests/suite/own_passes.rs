@@ -1,6 +1,6 @@
 //! The judge of in-process passes, on passes that go wrong in each way.
 
-use shakedown_core::{Diagnostic, Ir, Op, OpKind, Result, Type};
+use shakedown_core::{Code, Diagnostic, Ir, Op, OpKind, Result, Type};
 use shakedown_engine::oracle::{Case, Ending, Kind, Promise, judge_ir, judge_quickly, read_program};
 use shakedown_passes::pipeline::{Anchor, Options};
 use shakedown_passes::{Pass, PassInfo, Pipeline};
@@ -23,7 +23,7 @@ fn ending(body: PassBody, promise: Promise) -> Ending {
 fn check(body: PassBody, promise: Promise, kind: Kind, signature: &str) {
     let Ending::Failed(finding) = ending(body, promise) else { panic!("the fault went unseen") };
     assert_eq!((finding.kind, finding.pass.as_str()), (kind, "faulty"));
-    assert!(finding.signature.contains(signature), "{finding}");
+    assert!(finding.signature.to_string().contains(signature), "{finding}");
 }
 
 fn sum(ir: &Ir) -> Op {
@@ -64,9 +64,14 @@ fn output_must_mean_the_same() {
 
 #[test]
 fn a_refusal_needs_a_place_and_must_not_break_a_promise() {
-    let refuse: PassBody = |ir, _, _| Err(ir.error(sum(ir), "is too hard"));
+    let refuse: PassBody = |ir, _, _| Err(ir.refuse(sum(ir), Code::LimitExceeded, "is too hard"));
     assert!(matches!(ending(refuse, Promise::Valid), Ending::Refused(_)));
     check(refuse, Promise::MustSucceed, Kind::WronglyRefused, "is too hard");
+    let without_code: PassBody = |ir, _, _| Err(ir.error(sum(ir), "is lost"));
+    let with_foreign_code: PassBody = |ir, _, _| Err(ir.refuse(sum(ir), Code::NestedLaunch, "is odd"));
+    for body in [without_code, with_foreign_code] {
+        check(body, Promise::Valid, Kind::WronglyRefused, "not a documented refusal");
+    }
     let refuse_nowhere: PassBody = |ir, root, _| {
         ir.set_loc(root, Default::default());
         ir.children(root).next().map_or(Ok(()), |_| Err(Diagnostic::unplaced("no")))

@@ -27,6 +27,7 @@ use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Traits, Type};
 use super::ownership::{MANUAL, deallocates, is_for_hand_frees};
 use super::values::{Placement, from_plain, require_no_overlap, to_plain};
 use super::{Programs, Standard};
+use crate::contract::{Freedom, any_may};
 
 const ADDRESS_SHIFT: i64 = 1 << 32;
 
@@ -61,8 +62,7 @@ impl Freedoms {
             frees_tensors: is_mlir
                 || before.signature(function).inputs.iter().any(|&ty| before.is_tensor(ty)),
             deallocates: deallocates(passes),
-            copies_results: deallocates(passes)
-                || is_mlir && passes.contains(&"buffer-results-to-out-params"),
+            copies_results: deallocates(passes) || is_mlir && any_may(passes, Freedom::ADD_OUT_PARAMS),
             loans: Vec::new(),
             borrowers: FxHashMap::default(),
             running: Vec::new(),

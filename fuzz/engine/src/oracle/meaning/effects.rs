@@ -7,7 +7,7 @@ use shakedown_core::{Ir, Op, Traits};
 use super::observe::{Observation, global_type};
 use super::trial::Trial;
 use super::values::check;
-use super::{Difference, name_of};
+use super::{Difference, Symptom, name_of};
 
 impl Trial<'_> {
     /// `actual` is an observation of `program`.
@@ -41,7 +41,7 @@ impl Trial<'_> {
         if let Some(race) = actual.race.filter(|race| race.buffer.is_some() && expected.race.is_none()) {
             let place = describe(after, race.parallel_op);
             let detail = format!("iterations of {place} now share memory that one of them writes");
-            return Err(Difference { signature: Difference::RACE, detail });
+            return Err(Difference { symptom: Symptom::Race, detail });
         }
         Ok(())
     }
@@ -77,7 +77,7 @@ fn check_event(
             };
             let (expected, actual) = (show(before, expected), show(after, actual));
             let detail = format!("the prints and calls differ\nexpected: {expected}\nactual:   {actual}");
-            Err(Difference { signature: Difference::CHANGED_EFFECTS, detail })
+            Err(Difference { symptom: Symptom::ChangedEffects, detail })
         }
     }
 }

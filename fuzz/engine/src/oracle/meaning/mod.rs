@@ -21,7 +21,7 @@ mod values;
 use shakedown_core::interpret::{Budget, Cause, Data, Stop, Trap};
 use shakedown_core::{Ir, Op};
 
-pub(super) use ownership::{DEALLOCATORS, MANUAL};
+use super::Symptom;
 use symbols::{Pair, Symbols};
 use trial::{Outcome, Trial};
 
@@ -42,9 +42,7 @@ pub struct Comparison {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
-    /// Its class, with no names or values, so that it stays the same as the program shrinks: one of the
-    /// constants below, or the name of a [`shakedown_core::interpret::Trap`].
-    pub signature: &'static str,
+    pub symptom: Symptom,
     /// What differs, with the expected and actual values and the arguments.
     pub detail: String,
 }
@@ -91,7 +89,7 @@ pub fn compare_by(
     let mut comparison = Comparison::default();
     if let Some(&lost) = symbols.lost_functions.first() {
         let detail = format!("the public function @{} is gone", name_of(before, lost));
-        comparison.difference = Some(Difference { signature: Difference::CHANGED_SIGNATURE, detail });
+        comparison.difference = Some(Difference { symptom: Symptom::ChangedSignature, detail });
     }
     // A difference is easiest to reproduce in a function that takes no arguments, so those go first.
     let mut functions = symbols.functions.clone();
@@ -108,19 +106,6 @@ pub fn compare_by(
         comparison.skipped.push("there is no function to run".into());
     }
     comparison
-}
-
-impl Difference {
-    pub const CHANGED_VALUE: &str = "changed-value";
-    /// What the input defines, the output does not.
-    pub const UNDEFINED_VALUE: &str = "undefined-value";
-    /// Other things are printed or called, or in another order.
-    pub const CHANGED_EFFECTS: &str = "changed-effects";
-    pub const CHANGED_SIGNATURE: &str = "changed-signature";
-    pub const LEAK: &str = "leak";
-    /// A function hands its caller memory to free that cannot be freed.
-    pub const UNOWNED_RESULT: &str = "unowned-result";
-    pub const RACE: &str = "race";
 }
 
 struct Programs<'a> {

@@ -8,23 +8,10 @@ use rustc_hash::FxHashSet;
 use shakedown_core::interpret::{Buffer, Datum, Machine, Origin};
 use shakedown_core::{Ir, Op, OpKind};
 
-use super::{Difference, name_of};
+use super::{Difference, Symptom, name_of};
+use crate::contract::{self, Freedom};
 
-pub const MANUAL: &str = "bufferization.manual_deallocation";
-pub const DEALLOCATORS: [&str; 2] = ["ownership-based-buffer-deallocation", "buffer-deallocation-pipeline"];
-/// The passes that, given a program, give one that leaks no more.
-const BALANCED: [&str; 10] = [
-    "buffer-deallocation-simplification",
-    "bufferization-lower-deallocations",
-    "convert-bufferization-to-memref",
-    "optimize-allocation-liveness",
-    "promote-buffers-to-stack",
-    "drop-equivalent-buffer-results",
-    "gpu-kernel-outlining",
-    "gpu-launch-sink-index-computations",
-    "canonicalize",
-    "cse",
-];
+pub(super) const MANUAL: &str = "bufferization.manual_deallocation";
 
 pub(super) struct Ledger {
     /// The ops that allocated the heap buffers which nobody can free any more, one for each.
@@ -82,8 +69,9 @@ impl Ledger {
 
     /// `self` is the output's ledger, and `original` the input's.
     pub fn check(&self, original: &Self, after: &Ir, passes: &[&str]) -> Result<(), Difference> {
-        let last_unbalanced = passes.iter().rfind(|pass| !BALANCED.contains(pass));
-        let is_deallocated = last_unbalanced.is_some_and(|pass| DEALLOCATORS.contains(pass));
+        let last_unbalanced =
+            passes.iter().rfind(|pass| contract::of(pass).may(Freedom::LEAK | Freedom::DEALLOCATE));
+        let is_deallocated = last_unbalanced.is_some_and(|&pass| deallocates(&[pass]));
         // With a tensor dropped, a function may show a leak that it had all along.
         let leaks_more =
             self.leaks.len() > original.leaks.len() && self.kept_by_tensors >= original.kept_by_tensors;
@@ -94,25 +82,25 @@ impl Ledger {
                 _ => format!("'{}'", after.op_name(source)),
             };
             let detail = format!("a buffer from {maker} is neither freed nor returned");
-            return Err(Difference { signature: Difference::LEAK, detail });
+            return Err(Difference { symptom: Symptom::Leak, detail });
         }
         if let Some(position) =
             original.freed_arguments.iter().find(|at| self.freed_arguments.binary_search(at).is_err())
         {
             let detail = format!("the input frees argument {position}, and the output does not");
-            return Err(Difference { signature: Difference::LEAK, detail });
+            return Err(Difference { symptom: Symptom::Leak, detail });
         }
         if let Some(position) = self.unowned_result.filter(|_| is_deallocated) {
             let detail =
                 format!("the caller is to free result {position}, which is not heap memory of its own");
-            return Err(Difference { signature: Difference::UNOWNED_RESULT, detail });
+            return Err(Difference { symptom: Symptom::UnownedResult, detail });
         }
         Ok(())
     }
 }
 
 pub(super) fn deallocates(passes: &[&str]) -> bool {
-    passes.iter().any(|pass| DEALLOCATORS.contains(pass))
+    contract::any_may(passes, Freedom::DEALLOCATE)
 }
 
 fn buffer_of(datum: &Datum) -> Option<Buffer> {

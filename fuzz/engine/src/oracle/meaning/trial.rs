@@ -11,13 +11,13 @@ use super::results::SignatureChange;
 use super::samples::Sampler;
 use super::symbols::Pair;
 use super::values::{Placement, refines, show};
-use super::{Difference, Programs, Witness, name_of};
+use super::{Difference, Programs, Symptom, Witness, name_of};
+use crate::contract::{Freedom, any_may};
 
 /// The output may copy where the input did not, so it gets this many times the fuel and memory.
 const OUTPUT_ALLOWANCE: usize = 8;
 /// It may also call helpers and guard what it does, which takes this much more depth.
 const EXTRA_DEPTH: usize = 16;
-const TRUST_RESTRICT: [&str; 2] = ["one-shot-bufferize", "eliminate-empty-tensors"];
 
 pub(super) struct Trial<'a> {
     pub programs: &'a Programs<'a>,
@@ -77,7 +77,7 @@ impl Trial<'_> {
         Ok(match compare(&lenient) {
             Ok(()) => Outcome::Agrees,
             Err(difference)
-                if difference.signature == Difference::CHANGED_VALUE && has_folded_math(before, after) =>
+                if difference.symptom == Symptom::ChangedValue && has_folded_math(before, after) =>
             {
                 return Err(Stop::unsupported("a folded math function, which may round in another way"));
             }
@@ -145,13 +145,13 @@ impl Trial<'_> {
         match (replayer.stray_call, stop.trap()) {
             (Some(callee), _) => {
                 let detail = format!("the output calls @{} where the input does not", name_of(after, callee));
-                Ok(Err(Difference { signature: Difference::CHANGED_EFFECTS, detail }))
+                Ok(Err(Difference { symptom: Symptom::ChangedEffects, detail }))
             }
             (None, Some(trap)) => {
                 let place =
                     stop.op.map_or("the caller, reading what it gets,".into(), |op| describe(after, op));
                 let detail = format!("in the output, {place} traps: {}", stop.message);
-                Ok(Err(Difference { signature: trap.name(), detail }))
+                Ok(Err(Difference { symptom: Symptom::Trap(trap), detail }))
             }
             (None, None) => Err(stop),
         }
@@ -203,7 +203,7 @@ impl Trial<'_> {
     /// bufferization, to which `restrict` promises the opposite.
     fn twins(&self) -> Vec<usize> {
         let Programs { before, passes, .. } = *self.programs;
-        if self.attempt % 3 != 2 || passes.iter().any(|pass| TRUST_RESTRICT.contains(pass)) {
+        if self.attempt % 3 != 2 || any_may(passes, Freedom::TRUST_RESTRICT) {
             return Vec::new();
         }
         let inputs = &before.signature(self.function.before).inputs;

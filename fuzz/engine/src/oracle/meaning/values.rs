@@ -5,7 +5,7 @@ use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Number, Origin, R
 use shakedown_core::types::Strided;
 use shakedown_core::{Context, Op, Shape, Type, TypeData};
 
-use super::Difference;
+use super::{Difference, Symptom};
 
 /// A report shows a whole tensor only up to this many elements.
 const SHOWN_ELEMENTS: usize = 64;
@@ -100,9 +100,8 @@ pub(super) fn check(
         }
     }
     detail += &format!("\nexpected: {}\nactual:   {}", show(cx, ty, expected), show(cx, ty, actual));
-    let signature =
-        if culprit.is_undefined() { Difference::UNDEFINED_VALUE } else { Difference::CHANGED_VALUE };
-    Err(Difference { signature, detail })
+    let symptom = if culprit.is_undefined() { Symptom::UndefinedValue } else { Symptom::ChangedValue };
+    Err(Difference { symptom, detail })
 }
 
 pub(super) fn show(cx: &Context, ty: Type, plain: &Datum) -> String {

@@ -11,7 +11,8 @@ use shakedown_core::interpret::{Budget, Cause, Data, Machine, Run};
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Ir, verify};
 use shakedown_engine::generate::{Family, Feature, Settings, generate_seeded};
-use shakedown_engine::oracle::meaning::{Difference, Effort, Witness, compare};
+use shakedown_engine::oracle::Symptom;
+use shakedown_engine::oracle::meaning::{Effort, Witness, compare};
 use shakedown_engine::oracle::native::prints_agree;
 use shakedown_passes::Pipeline;
 use upstream::Native;
@@ -108,10 +109,10 @@ fn each_changed_value_in_upstreams_output_shows_natively() {
                 continue;
             };
             let verdict = replay(original, &parsed, &witness);
-            let ending = format!("{}: {verdict}", difference.signature);
+            let ending = format!("{}: {verdict}", difference.symptom);
             let evidence = format!("{flags:?}\n{}\n{original}", difference.detail);
             // A fault of memory need not show in what is printed.
-            if verdict == SILENT && difference.signature == Difference::CHANGED_VALUE {
+            if verdict == SILENT && difference.symptom == Symptom::ChangedValue {
                 tally.fail(&ending, *number, evidence);
             } else {
                 tally.count(&ending);

@@ -1,0 +1,64 @@
+//! What each pass, ours or upstream's, may refuse and is free to change.
+//!
+//! The oracles ask here and name no pass themselves. A pass that the table lacks must keep the meaning of a
+//! program, and is held to no more.
+
+mod table;
+
+use shakedown_core::{Code, OpKind};
+
+pub use table::{of, pass};
+
+pub struct Contract {
+    /// What our pass of this name may turn down, besides wrong options and input past a limit.
+    pub refusals: &'static [Code],
+    pub freedoms: Freedom,
+    /// The ops that our pass exists to replace.
+    pub replaces: &'static [OpKind],
+}
+
+bitflags::bitflags! {
+    /// A change that is no fault in a pass that has the freedom.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Freedom: u16 {
+        /// Turn tensors into memrefs, and overwrite those that were tensor arguments.
+        const BUFFERIZE = 1;
+        /// Assume that memory behind `to_tensor ... restrict` has no other name.
+        const TRUST_RESTRICT = 1 << 1;
+        /// Free buffers, copy those that are returned, and add ownership flags. Its output must not leak.
+        const DEALLOCATE = 1 << 2;
+        /// Leave more buffers unfreed than its input does.
+        const LEAK = 1 << 3;
+        /// Stop returning a memref that is an argument.
+        const DROP_RESULTS = 1 << 4;
+        /// Copy returned memrefs into new arguments.
+        const ADD_OUT_PARAMS = 1 << 5;
+    }
+}
+
+impl Contract {
+    /// Whether it has any of these freedoms.
+    pub fn may(&self, freedoms: Freedom) -> bool {
+        self.freedoms.intersects(freedoms)
+    }
+
+    pub fn may_refuse(&self, code: Code) -> bool {
+        matches!(code, Code::InvalidOption | Code::WrongAnchor | Code::LimitExceeded)
+            || self.refusals.contains(&code)
+    }
+}
+
+/// Whether any of `passes` has any of `freedoms`.
+pub fn any_may(passes: &[&str], freedoms: Freedom) -> bool {
+    passes.iter().any(|pass| of(pass).may(freedoms))
+}
+
+/// The option with which a pass must go on where it would refuse with `code`.
+pub fn option_that_waives(code: Code) -> Option<&'static str> {
+    match code {
+        Code::NoBufferForm | Code::SymbolTypeIsFixed => Some("allow-unknown-ops"),
+        Code::LoopReturnsAllocation => Some("allow-return-allocs-from-loops"),
+        Code::MissingRestrict => Some("copy-before-write"),
+        _ => None,
+    }
+}

@@ -1,0 +1,131 @@
+//! The table of passes: the one place outside `shakedown_passes` that spells their names.
+
+use shakedown_core::Code::{self, *};
+use shakedown_core::OpKind;
+
+use super::{Contract, Freedom};
+
+/// For a pass of which nothing is known.
+const UNKNOWN: Contract = Contract { freedoms: Freedom::LEAK, ..STRICT };
+const STRICT: Contract = Contract { refusals: &[], freedoms: Freedom::empty(), replaces: &[] };
+
+macro_rules! table {
+    ($($constant:ident $name:literal => $contract:expr,)*) => {
+        /// The names of passes.
+        pub mod pass {
+            $(pub const $constant: &str = $name;)*
+        }
+
+        pub fn of(pass: &str) -> &'static Contract {
+            match pass {
+                $($name => const { &$contract },)*
+                _ => &UNKNOWN,
+            }
+        }
+
+        #[test]
+        fn each_of_our_passes_has_a_row() {
+            for info in shakedown_passes::pipeline::PASSES {
+                assert!([$($name),*].contains(&info.name), "{}", info.name);
+            }
+        }
+    };
+}
+
+const OF_BUFFERIZATION: &[Code] = &[
+    NoBufferForm,
+    SymbolTypeIsFixed,
+    NoBufferType,
+    UnknownMemorySpace,
+    MixedMemorySpaces,
+    MissingRestrict,
+    DestinationInUse,
+    LoopReturnsAllocation,
+    UseBeforeDefinition,
+    NoViewType,
+    UnsupportedGlobal,
+    NegativePadding,
+    AffineSymbolLost,
+    UnallocatableLayout,
+];
+const OF_DEALLOCATION: &[Code] = &[
+    UnexpandedRealloc,
+    ExistingFree,
+    CalleeMayFree,
+    BufferEscapes,
+    BufferOutlivesScope,
+    UnknownBranch,
+    AmbiguousAddress,
+    UnallocatableLayout,
+    NoRoomToExpand,
+];
+
+table! {
+    ONE_SHOT_BUFFERIZE "one-shot-bufferize" => Contract {
+        refusals: OF_BUFFERIZATION,
+        freedoms: Freedom::BUFFERIZE.union(Freedom::TRUST_RESTRICT).union(Freedom::LEAK),
+        ..STRICT
+    },
+    FINALIZING_BUFFERIZE "finalizing-bufferize" => Contract {
+        refusals: &[TensorsLeft, NoBufferType, UnallocatableLayout],
+        freedoms: Freedom::LEAK,
+        ..STRICT
+    },
+    ELIMINATE_EMPTY_TENSORS "eliminate-empty-tensors" => Contract {
+        freedoms: Freedom::TRUST_RESTRICT.union(Freedom::LEAK),
+        ..STRICT
+    },
+    EMPTY_TENSOR_TO_ALLOC_TENSOR "empty-tensor-to-alloc-tensor" => Contract {
+        freedoms: Freedom::LEAK,
+        replaces: &[OpKind::TensorEmpty],
+        ..STRICT
+    },
+    DROP_EQUIVALENT_BUFFER_RESULTS "drop-equivalent-buffer-results" => Contract {
+        freedoms: Freedom::DROP_RESULTS,
+        ..STRICT
+    },
+    BUFFER_RESULTS_TO_OUT_PARAMS "buffer-results-to-out-params" => Contract {
+        refusals: &[OutParamLayout, OutParamSizes],
+        freedoms: Freedom::ADD_OUT_PARAMS.union(Freedom::LEAK),
+        ..STRICT
+    },
+    BUFFER_HOISTING "buffer-hoisting" => Contract { freedoms: Freedom::LEAK, ..STRICT },
+    BUFFER_LOOP_HOISTING "buffer-loop-hoisting" => Contract { freedoms: Freedom::LEAK, ..STRICT },
+    PROMOTE_BUFFERS_TO_STACK "promote-buffers-to-stack" => STRICT,
+    OPTIMIZE_ALLOCATION_LIVENESS "optimize-allocation-liveness" => STRICT,
+    EXPAND_REALLOC "expand-realloc" => Contract {
+        refusals: &[NoRoomToExpand],
+        freedoms: Freedom::LEAK,
+        replaces: &[OpKind::MemRefRealloc],
+    },
+    OWNERSHIP_BASED_DEALLOCATION "ownership-based-buffer-deallocation" => Contract {
+        refusals: OF_DEALLOCATION,
+        freedoms: Freedom::DEALLOCATE,
+        ..STRICT
+    },
+    DEALLOCATION_PIPELINE "buffer-deallocation-pipeline" => Contract {
+        refusals: OF_DEALLOCATION,
+        freedoms: Freedom::DEALLOCATE,
+        replaces: &[OpKind::MemRefRealloc, OpKind::BufferizationDealloc],
+    },
+    DEALLOCATION_SIMPLIFICATION "buffer-deallocation-simplification" => STRICT,
+    LOWER_DEALLOCATIONS "bufferization-lower-deallocations" => Contract {
+        refusals: &[AmbiguousAddress, NoRoomToExpand],
+        replaces: &[OpKind::BufferizationDealloc],
+        ..STRICT
+    },
+    BUFFERIZATION_TO_MEMREF "convert-bufferization-to-memref" => Contract {
+        refusals: &[AmbiguousAddress, NoRoomToExpand, CloneChangesType, UnallocatableLayout],
+        replaces: &[OpKind::BufferizationDealloc, OpKind::BufferizationClone],
+        ..STRICT
+    },
+    SINK_INDEX_COMPUTATIONS "gpu-launch-sink-index-computations" => STRICT,
+    KERNEL_OUTLINING "gpu-kernel-outlining" => Contract {
+        refusals: &[NestedLaunch, SymbolCapturesValues, SharedGlobal, SymbolClash],
+        replaces: &[OpKind::GpuLaunch],
+        ..STRICT
+    },
+    // Only upstream has these.
+    CANONICALIZE "canonicalize" => STRICT,
+    CSE "cse" => STRICT,
+}

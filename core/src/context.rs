@@ -57,11 +57,6 @@ impl Context {
         Name::new(self.names.intern(text))
     }
 
-    /// How many things are interned. A long run starts a new context when this grows large.
-    pub fn interned_count(&self) -> usize {
-        self.types.items.len() + self.attrs.items.len() + self.names.items.len()
-    }
-
     /// Not public, so that every type goes through a constructor that checks it.
     pub(crate) fn intern_type(&self, data: TypeData) -> Type {
         Type::new(self.types.intern(data))

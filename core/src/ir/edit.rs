@@ -144,16 +144,6 @@ impl Ir {
         self.ops[op].regions.push(region, &mut self.region_lists);
     }
 
-    /// Takes the regions off `op`, to be given to another.
-    pub fn take_regions(&mut self, op: Op) -> Vec<Region> {
-        let regions = self.regions(op).to_vec();
-        self.ops[op].regions.clear(&mut self.region_lists);
-        for &region in &regions {
-            self.regions[region].parent = None.into();
-        }
-        regions
-    }
-
     /// Moves every op of `block` to `point`, in order.
     pub fn move_ops(&mut self, block: Block, mut point: Point) {
         while let Some(op) = self.first_op(block) {

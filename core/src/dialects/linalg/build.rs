@@ -1,9 +1,8 @@
 //! Making structured ops with their bodies. Each output that is a tensor gives the op a result.
 
 use super::body::Plan;
-use super::structured::{IteratorKind, body_type, default_maps, has_explicit_maps, looped_shape};
+use super::structured::{IteratorKind, default_maps, has_explicit_maps, looped_shape};
 use crate::affine::AffineMap;
-use crate::ir::Values;
 use crate::{Attr, Builder, Context, Ir, NewOp, Op, OpKind, Result, Value};
 
 /// A structured op to be made.
@@ -24,24 +23,6 @@ impl NewStructured<'_> {
         let plan = Plan::new(ir, self.kind, types, &|name| self.attr(name))?;
         let region = plan.build(builder.ir, builder.loc);
         Ok(builder.add(self.without_body(builder.ir).region(region)))
-    }
-
-    /// Adds an op whose body `compute` fills. It gets an element of each operand, outputs too, and returns one for
-    /// each output.
-    pub fn build_with(
-        self,
-        builder: &mut Builder,
-        compute: impl FnOnce(&mut Builder, &[Value]) -> Values,
-    ) -> Op {
-        let ir = &*builder.ir;
-        let types: Vec<_> = self.operands().map(|operand| body_type(ir, ir.type_of(operand))).collect();
-        let (region, block) = builder.ir.new_region_with_block(types);
-        let op = builder.add(self.without_body(builder.ir).region(region));
-        let arguments: Values = builder.ir.arguments(block).into();
-        let mut body = builder.at_end(block);
-        let yielded = compute(&mut body, &arguments);
-        body.add(NewOp::new(OpKind::LinalgYield).operands(yielded));
-        op
     }
 
     /// The op with no region yet, for a caller that has one.

@@ -3,9 +3,6 @@
 use crate::tables::IdMap;
 use crate::{Ir, Op, OpKind, Result, Traits, ensure};
 
-/// What upstream's `test` dialect, which `mlir-opt` registers, refuses on any argument or result.
-const NEVER_VALID: &str = "test.invalid_attr";
-
 pub(super) fn check(ir: &Ir, op: Op) -> Result<()> {
     let traits = ir.def(op).traits;
     if traits.contains(Traits::SYMBOL) {
@@ -84,7 +81,6 @@ fn check_attr_list(ir: &Ir, function: Op, list: &str, wanted: usize) -> Result<(
                 name.contains('.'),
                 "attribute '{name}' on an argument or result needs a dialect prefix"
             );
-            ensure!(ir, function, name != NEVER_VALID, "attribute '{name}' is one that its dialect refuses");
         }
     }
     Ok(())

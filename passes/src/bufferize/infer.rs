@@ -30,7 +30,6 @@ pub struct BufferTypes {
 
 pub struct Unit<'a> {
     pub op: Op,
-    pub is_called: bool,
     pub steps: &'a [Step],
     pub scope: &'a Scope<'a>,
     pub timeline: &'a Timeline,

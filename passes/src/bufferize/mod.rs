@@ -82,14 +82,7 @@ pub fn one_shot_bufferize(ir: &mut Ir, module: Op, options: &BufferizeOptions) -
             prepare(ir, &scope, *unit, steps, plan)?;
         }
         for ((op, steps), plan) in group.iter().zip(&plans).filter(|_| !options.test_analysis_only) {
-            let unit = Unit {
-                op: *op,
-                is_called: units.is_called(*op),
-                steps,
-                scope: &scope,
-                timeline: &program.timeline,
-                plan,
-            };
+            let unit = Unit { op: *op, steps, scope: &scope, timeline: &program.timeline, plan };
             buffer_types.infer(ir, &unit)?;
             // The callers in a recursive group already count on the stated types.
             if scope.role(*op) == Role::Function

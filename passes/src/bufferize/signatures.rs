@@ -32,10 +32,6 @@ pub fn narrow_results(ir: &mut Ir, unit: &Unit, buffer_types: &BufferTypes) -> R
     };
     let returns: Vec<Op> = unit.steps.iter().filter_map(is_return).collect();
     let mut signature = ir.signature(unit.op).clone();
-    if returns.is_empty() && loses_results(ir, unit) {
-        signature.results.clear();
-        ir.remove_attr(unit.op, "res_attrs");
-    }
     for (index, result) in signature.results.iter_mut().enumerate() {
         let returned = returns.iter().map(|&op| buffer_types.operand(ir, unit.plan, Use { op, index }));
         let returned = returned.collect::<Result<Vec<_>>>()?;
@@ -47,14 +43,4 @@ pub fn narrow_results(ir: &mut Ir, unit: &Unit, buffer_types: &BufferTypes) -> R
     }
     ir.set_signature(unit.op, signature.inputs, signature.results);
     Ok(())
-}
-
-/// With `copy-before-write`, upstream infers no results for a function that never ends. Its signatures are kept
-/// wherever no call could notice.
-fn loses_results(ir: &Ir, unit: &Unit) -> bool {
-    let is_endless = ir
-        .regions(unit.op)
-        .iter()
-        .all(|&body| !ir.blocks(body).is_empty() && ir.exits(body).next().is_none());
-    unit.scope.options.copy_before_write && is_endless && !unit.is_called
 }

@@ -2,7 +2,8 @@
 //! not take them as arguments.
 //!
 //! An op is copied only if that makes the body need no new value from outside. For each launch the search
-//! visits an op at most once.
+//! visits an op at most once, and no more than a fixed number for each value that the body uses, so that launches
+//! which share a long computation do not each get all of it.
 
 use shakedown_core::ir::Mapping;
 use shakedown_core::tables::IdSet;
@@ -10,6 +11,9 @@ use shakedown_core::{Builder, Ir, Op, OpKind, Point, Traits, Value};
 
 use super::captures::{captured_values, ops_inside, remap_operands};
 use crate::pipeline::{Anchor, PassInfo};
+
+/// Far more than an index computation takes. What lies beyond stays outside, and reaches the kernel as an argument.
+const VISITS_PER_VALUE: usize = 32;
 
 pub static SINK_INDEX_COMPUTATIONS: PassInfo = PassInfo {
     name: "gpu-launch-sink-index-computations",
@@ -49,9 +53,13 @@ fn sink_into(ir: &mut Ir, launch: Op) {
 fn choose(ir: &Ir, captured: &[Value]) -> Vec<Op> {
     let mut available: IdSet<Value> = captured.iter().copied().collect();
     let mut visited = IdSet::default();
-    let mut first_visit = |value| ir.defining_op(value).filter(|&op| is_cheap(ir, op) && visited.insert(op));
-    let mut chosen = Vec::new();
+    let (mut chosen, mut allowance) = (Vec::new(), 0);
     for &value in captured {
+        allowance += VISITS_PER_VALUE;
+        let mut first_visit = |value| {
+            ir.defining_op(value)
+                .filter(|&op| visited.len() < allowance && is_cheap(ir, op) && visited.insert(op))
+        };
         // Each op that is being tried, with its operands that are not yet known to be available.
         let mut path = Vec::from_iter(first_visit(value).map(|op| (op, ir.operands(op))));
         while let Some((op, operands)) = path.pop() {

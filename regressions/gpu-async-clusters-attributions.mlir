@@ -43,9 +43,9 @@ func.func @host(%n: index, %bytes: i32) {
 // |       %cluster_id_x = gpu.cluster_id x
 // |       %cluster_id_y = gpu.cluster_id y
 // |       %cluster_id_z = gpu.cluster_id z
-// |       %cluster_dim_x = gpu.cluster_dim x
-// |       %cluster_dim_y = gpu.cluster_dim y
-// |       %cluster_dim_z = gpu.cluster_dim z
+// |       %cluster_dim_blocks_x = gpu.cluster_dim_blocks x
+// |       %cluster_dim_blocks_y = gpu.cluster_dim_blocks y
+// |       %cluster_dim_blocks_z = gpu.cluster_dim_blocks z
 // |       cf.br ^bb1(%cluster_id_x : index)
 // |     ^bb1(%0: index):
 // |       memref.store %0, %arg0[] : memref<index, 3>

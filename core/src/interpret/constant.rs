@@ -40,7 +40,6 @@ impl Machine<'_> {
     /// The memory of a `memref.global` or `ml_program.global`; rank 0 for one that holds no tensor.
     pub fn global(&mut self, global: Op) -> Run<MemRef> {
         let ir = self.ir;
-        let global = self.original_of_clone(global);
         if let Some(known) = self.memory.globals.get(&global) {
             return Ok(known.clone());
         }
@@ -65,19 +64,6 @@ impl Machine<'_> {
         }
         self.memory.globals.insert(global, memref.clone());
         Ok(memref)
-    }
-
-    /// Outlining clones the globals that a kernel uses into its `gpu.module`; both names mean one memory.
-    fn original_of_clone(&self, global: Op) -> Op {
-        let ir = self.ir;
-        let original = || {
-            let kernels = ir.parent_op(global).filter(|&parent| ir.kind(parent) == OpKind::GpuModule)?;
-            let found = self.symbols.find(ir, ir.parent_op(kernels)?, ir.symbol_name(global)?)?;
-            let agree = |name: &&str| ir.attr(found, name) == ir.attr(global, name);
-            (ir.kind(found) == ir.kind(global) && ["type", "initial_value", "value"].iter().all(agree))
-                .then_some(found)
-        };
-        original().unwrap_or(global)
     }
 
     /// `bytes` holds one element for a splat.

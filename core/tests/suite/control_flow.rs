@@ -106,6 +106,45 @@ fn a_step_of_zero_traps() {
 }
 
 #[test]
+fn a_block_knows_its_cluster_and_its_place_in_it() {
+    let clustered = |blocks: u32| {
+        format!(
+            r#"%n = arith.constant {blocks} : index
+            gpu.launch clusters(%id, %ky, %kz) in (%size = %c2, %cy = %c1, %cz = %c1)
+                       blocks(%bx, %by, %bz) in (%gx = %n, %gy = %c1, %gz = %c1)
+                       threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {{
+              %count = gpu.cluster_dim x
+              %blocks = gpu.cluster_dim_blocks x
+              %place = gpu.cluster_block_id x
+              gpu.printf "%d%d%d%d%d ", %id, %count, %place, %size, %blocks : index, index, index, index, index
+              gpu.terminator
+            }}"#
+        )
+    };
+    check("", &clustered(6), Ok("03022 03122 13022 13122 23022 23122"));
+    check_trap(&clustered(5), Trap::InvalidOperand);
+}
+
+#[test]
+fn a_kernel_module_has_its_own_globals() {
+    let global = r#"memref.global "private" @g : memref<index> = dense<1>"#;
+    let get = "%g = memref.get_global @g : memref<index>";
+    let program = format!(
+        "module attributes {{gpu.container_module}} {{ {global}
+           gpu.module @m {{ {global}  gpu.func @k(%x: index) kernel {{ {get}
+             memref.store %x, %g[] : memref<index>  gpu.return }} }}
+           func.func @run(%x: index) {{ {get}
+             gpu.launch_func @m::@k blocks in (%x, %x, %x) threads in (%x, %x, %x) args(%x : index)
+             %seen = memref.load %g[] : memref<index>  vector.print %seen : index  return }} }}"
+    );
+    let ir = accept(&program);
+    let mut machine = Machine::new(&ir, Budget::default());
+    let run = ir.find_all(ir.root(), OpKind::FuncFunc)[0];
+    machine.call(run, [2_i64.into()].into_iter().collect()).unwrap();
+    assert_eq!(machine.printed_text().trim(), "1");
+}
+
+#[test]
 fn threads_meet_at_a_barrier_and_share_their_blocks_memory() {
     let body = r#"%id = affine.apply affine_map<(b, t) -> (b * 3 + t)>(%block, %thread)
         affine.store %id, %shared[%thread] : memref<3xindex>

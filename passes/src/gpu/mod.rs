@@ -5,6 +5,7 @@ mod copies;
 mod dependencies;
 mod globals;
 mod kernel;
+mod loans;
 mod outline;
 mod sink;
 

@@ -8,13 +8,14 @@ use shakedown_core::dialects::gpu::CONTAINER_MODULE;
 use shakedown_core::ir::Mapping;
 use shakedown_core::limits::KERNEL_COPIES;
 use shakedown_core::syntax::parse_data_layout;
-use shakedown_core::tables::IdMap;
+use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{Attr, Code, Diagnostic, Ir, NewOp, Op, OpKind, Point, Result, Traits};
 
 use super::copies::Renames;
 use super::dependencies::{Dependencies, Reached, chain_error};
 use super::globals::shared_globals;
 use super::kernel::{extract_kernel, replace_launch};
+use super::loans::Loans;
 use crate::pipeline::{Anchor, OptionKind, OptionSpec, PassInfo};
 
 pub static KERNEL_OUTLINING: PassInfo = PassInfo {
@@ -45,8 +46,8 @@ pub struct OutliningOptions {
 /// Turns each `gpu.launch` in the functions of `module`, and of the named modules inside it, into a
 /// `gpu.launch_func` of a new kernel. The symbols that a kernel needs are copied into its `gpu.module`.
 ///
-/// It is an error for a launch to reach another launch, or to call a function that uses a written global
-/// which the host or another kernel module uses too.
+/// It is an error for a launch to reach another launch, or a global that must stay on the host and that cannot be
+/// handed to its user as an argument.
 pub fn outline_kernels(ir: &mut Ir, module: Op, options: &OutliningOptions) -> Result<()> {
     let symbols = ir.children(module).filter(|&op| ir.symbol_name(op).is_some());
     let mut hosts: Vec<Outliner> = Vec::new();
@@ -92,6 +93,13 @@ struct Plan {
     kernel_module: Op,
     /// The symbols that no earlier launch brings to that module.
     symbols: Vec<Op>,
+}
+
+impl Plan {
+    /// The code that it brings to the device.
+    fn holders(&self) -> impl Iterator<Item = Op> {
+        std::iter::once(self.launch).chain(self.symbols.iter().copied())
+    }
 }
 
 impl Outliner {
@@ -141,9 +149,14 @@ impl Outliner {
     }
 
     fn finish(mut self, ir: &mut Ir, options: &OutliningOptions) -> Result<()> {
-        self.keep_shared_globals_on_host(ir)?;
-        for symbol in self.plans.iter_mut().flat_map(|plan| &mut plan.symbols) {
-            *symbol = ir.clone_op(*symbol, &mut Mapping::default());
+        let loans = self.keep_shared_globals_on_host(ir)?;
+        for plan in &mut self.plans {
+            loans.lend_to_launch(ir, &self.dependencies, plan.launch);
+            for symbol in &mut plan.symbols {
+                let copy = ir.clone_op(*symbol, &mut Mapping::default());
+                loans.lend_to_copy(ir, &self.dependencies, *symbol, copy);
+                *symbol = copy;
+            }
         }
         let mut renames: IdMap<Op, Renames> = IdMap::default();
         let mut last_placed = IdMap::default();
@@ -161,32 +174,36 @@ impl Outliner {
         Ok(())
     }
 
-    /// Moves each `memref.get_global` of a shared global out of its launch, so that the kernel takes the buffer.
-    fn keep_shared_globals_on_host(&mut self, ir: &mut Ir) -> Result<()> {
+    /// Takes the shared globals out of the plans, and finds how each gets to its users instead.
+    fn keep_shared_globals_on_host(&mut self, ir: &mut Ir) -> Result<Loans> {
         let mut copy_counts = IdMap::default();
         for &symbol in self.plans.iter().flat_map(|plan| &plan.symbols) {
             *copy_counts.entry(symbol).or_default() += 1;
         }
-        let shared = shared_globals(ir, self.host, &self.dependencies, &copy_counts);
-        for plan in self.plans.iter_mut().filter(|_| !shared.is_empty()) {
-            plan.symbols.retain(|symbol| !shared.contains(symbol));
-            for &holder in std::iter::once(&plan.launch).chain(&plan.symbols) {
-                let summary = self.dependencies.summary(ir, holder);
-                for &reference in
-                    summary.references.iter().filter(|reference| shared.contains(&reference.symbol))
-                {
-                    if holder != plan.launch || ir.kind(reference.user) != OpKind::MemRefGetGlobal {
-                        let mut reached = self.reached.remove(&plan.kernel_module).unwrap_or_default();
-                        reached.insert(reference.symbol, reference);
-                        let what = "a global that is written and also used outside its kernel module; pass it as an argument";
-                        let error = chain_error(ir, plan.launch, &reached, reference.symbol, what);
-                        return Err(error.with_code(Code::SharedGlobal));
+        let launches: IdSet<Op> = self.plans.iter().map(|plan| plan.launch).collect();
+        let shared = shared_globals(ir, self.host, &launches, &self.dependencies, &copy_counts);
+        self.plans.iter_mut().for_each(|plan| plan.symbols.retain(|symbol| !shared.contains(symbol)));
+        let loans =
+            Loans::new(ir, &mut self.dependencies, self.plans.iter().flat_map(Plan::holders), &shared)?;
+        for plan in &self.plans {
+            for holder in plan.holders().filter(|&holder| !loans.needed_by(holder).is_empty()) {
+                for &reference in &self.dependencies.summary(ir, holder).references {
+                    let needed = loans.needed_by(reference.symbol);
+                    self.copied_ops += needed.len();
+                    KERNEL_COPIES.check(self.copied_ops).map_err(|error| ir.blame(plan.launch, error))?;
+                    if loans.is_obstacle(ir, holder, reference) {
+                        let what = "a global that is written and also used outside its kernel module";
+                        let error =
+                            chain_error(ir, plan.launch, &self.reached[&plan.kernel_module], needed[0], what);
+                        let note = "this cannot be given the global as an argument";
+                        return Err(error
+                            .with_note(ir.loc(reference.user), note)
+                            .with_code(Code::SharedGlobal));
                     }
-                    ir.place(reference.user, Point::Before(plan.launch));
                 }
             }
         }
-        Ok(())
+        Ok(loans)
     }
 
     /// Outlines one launch, whose `symbols` are copies by now.

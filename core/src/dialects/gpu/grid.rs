@@ -3,6 +3,7 @@
 //! A thread can pause in the body of the launch or kernel, and in any nest of `scf.for`, `scf.if` and `scf.while`
 //! there. A barrier in another region or in a callee is evaluated only for blocks of one thread.
 
+use super::launch::DERIVED_INDICES;
 use super::{
     AXES, Attributions, BLOCK_SIZES, CLUSTER_SIZES, GRID_SIZES, LAUNCH_INDICES, axis, index_argument_count,
     sizes,
@@ -24,6 +25,7 @@ struct Grid {
     stepped: IdSet<Op>,
     blocks: Triple,
     threads: Triple,
+    /// The blocks in one cluster. Without clusters, each block is one.
     cluster: Triple,
 }
 
@@ -64,7 +66,10 @@ pub fn launch_func(machine: &mut Machine, op: Op) -> Run<()> {
 pub fn index_query(machine: &mut Machine, op: Op) -> Run<Datum> {
     let ir = machine.ir;
     let value = running_index(machine, ir.kind(op), axis(ir, op).ok_or_else(Stop::malformed)?)?;
-    let is_id = matches!(ir.kind(op), OpKind::GpuBlockId | OpKind::GpuThreadId | OpKind::GpuClusterId);
+    let is_id = matches!(
+        ir.kind(op),
+        OpKind::GpuBlockId | OpKind::GpuThreadId | OpKind::GpuClusterId | OpKind::GpuClusterBlockId
+    );
     let is_within =
         ir.integer(op, "upper_bound").is_none_or(|bound| value < bound || value == bound && !is_id);
     Trap::InvalidOperand.unless(is_within, format_args!("{value} is beyond the stated upper bound"))?;
@@ -94,18 +99,12 @@ impl Grid {
         let steppable_around =
             |barrier| ir.ancestors(barrier).take_while(|&op| stepping::is_steppable(ir.kind(op)));
         let stepped = ir.find_all(code, OpKind::GpuBarrier).into_iter().flat_map(steppable_around).collect();
-        let cluster = read(CLUSTER_SIZES)?;
+        let (blocks, cluster) = (read(GRID_SIZES)?, read(CLUSTER_SIZES)?);
         Trap::InvalidOperand
             .unless(cluster.iter().all(|&size| size > 0), "a cluster size is not positive")?;
-        Ok(Self {
-            launch,
-            code,
-            arguments,
-            stepped,
-            blocks: read(GRID_SIZES)?,
-            threads: read(BLOCK_SIZES)?,
-            cluster,
-        })
+        let is_whole = blocks.iter().zip(cluster).all(|(count, size)| count % size == 0);
+        Trap::InvalidOperand.unless(is_whole, "the grid is no whole number of clusters")?;
+        Ok(Self { launch, code, arguments, stepped, blocks, threads: read(BLOCK_SIZES)?, cluster })
     }
 
     fn run(&self, machine: &mut Machine) -> Run<()> {
@@ -124,11 +123,14 @@ impl Grid {
         };
         let workgroup = self.allocate(machine, memory.workgroup)?;
         let cluster_id = std::array::from_fn(|axis| block[axis] / self.cluster[axis]);
+        let clusters = std::array::from_fn(|axis| self.blocks[axis] / self.cluster[axis]);
+        let in_cluster = std::array::from_fn(|axis| block[axis] % self.cluster[axis]);
         let index_count = if self.code == self.launch { index_argument_count(ir, self.launch) } else { 0 };
         let mut paused = Vec::new();
         for_each_id(machine, self.launch, self.threads, |machine, thread| {
             let indices = Shape::from_slice(
-                [block, thread, self.blocks, self.threads, cluster_id, self.cluster].as_flattened(),
+                [block, thread, self.blocks, self.threads, cluster_id, self.cluster, clusters, in_cluster]
+                    .as_flattened(),
             );
             let private = self.allocate(machine, memory.private)?;
             let leading = indices.iter().take(index_count).map(|&index| Datum::from(index));
@@ -210,10 +212,14 @@ fn for_each_id(
     })
 }
 
-/// What the op `kind`, one of [`LAUNCH_INDICES`], gives in the thread that is running.
+/// What the op `kind`, such as `gpu.thread_id`, gives in the thread that is running.
 fn running_index(machine: &Machine, kind: OpKind, axis: usize) -> Run<i64> {
     let indices =
         machine.launches.last().ok_or_else(|| Stop::unsupported("a device op outside any launch"))?;
-    let row = LAUNCH_INDICES.iter().position(|&listed| listed == kind).ok_or_else(Stop::malformed)?;
+    let row = LAUNCH_INDICES
+        .iter()
+        .chain(&DERIVED_INDICES)
+        .position(|&listed| listed == kind)
+        .ok_or_else(Stop::malformed)?;
     indices.get(row * AXES.len() + axis).copied().ok_or_else(Stop::malformed)
 }

@@ -17,8 +17,11 @@ pub const LAUNCH_INDICES: [OpKind; 6] = [
     OpKind::GpuGridDim,
     OpKind::GpuBlockDim,
     OpKind::GpuClusterId,
-    OpKind::GpuClusterDim,
+    OpKind::GpuClusterDimBlocks,
 ];
+
+/// What a thread can ask beyond those: the number of clusters, and the place of its block in its cluster.
+pub(super) const DERIVED_INDICES: [OpKind; 2] = [OpKind::GpuClusterDim, OpKind::GpuClusterBlockId];
 
 /// The memory that a `gpu.launch` or `gpu.func` gets as the last arguments of its body.
 #[derive(Clone, Copy, Debug, Default)]

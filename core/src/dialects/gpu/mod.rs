@@ -47,10 +47,8 @@ const TARGETS: AttrRule = AttrRule::Where("an array of one or more target attrib
 });
 
 pub(super) fn records() -> Vec<OpDef> {
-    use OpKind::{GpuBlockDim, GpuBlockId, GpuClusterDim, GpuClusterId, GpuGridDim, GpuThreadId};
-    let indices =
-        [GpuBlockDim, GpuBlockId, GpuClusterDim, GpuClusterId, GpuGridDim, GpuThreadId].map(index_query);
-    indices.into_iter().chain(launches()).chain(kernels()).chain(host_ops()).collect()
+    let indices = LAUNCH_INDICES.into_iter().chain(launch::DERIVED_INDICES).map(index_query);
+    indices.chain(launches()).chain(kernels()).chain(host_ops()).collect()
 }
 
 fn index_query(kind: OpKind) -> OpDef {

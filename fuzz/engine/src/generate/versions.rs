@@ -23,6 +23,7 @@ const FROM_19: &str = "
     affine-accesses manual-frees
     splats clusters empty-masks attributions arith.maximumf arith.maxnumf arith.minimumf arith.minnumf
     bufferization.dealloc bufferization.materialize_in_destination gpu.cluster_dim gpu.cluster_id
+    gpu.cluster_block_id gpu.cluster_dim_blocks
     linalg.abs linalg.add linalg.batch_mmt4d linalg.batch_vecmat linalg.ceil linalg.conv_2d_ngchw_gfchw
     linalg.conv_2d_ngchw_gfchw_q linalg.conv_2d_nhwc_fhwc_q linalg.conv_3d_ncdhw_fcdhw
     linalg.depthwise_conv_1d_ncw_cw linalg.depthwise_conv_3d_ncdhw_cdhw linalg.div linalg.div_unsigned

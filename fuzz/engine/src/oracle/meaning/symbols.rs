@@ -1,6 +1,6 @@
 //! Finds, for each function and mutable global of the input, the one in the output that has its place.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::{Ir, Op, OpKind, Traits};
 
 use super::name_of;
@@ -37,11 +37,20 @@ impl Symbols {
         let mut tables = vec![Pair { before: before.root(), after: after.root() }];
         while let Some(table) = tables.pop() {
             let counterparts: FxHashMap<Key, Op> = members(after, table.after).collect();
+            let kernel_modules =
+                after.children(table.after).filter(|&op| after.kind(op) == OpKind::GpuModule);
+            let on_device: FxHashSet<Key> =
+                kernel_modules.flat_map(|module| members(after, module)).map(|(key, _)| key).collect();
             for (key, op) in members(before, table.before) {
                 symbols.count += 1;
                 let is_defined_function = before.kind(op) == OpKind::FuncFunc && before.body(op).is_some();
                 match counterparts.get(&key).map(|&other| Pair { before: op, after: other }) {
                     Some(pair) if before.has_trait(op, Traits::SYMBOL_TABLE) => tables.push(pair),
+                    // A private global may have moved to a kernel module. Only its readers can tell if it was split.
+                    Some(_)
+                        if is_mutable_global(before, op)
+                            && !before.is_public(op)
+                            && on_device.contains(&key) => {}
                     Some(pair) if is_mutable_global(before, op) => symbols.mutable_globals.push(pair),
                     Some(pair) if is_defined_function && after.kind(pair.after) == OpKind::FuncFunc => {
                         symbols.functions.push(pair);

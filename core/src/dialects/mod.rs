@@ -2,9 +2,11 @@
 
 pub mod affine;
 pub mod arith;
+pub mod async_ops;
 pub mod bufferization;
 pub mod builtin;
 pub mod cf;
+pub mod foreign;
 pub mod func;
 pub mod gpu;
 pub mod index;
@@ -24,6 +26,7 @@ pub(crate) fn records() -> impl Iterator<Item = crate::ops::OpDef> {
     [
         affine::records(),
         arith::records(),
+        async_ops::records(),
         bufferization::records(),
         builtin::records(),
         cf::records(),

@@ -1,4 +1,4 @@
-//! Calls: to functions with a body, to the runner's helpers, and to a host for all other declarations.
+//! Calls: to functions with a body, to the runner's helpers and the C library, and to a host for the rest.
 
 use super::{Data, Machine, Run, Stop};
 use crate::Op;
@@ -22,7 +22,10 @@ impl Machine<'_> {
         let outer_activation =
             self.active_functions.contains(&function).then(|| self.save(function)).transpose()?;
         self.active_functions.push(function);
-        let results = self.run_region(function, 0, arguments);
+        let mut results = self.run_region(function, 0, arguments);
+        if self.active_functions.len() == 1 {
+            results = results.and_then(|results| self.finish_all_tasks().map(|()| results));
+        }
         self.active_functions.pop();
         self.restore(outer_activation.unwrap_or_default());
         results
@@ -33,6 +36,9 @@ impl Machine<'_> {
         let name = ir.symbol_name(function).and_then(|name| ir.as_str(name)).unwrap_or_default();
         if self.call_runner_helper(name, ir.signature(function), &arguments)? {
             return Ok(Data::new());
+        }
+        if let Some(results) = self.call_libc(name, ir.signature(function), &arguments)? {
+            return Ok(results);
         }
         let Some(host) = self.host.take() else {
             return Err(Stop::unsupported(format_args!("a call to @{name}, which has no body")));

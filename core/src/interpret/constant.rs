@@ -40,14 +40,26 @@ impl Machine<'_> {
     /// The memory of a `memref.global` or `ml_program.global`; rank 0 for one that holds no tensor.
     pub fn global(&mut self, global: Op) -> Run<MemRef> {
         let ir = self.ir;
-        if let Some(known) = self.memory.globals.get(&global) {
-            return Ok(known.clone());
-        }
         let ty = ir.attr(global, "type").and_then(|attr| ir.as_type(attr)).ok_or_else(Stop::malformed)?;
         let (initial, is_constant) = match ir.kind(global) {
             OpKind::MlProgramGlobal => (ir.attr(global, "value"), !ir.has_attr(global, "is_mutable")),
             _ => (ir.attr(global, "initial_value"), ir.has_attr(global, "constant")),
         };
+        self.global_memory(global, ty, initial, is_constant)
+    }
+
+    /// The memory of any op that defines a global, given what that op says of it.
+    pub fn global_memory(
+        &mut self,
+        global: Op,
+        ty: Type,
+        initial: Option<Attr>,
+        is_constant: bool,
+    ) -> Run<MemRef> {
+        let ir = self.ir;
+        if let Some(known) = self.memory.globals.get(&global) {
+            return Ok(known.clone());
+        }
         if ir.is_shaped(ty) && !ir.has_static_shape(ty) {
             return Err(Stop::unsupported("a global with no static shape"));
         }

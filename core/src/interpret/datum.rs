@@ -18,8 +18,16 @@ pub enum Datum {
     /// A tensor or vector, or the two parts of a complex number.
     Array(Rc<Array>),
     MemRef(Rc<MemRef>),
+    /// A memref that is cast to its `!llvm.struct`.
+    Descriptor(Rc<MemRef>),
     Function(Op),
+    /// Stands for work that is done.
     Token,
+    /// The token of a task, or one of the values that it gives.
+    Task {
+        number: u32,
+        result: Option<u32>,
+    },
 }
 
 pub type Data = SmallVec<[Datum; 4]>;
@@ -76,6 +84,10 @@ impl Datum {
 
     pub fn function(&self) -> Run<Op> {
         if let Self::Function(function) = *self { Ok(function) } else { Err(self.is_not("a function")) }
+    }
+
+    pub(super) fn task(&self) -> Option<u32> {
+        if let Self::Task { number, .. } = *self { Some(number) } else { None }
     }
 
     /// The sizes of a tensor, vector or memref; none for a scalar.

@@ -9,8 +9,10 @@ use cranelift_entity::SecondaryMap;
 use super::array::check_sizes;
 use super::memory::Memory;
 use super::races::Races;
+use super::tasks::Tasks;
 use super::{Cause, Data, Datum, Evaluator, Event, Host, Run, Stop};
 use crate::analysis::SymbolTables;
+use crate::dialects::foreign;
 use crate::limits::with_stack;
 use crate::tables::{IdMap, IdSet};
 use crate::types::element_count;
@@ -26,6 +28,9 @@ pub struct Machine<'a> {
     pub(super) values: SecondaryMap<Value, Datum>,
     pub(super) memory: Memory,
     pub(super) races: Races,
+    pub(super) tasks: Tasks,
+    /// See [`Machine::choose_otherwise`].
+    pub(super) is_alternative: bool,
     pub(super) constants: IdMap<Attr, Datum>,
     pub(super) active_functions: Vec<Op>,
     pub(super) host: Option<&'a mut dyn Host>,
@@ -83,6 +88,8 @@ impl<'a> Machine<'a> {
             values: SecondaryMap::with_capacity(ir.value_count().min(MOST_RESERVED)),
             memory: Memory::default(),
             races: Races::default(),
+            tasks: Tasks::default(),
+            is_alternative: false,
             constants: IdMap::default(),
             active_functions: Vec::new(),
             host: None,
@@ -105,6 +112,12 @@ impl<'a> Machine<'a> {
     /// Makes a run that has no way out of some blocks end at once, as if it had used up its fuel there.
     pub fn skip_endless_loops(&mut self) {
         self.skips_endless_loops = true;
+    }
+
+    /// Takes the other choice wherever a native run could: buffers lie at other addresses and are aligned in another
+    /// way, and tasks run as early as they may. A program that then does something else depends on luck.
+    pub fn choose_otherwise(&mut self) {
+        self.is_alternative = true;
     }
 
     /// Runs region number `region` of `op`, and gives what it yields. An empty region yields nothing.
@@ -134,7 +147,7 @@ impl<'a> Machine<'a> {
         };
         self.bind(self.ir.arguments(entry), arguments);
         if self.ir.has_trait(op, Traits::ALLOCATION_SCOPE) {
-            self.in_stack_frame(|machine| machine.run_nested(entry))
+            self.in_allocation_scope(op, |machine| machine.run_nested(entry))
         } else {
             self.run_nested(entry)
         }
@@ -203,10 +216,14 @@ impl<'a> Machine<'a> {
     }
 
     fn run_nested(&mut self, entry: Block) -> Run<Exit> {
+        self.nested(|machine| machine.run_blocks(entry))
+    }
+
+    pub(super) fn nested<T>(&mut self, body: impl FnOnce(&mut Self) -> Run<T>) -> Run<T> {
         let depth = self.budget.depth.checked_sub(1);
         self.budget.depth =
             depth.ok_or_else(|| Stop::new(Cause::Limit, "calls and regions nest too deeply"))?;
-        let exit = with_stack(|| self.run_blocks(entry));
+        let exit = with_stack(|| body(self));
         self.budget.depth += 1;
         exit
     }
@@ -217,7 +234,9 @@ impl<'a> Machine<'a> {
         while let Some(op) = next {
             self.burn(1).map_err(|stop| stop.or_at(op))?;
             next = ir.next_op(op);
-            if next.is_some() || !ir.has_trait(op, Traits::TERMINATOR) {
+            if next.is_some()
+                || !(ir.has_trait(op, Traits::TERMINATOR) || foreign::is_terminator(ir.op_name(op)))
+            {
                 self.step(op)?;
             } else if let Some(successor) = self.branch(op)? {
                 branches += 1;
@@ -262,7 +281,8 @@ impl<'a> Machine<'a> {
     }
 
     fn evaluate(&mut self, op: Op) -> Run<()> {
-        match (self.ir.def(op).evaluator, self.ir.results(op)) {
+        let evaluator = self.ir.def(op).evaluator.or_else(|| foreign::evaluator(self.ir.op_name(op)));
+        match (evaluator, self.ir.results(op)) {
             (Some(Evaluator::One(hook)), &[result]) => self.values[result] = hook(self, op)?,
             (Some(Evaluator::All(hook)), results) => match hook(self, op)? {
                 data if data.len() == results.len() => self.bind(results, data),

@@ -5,9 +5,10 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 use super::possible_copies::PossibleCopies;
+use super::stack::Stack;
 use super::{Datum, Machine, MemRef, Run, Trap};
 use crate::tables::IdMap;
-use crate::{Op, Type};
+use crate::{Op, OpKind, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Buffer(u32);
@@ -48,7 +49,8 @@ pub(super) struct Memory {
     pub(super) globals: IdMap<Op, MemRef>,
     pub(super) live_cells: usize,
     pub(super) possible_copies: PossibleCopies,
-    stack: Vec<Buffer>,
+    pub(super) stack: Stack,
+    pub(super) misaligned: Option<Op>,
 }
 
 impl Origin {
@@ -89,7 +91,7 @@ impl Machine<'_> {
         };
         let buffer = self.memory.buffers.push(info);
         if origin == Origin::Stack {
-            self.memory.stack.push(buffer);
+            self.push_stack_buffer(buffer);
         }
         Ok(buffer)
     }
@@ -107,22 +109,30 @@ impl Machine<'_> {
         self.memory.buffers[buffer].is_read_only = true;
     }
 
+    /// Frees memory of the host's.
     pub fn free(&mut self, buffer: Buffer) -> Run<()> {
+        let is_on_device = self.ir.kind(self.buffer(buffer).source) == OpKind::GpuAlloc;
+        Trap::InvalidFree.unless(!is_on_device, "gives memory from 'gpu.alloc' to the host's allocator")?;
+        self.free_any(buffer)
+    }
+
+    /// Frees memory of a device's. What comes from outside the program may be of either kind.
+    pub fn free_on_device(&mut self, buffer: Buffer) -> Run<()> {
+        use OpKind::{BufferizationClone, MemRefAlloc, MemRefRealloc};
+        let is_on_host = matches!(
+            self.ir.kind(self.buffer(buffer).source),
+            MemRefAlloc | MemRefRealloc | BufferizationClone
+        );
+        Trap::InvalidFree.unless(!is_on_host, "gives memory of the host's to the device's allocator")?;
+        self.free_any(buffer)
+    }
+
+    fn free_any(&mut self, buffer: Buffer) -> Run<()> {
         let BufferInfo { origin, is_freed, .. } = *self.buffer(buffer);
         Trap::InvalidFree.unless(origin == Origin::Heap, format_args!("frees {}", origin.description()))?;
         Trap::DoubleFree.unless(!is_freed, "frees a buffer that is already freed")?;
         self.release(buffer);
         Ok(())
-    }
-
-    /// Runs `body`, and then ends the stack buffers that it made.
-    pub fn in_stack_frame<T>(&mut self, body: impl FnOnce(&mut Self) -> Run<T>) -> Run<T> {
-        let height = self.memory.stack.len();
-        let result = body(self);
-        for buffer in self.memory.stack.split_off(height) {
-            self.release(buffer);
-        }
-        result
     }
 
     pub(super) fn load_cell(&mut self, buffer: Buffer, address: i64) -> Run<Datum> {
@@ -157,7 +167,7 @@ impl Machine<'_> {
         }
     }
 
-    fn release(&mut self, buffer: Buffer) {
+    pub(super) fn release(&mut self, buffer: Buffer) {
         let info = &mut self.memory.buffers[buffer];
         info.is_freed = true;
         self.memory.live_cells -= std::mem::take(&mut info.cells).len();

@@ -187,10 +187,8 @@ impl Machine<'_> {
         if stored == memref.element && memref.byte_shift == 0 {
             return Ok(None);
         }
-        let width =
-            self.ir.bit_width(memref.element).filter(|&width| stored == Type::I8 && width <= u128::BITS);
-        let width = width.ok_or_else(|| Stop::unsupported("a view of bytes as anything but scalars"))?;
-        let size = i64::from(width.div_ceil(8).next_power_of_two());
+        let size = super::byte_size(self.ir, memref.element).filter(|_| stored == Type::I8);
+        let size = size.ok_or_else(|| Stop::unsupported("a view of bytes as anything but scalars"))?;
         let start = memref.address(index).saturating_mul(size).saturating_add(memref.byte_shift);
         Ok(Some(start..start.saturating_add(size)))
     }

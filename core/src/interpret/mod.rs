@@ -4,12 +4,14 @@
 //! A run ends in results or in a [`Stop`], which tells a trap in the program from a program that cannot be
 //! evaluated. The [`Machine`] knows no op: each op's record holds its [`Evaluator`]. The program must verify.
 
+mod address;
 mod array;
 mod call;
 mod constant;
 mod datum;
 mod evaluator;
 mod identity;
+mod libc;
 mod machine;
 mod memory;
 mod memref;
@@ -20,8 +22,11 @@ mod possible_copies;
 mod races;
 mod runner;
 mod scalar;
+mod stack;
 mod stop;
+mod tasks;
 
+pub use address::byte_size;
 pub use array::{Array, Window};
 pub use call::Host;
 pub use datum::{Data, Datum};
@@ -34,4 +39,6 @@ pub use operands::Saved;
 pub use output::{Event, show_datum, show_result};
 pub use races::Race;
 pub use scalar::{Fault, ScalarResult, Scalars};
+pub use stack::Pile;
 pub use stop::{Cause, Run, Stop, Trap};
+pub use tasks::Work;

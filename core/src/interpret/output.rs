@@ -68,7 +68,8 @@ pub fn show_datum(cx: &Context, ty: Type, datum: &Datum) -> String {
         }
         Datum::MemRef(memref) => format!("a memref of sizes {:?}", memref.sizes),
         Datum::Function(_) => "a function".into(),
-        Datum::Token => "a token".into(),
+        Datum::Descriptor(_) => "a descriptor".into(),
+        Datum::Token | Datum::Task { .. } => "a token".into(),
     }
 }
 

@@ -28,10 +28,7 @@ const KNOWN_OPS: [(&str, &[&str]); 12] = [
     ("cf", &[]),
     ("func", &[]),
     ("math", &[]),
-    (
-        "memref",
-        &["atomic_yield", "distinct_objects", "dma_start", "dma_wait", "generic_atomic_rmw", "prefetch"],
-    ),
+    ("memref", &["atomic_yield", "distinct_objects", "generic_atomic_rmw", "prefetch"]),
     ("quant", &[]),
     ("scf", &[]),
     ("tensor", &[]),

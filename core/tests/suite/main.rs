@@ -2,6 +2,7 @@
 
 mod control_flow;
 mod editing;
+mod hidden_uses;
 mod interpret;
 mod limits;
 mod named_ops;

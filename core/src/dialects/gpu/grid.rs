@@ -112,7 +112,6 @@ impl Grid {
             machine.in_stack_frame(|machine| self.run_block(machine, block))
         });
         machine.launches.clear();
-        machine.bind(machine.ir.results(self.launch), [Datum::Token]);
         outcome
     }
 

@@ -86,7 +86,7 @@ fn launches() -> [OpDef; 3] {
             .region("body", RegionShape::Any, None)
             .verify(verify::launch)
             .syntax(syntax::parse_launch, syntax::print_launch)
-            .evaluate_effect(grid::launch),
+            .evaluate_effect(eval::launch),
         OpDef::new(OpKind::GpuTerminator)
             .traits(Traits::TERMINATOR | Traits::PURE)
             .inside(&[OpKind::GpuLaunch])
@@ -100,7 +100,7 @@ fn launches() -> [OpDef; 3] {
             .same_type(&CLUSTER_SIZES)
             .verify(verify::launch_func)
             .syntax(syntax::parse_launch_func, syntax::print_launch_func)
-            .evaluate_effect(grid::launch_func)
+            .evaluate_effect(eval::launch_func)
             .verify_symbols(verify::launched_kernel),
     ]
 }

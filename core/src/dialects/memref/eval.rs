@@ -63,10 +63,15 @@ pub(super) fn copy(machine: &mut Machine, op: Op) -> Run<()> {
     machine.copy(&*source(machine, op)?, &*input(machine, op, 1)?.memref()?)
 }
 
-/// Stands for an address: buffers lie far apart, and of all views only `memref.view` moves it.
 pub(super) fn aligned_pointer(machine: &mut Machine, op: Op) -> Run<Datum> {
-    let memref = source(machine, op)?;
-    Ok((i64::from(memref.buffer.as_u32()) << u32::BITS).wrapping_add(memref.byte_shift).into())
+    Ok(machine.address_of(&*source(machine, op)?).into())
+}
+
+pub(super) fn assume_alignment(machine: &mut Machine, op: Op) -> Run<Datum> {
+    if let Datum::MemRef(memref) = input(machine, op, 0)?.clone() {
+        machine.claim_alignment(op, &memref, machine.ir.integer(op, "alignment").unwrap_or(1));
+    }
+    crate::dialects::shaped::eval::cast(machine, op)
 }
 
 pub(super) fn strided_metadata(machine: &mut Machine, op: Op) -> Run<Data> {

@@ -1,5 +1,6 @@
 //! The `memref` dialect.
 
+mod dma;
 mod eval;
 mod syntax;
 mod verify;
@@ -46,7 +47,7 @@ pub(super) const ALIGNMENT: AttrRule = AttrRule::Where("an i64 that is a power o
 });
 
 pub(super) fn records() -> Vec<OpDef> {
-    [lifetimes(), scopes(), globals(), accesses(), queries(), casts(), views()]
+    [lifetimes(), scopes(), globals(), accesses(), queries(), casts(), views(), dma::records()]
         .into_iter()
         .flatten()
         .collect()
@@ -211,7 +212,7 @@ fn casts() -> Vec<OpDef> {
         .format("$memref `,` $alignment attr-dict `:` type($memref)")
         .verify(verify::assume_alignment)
         .result_name("assume_align")
-        .evaluate(shaped::eval::cast),
+        .evaluate(eval::assume_alignment),
     ]
 }
 

@@ -46,6 +46,10 @@ pub enum Symptom {
     /// A function hands its caller memory to free that cannot be freed.
     UnownedResult,
     Race,
+    /// Memory is less aligned than the program relies on.
+    LostAlignment,
+    /// The stack grows with each iteration of a loop.
+    StackGrowth,
     Trap(Trap),
 }
 
@@ -163,6 +167,8 @@ impl Symptom {
             Self::Leak => "leak",
             Self::UnownedResult => "unowned-result",
             Self::Race => "race",
+            Self::LostAlignment => "lost-alignment",
+            Self::StackGrowth => "stack-growth",
             Self::Trap(trap) => trap.name(),
         }
     }
@@ -176,6 +182,8 @@ impl Symptom {
             Self::Leak,
             Self::UnownedResult,
             Self::Race,
+            Self::LostAlignment,
+            Self::StackGrowth,
         ];
         plain.into_iter().chain(Trap::ALL.map(Self::Trap)).find(|symptom| symptom.name() == name)
     }

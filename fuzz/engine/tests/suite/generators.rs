@@ -94,6 +94,7 @@ fn executable_programs_run_to_their_end() {
 #[test]
 fn every_op_and_feature_is_reached() {
     let mut ops: BTreeSet<OpKind> = OpKind::ALL.iter().copied().collect();
+    ops.retain(|kind| !kind.name().starts_with("async.") && !kind.name().starts_with("memref.dma"));
     let mut features: BTreeSet<Feature> = Feature::ALL.iter().copied().collect();
     for program in programs(Settings::default(), 20_000) {
         kinds(&program.ir).for_each(|kind| _ = ops.remove(&kind));

@@ -10,7 +10,7 @@
 //!   memref, even one that is poison. A run with either is not judged.
 //! - Deallocation may stop a program that frees by hand a buffer which it has not marked so.
 //! - `memref.realloc` need not free its source, and a gather has no meaning beyond the row that it starts in.
-//! - Buffers may lie at any address.
+//! - Buffers may lie at any address, and a task may run at any time before its wait.
 //!
 //! Our out-parameters keep every alias that a caller could notice, and our `dealloc_tensor` frees nothing that lives
 //! on but for an argument of the outermost call. They are held to that.
@@ -28,8 +28,6 @@ use super::ownership::{MANUAL, deallocates, is_for_hand_frees};
 use super::values::{Placement, from_plain, require_no_overlap, to_plain};
 use super::{Programs, Standard};
 use crate::contract::{Freedom, any_may};
-
-const ADDRESS_SHIFT: i64 = 1 << 32;
 
 pub(super) struct Freedoms {
     frees_tensors: bool,
@@ -171,9 +169,6 @@ impl Watcher for Freedoms {
                     let copy = from_plain(machine, ty, &contents, placement)?;
                     machine.note_possible_copy(&*datum.memref()?, &*copy.memref()?)?;
                     machine.set(result, copy);
-                }
-                (OpKind::MemRefExtractAlignedPointerAsIndex, _) => {
-                    machine.set(result, datum.index()?.wrapping_add(ADDRESS_SHIFT).into());
                 }
                 _ => {}
             }

@@ -1,5 +1,5 @@
 //! Compares what two runs did besides giving results: prints and calls, the final contents of memref arguments
-//! and globals, races, and leaks.
+//! and globals, races, alignment and the stack.
 
 use shakedown_core::interpret::{Datum, Event};
 use shakedown_core::{Ir, Op, Traits};
@@ -8,6 +8,9 @@ use super::observe::{Observation, global_type};
 use super::trial::Trial;
 use super::values::check;
 use super::{Difference, Symptom, name_of};
+
+/// How many more bytes another tool may pile up on the stack. MLIR sets no bound, but this overflows a small stack.
+const TOLERATED_PILE: u64 = 1 << 20;
 
 impl Trial<'_> {
     /// `actual` is an observation of `program`.
@@ -31,6 +34,32 @@ impl Trial<'_> {
             let what = || format!("what @{} holds at the end", name_of(before, global.before));
             let ty = global_type(before, global.before);
             check(before, ty, &expected.globals[position], &actual.globals[position], what)?;
+        }
+        Ok(())
+    }
+
+    /// Faults of where memory lies, which no value shows until a native run crashes.
+    pub(super) fn check_placement(
+        &self,
+        expected: &Observation,
+        actual: &Observation,
+    ) -> Result<(), Difference> {
+        let after = self.programs.after;
+        if let Some(op) = actual.misaligned.filter(|_| expected.misaligned.is_none()) {
+            let detail = format!(
+                "{} now claims more alignment than its buffer is allocated with",
+                describe(after, op)
+            );
+            return Err(Difference { symptom: Symptom::LostAlignment, detail });
+        }
+        let tolerated = TOLERATED_PILE;
+        let (was, is) = (expected.stack_pile.bytes, actual.stack_pile.bytes);
+        if let Some(op) = actual.stack_pile.op.filter(|_| is > was + tolerated) {
+            let place = describe(after, op);
+            let detail = format!(
+                "{place} takes more stack in each iteration: loops pile up {is} bytes, and did {was}"
+            );
+            return Err(Difference { symptom: Symptom::StackGrowth, detail });
         }
         Ok(())
     }

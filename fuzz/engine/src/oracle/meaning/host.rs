@@ -29,7 +29,7 @@ pub(super) struct Replayer<'a> {
 impl Host for Recorder {
     fn call(&mut self, machine: &mut Machine, function: Op, arguments: Data) -> Run<Data> {
         let ir = machine.ir;
-        print_call(machine, function, &arguments, |position| may_access(ir, function, position, "read"))?;
+        enact_call(machine, function, &arguments, |position| may_access(ir, function, position, "read"))?;
         let types = &ir.signature(function).results;
         let results: Data = types.iter().map(|&ty| self.sampler.sample(machine, ty)).collect::<Run<_>>()?;
         self.calls.push(Call { function, results: results.clone() });
@@ -49,7 +49,7 @@ impl Host for Replayer<'_> {
         let original = before.signature(call.function);
         let (arguments, out_params) =
             arguments.split_at_checked(original.inputs.len()).ok_or_else(unknown_change)?;
-        print_call(machine, function, arguments, |position| {
+        enact_call(machine, function, arguments, |position| {
             may_access(before, call.function, position, "read")
         })?;
         for (position, (argument, &ty)) in arguments.iter().zip(&original.inputs).enumerate() {
@@ -74,7 +74,8 @@ impl Host for Replayer<'_> {
     }
 }
 
-fn print_call(
+/// Prints the call, and calls back each function that it is handed and that takes and gives nothing.
+fn enact_call(
     machine: &mut Machine,
     function: Op,
     arguments: &[Datum],
@@ -84,8 +85,19 @@ fn print_call(
     machine.print_text(format!("call @{}", name_of(ir, function)));
     for (position, (argument, &ty)) in arguments.iter().zip(&ir.signature(function).inputs).enumerate() {
         if is_read(position) {
-            let plain = to_plain(machine, argument)?;
+            // Which address a buffer has is no part of the meaning.
+            let is_address = argument.as_bits().is_some_and(|bits| machine.buffer_at(bits as i64).is_some());
+            let plain = if is_address { Datum::Token } else { to_plain(machine, argument)? };
             machine.print_value(ty, plain);
+        }
+    }
+    for argument in arguments {
+        if let Datum::Function(callback) = *argument
+            && ir.signature(callback).inputs.is_empty()
+            && ir.signature(callback).results.is_empty()
+            && ir.body(callback).is_some()
+        {
+            machine.call(callback, Data::new())?;
         }
     }
     Ok(())

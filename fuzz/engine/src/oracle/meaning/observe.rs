@@ -1,6 +1,6 @@
 //! One run of one function, and all that its caller could see of it.
 
-use shakedown_core::interpret::{Data, Datum, Event, Machine, Race, Run};
+use shakedown_core::interpret::{Data, Datum, Event, Machine, Pile, Race, Run};
 use shakedown_core::{Ir, Op, Type};
 
 use super::ownership::Ledger;
@@ -15,6 +15,8 @@ pub(super) struct Observation {
     pub globals: Data,
     pub events: Vec<Event>,
     pub race: Option<Race>,
+    pub misaligned: Option<Op>,
+    pub stack_pile: Pile,
     pub ledger: Ledger,
 }
 
@@ -50,6 +52,8 @@ impl Setup {
             globals: plain(&globals)?,
             events: std::mem::take(&mut machine.output),
             race: machine.race(),
+            misaligned: machine.misaligned(),
+            stack_pile: machine.stack_pile(),
             ledger,
         })
     }

@@ -45,7 +45,8 @@ impl Ledger {
         let outer = (machine.buffers())
             .filter(|(_, info)| info.origin != Origin::Heap || returns_array && info.backs_a_tensor)
             .map(|(buffer, _)| buffer);
-        let roots = outer.chain(arguments.iter().filter_map(buffer_of));
+        let handed_out = results.iter().filter_map(|result| hidden_buffer(machine, result));
+        let roots = outer.chain(arguments.iter().filter_map(buffer_of)).chain(handed_out);
         let kept = reachable(machine, roots.chain(owned.iter().map(|&(_, buffer)| buffer)).collect());
         let leaks = machine.buffers().filter(|(buffer, info)| {
             !info.is_freed && !kept.contains(buffer) && is_managed(machine.ir, info.source)
@@ -107,13 +108,23 @@ fn buffer_of(datum: &Datum) -> Option<Buffer> {
     if let Datum::MemRef(memref) = datum { Some(memref.buffer) } else { None }
 }
 
-/// `pending`, and the buffers that memrefs stored in them lead to.
+/// The buffer behind a descriptor or an address.
+fn hidden_buffer(machine: &Machine, datum: &Datum) -> Option<Buffer> {
+    match datum {
+        Datum::Descriptor(memref) => Some(memref.buffer),
+        _ => machine.buffer_at(datum.as_bits()? as i64),
+    }
+}
+
+/// `pending`, and the buffers that memrefs and addresses stored in them lead to.
 fn reachable(machine: &Machine, mut pending: Vec<Buffer>) -> FxHashSet<Buffer> {
     let mut found = FxHashSet::default();
     while let Some(buffer) = pending.pop() {
         let info = machine.buffer(buffer);
-        if found.insert(buffer) && machine.ir.is_memref(info.element) {
-            pending.extend(info.cells().iter().filter_map(buffer_of));
+        if found.insert(buffer) && machine.ir.bit_width(info.element).is_none_or(|width| width == u64::BITS) {
+            pending.extend(
+                info.cells().iter().filter_map(|cell| buffer_of(cell).or(hidden_buffer(machine, cell))),
+            );
         }
     }
     found

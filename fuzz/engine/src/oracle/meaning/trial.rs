@@ -62,6 +62,7 @@ impl Trial<'_> {
             if strict.race.is_none() {
                 self.check_races(expected, actual)?;
             }
+            self.check_placement(strict, actual)?;
             actual.ledger.check(&strict.ledger, after, self.programs.passes)
         };
         if compare(strict).is_ok() {
@@ -72,7 +73,9 @@ impl Trial<'_> {
         let mut results = types.iter().zip(&lenient.results).zip(&strict.results);
         let same_results = results.all(|((&ty, lenient), strict)| refines(before, ty, lenient, strict));
         if !same_results || self.check_effects(&lenient, strict, before).is_err() {
-            return Err(Stop::unsupported("a function that depends on which memrefs share memory"));
+            return Err(Stop::unsupported(
+                "a function that depends on where buffers lie, which share memory, or when tasks run",
+            ));
         }
         Ok(match compare(&lenient) {
             Ok(()) => Outcome::Agrees,
@@ -98,6 +101,7 @@ impl Trial<'_> {
         machine.skip_endless_loops();
         if let Some(freedoms) = &mut freedoms {
             machine.set_watcher(freedoms);
+            machine.choose_otherwise();
         }
         let observed = self.observe_input(&mut machine);
         let fuel = budget.fuel - machine.fuel_left();

@@ -27,7 +27,7 @@ pub(super) fn to_plain(machine: &mut Machine, datum: &Datum) -> Run<Datum> {
             };
             Ok(machine.generate(&memref.sizes, element)?.into())
         }
-        Datum::Function(_) => Ok(Datum::Token),
+        Datum::Function(_) | Datum::Descriptor(_) | Datum::Task { .. } => Ok(Datum::Token),
         _ => Ok(datum.clone()),
     }
 }

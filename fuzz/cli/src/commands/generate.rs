@@ -7,7 +7,7 @@ use std::{fs, io};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shakedown_core::OpKind;
 use shakedown_engine::generate::{
-    Family, Feature, Health, OLDEST_MLIR, Program, Settings, generate, seeded_bytes,
+    FOREIGN_OPS, Family, Feature, Health, OLDEST_MLIR, Program, Settings, generate, seeded_bytes,
 };
 use shakedown_engine::mutate::mutant_of_bytes;
 use shakedown_engine::oracle::CASE_SEPARATOR;
@@ -45,21 +45,15 @@ pub struct Arguments {
     /// Use only the ops, spellings and flags that this release of MLIR has
     #[arg(long, value_name = "VERSION", value_parser = parse_version)]
     mlir: Option<u32>,
-    /// Leave out these features and ops
+    /// Leave out these features, ops and dialects
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = parse_omission)]
-    without: Vec<Omission>,
+    without: Vec<String>,
     /// Run our passes on each program under every oracle, and report health and findings; exits 1 on a finding
     #[arg(long)]
     stats: bool,
     /// With --stats, the folder for the smallest program that shows each finding
     #[arg(long, value_name = "DIR", requires = "stats")]
     findings: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy)]
-enum Omission {
-    Feature(Feature),
-    Op(OpKind),
 }
 
 pub fn run(arguments: &Arguments) -> ExitCode {
@@ -109,12 +103,7 @@ impl Arguments {
         if let Some(version) = self.mlir {
             settings.fit_mlir(version);
         }
-        for &omission in &self.without {
-            match omission {
-                Omission::Feature(feature) => settings.features_off.extend([feature]),
-                Omission::Op(kind) => settings.ops_off.extend([kind]),
-            }
-        }
+        self.without.iter().for_each(|name| _ = settings.leave_out(name));
         settings
     }
 
@@ -158,14 +147,15 @@ fn parse_version(text: &str) -> Result<u32, String> {
         .ok_or_else(|| format!("expected a release of MLIR from {OLDEST_MLIR} on"))
 }
 
-fn parse_omission(name: &str) -> Result<Omission, String> {
-    Feature::named(name).map(Omission::Feature).or(OpKind::from_name(name).map(Omission::Op)).ok_or_else(
-        || {
-            let known = Feature::ALL
-                .iter()
-                .map(|feature| feature.name())
-                .chain(OpKind::ALL.iter().map(|kind| kind.name()));
-            format!("no such feature or op{}", suggestion(name, known))
-        },
-    )
+fn parse_omission(name: &str) -> Result<String, String> {
+    let mut trial = Settings::default();
+    if !trial.leave_out(name) {
+        let features = Feature::ALL.iter().map(|feature| feature.name());
+        let known = features.chain(OpKind::ALL.iter().map(|kind| kind.name())).chain(FOREIGN_OPS);
+        return Err(format!("no such feature or op{}", suggestion(name, known)));
+    }
+    match Settings::ESSENTIAL_OPS.into_iter().find(|&kind| !trial.allows(kind)) {
+        Some(kind) => Err(format!("every program needs '{}'", kind.name())),
+        None => Ok(name.into()),
+    }
 }

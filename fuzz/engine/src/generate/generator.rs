@@ -25,6 +25,9 @@ const MAX_RUNS: i64 = 36;
 /// The most statements in a nested region.
 const MAX_REGION_STEPS: i64 = 4;
 
+/// About how many ops a launch gets that is added to a full program.
+const LAUNCH_SIZE: usize = 16;
+
 /// `None` when a step found nothing to work on. What it had added until then is valid, and stays.
 pub(super) type Step = Option<()>;
 
@@ -42,6 +45,8 @@ pub(super) struct Generator<'a> {
     pub used: Features,
     /// The features that made an op which the settings switch off.
     pub blocked: Features,
+    /// Whether a launch stands directly in the entry function.
+    pub has_launched: bool,
     active: Option<Feature>,
     op_count: usize,
     serial: i64,
@@ -161,6 +166,7 @@ impl<'a> Generator<'a> {
             risks: Risks::empty(),
             used: Features::default(),
             blocked: Features::default(),
+            has_launched: false,
             active: None,
             op_count: 0,
             serial: 0,
@@ -177,10 +183,15 @@ impl<'a> Generator<'a> {
     /// Counts a new op, and gives it a location of its own, by which a diagnostic can be traced to it.
     pub fn note_op(&mut self, kind: OpKind) -> Loc {
         if !self.settings.allows(kind) {
-            self.blocked.extend(self.active);
+            self.block_feature();
         }
         self.op_count += 1;
         Loc::at(self.op_count)
+    }
+
+    /// Takes note that the feature at work has made an op which the settings switch off.
+    pub fn block_feature(&mut self) {
+        self.blocked.extend(self.active);
     }
 
     /// Adds statements until the program has its size.
@@ -191,6 +202,15 @@ impl<'a> Generator<'a> {
                 break;
             }
             self.step();
+        }
+        // The launches so far may all be in code that never runs.
+        if self.swarm.family == Family::Gpu
+            && self.swarm.features.contains(Feature::Launches)
+            && !self.has_launched
+        {
+            self.swarm.size = self.op_count + LAUNCH_SIZE;
+            self.draw.align();
+            self.attempt(Feature::Launches, Self::launch);
         }
     }
 

@@ -33,6 +33,7 @@ pub use feature::{Family, Feature, Features};
 pub use health::{Health, Sighting, most_common};
 pub use near_valid::Broken;
 pub use settings::{Passes, Settings};
+pub use steps::FOREIGN_OPS;
 pub use versions::OLDEST_MLIR;
 
 use crate::oracle::{Case, Flags, Promise, Verdict, judge_each, judge_ir};

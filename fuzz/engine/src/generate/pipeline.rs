@@ -30,6 +30,10 @@ bitflags::bitflags! {
         const AFFINE_TENSORS = 1 << 8;
         /// A `ub.poison` does not say how large its buffer would be.
         const UNSIZED_POISON = 1 << 9;
+        /// A buffer is used where no SSA value shows it, so it is not known when it may be freed.
+        const HIDDEN_USE = 1 << 10;
+        /// Some code runs later, or more often, than where it stands shows.
+        const UNKNOWN_TIMING = 1 << 11;
     }
 }
 
@@ -105,8 +109,11 @@ pub(super) fn must_succeed(pipeline: &Pipeline, outline: Outline) -> bool {
     let mut is_sure = |pass: &Pass| match pass.info.name {
         ONE_SHOT_BUFFERIZE => {
             let options = &pass.options;
-            let mut accepted =
-                Risks::all() - Risks::FORCED_IN_PLACE - Risks::FUNCTION_VALUE - Risks::UNSIZED_POISON;
+            let mut accepted = Risks::all()
+                - Risks::FORCED_IN_PLACE
+                - Risks::FUNCTION_VALUE
+                - Risks::UNSIZED_POISON
+                - Risks::UNKNOWN_TIMING;
             accepted.set(Risks::LOOP_YIELDS_TENSOR, options.flag(ALLOCS_FROM_LOOPS));
             accepted.set(Risks::SEVERAL_BLOCKS, options.flag(BOUNDARIES));
             accepted.set(Risks::AFFINE_TENSORS, !options.flag("allow-unknown-ops"));
@@ -126,7 +133,7 @@ pub(super) fn must_succeed(pipeline: &Pipeline, outline: Outline) -> bool {
             let is_sure = !has_tensors
                 && !has_realloc
                 && outline.family != Family::Gpu
-                && !risks.intersects(Risks::FREES | Risks::BLOCK_LOOP);
+                && !risks.intersects(Risks::FREES | Risks::BLOCK_LOOP | Risks::HIDDEN_USE);
             risks |= Risks::FREES;
             is_sure
         }
@@ -259,8 +266,8 @@ impl Chooser<'_> {
 
 impl Outline {
     fn has_parallel_regions(self) -> bool {
-        use Feature::{AffineParallel, Foralls, Launches, ParallelLoops};
-        [Foralls, ParallelLoops, AffineParallel, Launches]
+        use Feature::{AffineParallel, Foralls, ForeignTeams, Launches, ParallelLoops};
+        [Foralls, ForeignTeams, ParallelLoops, AffineParallel, Launches]
             .into_iter()
             .any(|feature| self.features.contains(feature))
     }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use shakedown_core::OpKind;
 use shakedown_passes::Pipeline;
 
-use super::feature::{Family, Features};
+use super::feature::{Family, Feature, Features};
 use crate::contract::pass::FINALIZING_BUFFERIZE;
 
 #[derive(Clone)]
@@ -19,9 +19,11 @@ pub struct Settings {
     pub near_valid_odds: Option<usize>,
     pub passes: Passes,
     pub features_off: Features,
-    /// A feature that makes one of these ops is left out of that program. A few ops, such as
-    /// `func.func` and `arith.constant`, are needed with no feature at all, and stay.
+    /// A feature that makes one of these ops is left out of that program. Only the
+    /// [`Settings::ESSENTIAL_OPS`] stay whatever this says.
     pub ops_off: FxHashSet<OpKind>,
+    /// The same for those of [`super::FOREIGN_OPS`].
+    pub foreign_ops_off: FxHashSet<&'static str>,
     /// Names of passes and of their options that are never drawn. By default that is the one pass
     /// which MLIR 22 does not have.
     pub flags_off: FxHashSet<String>,
@@ -44,6 +46,25 @@ pub enum Passes {
     Fixed(Pipeline),
 }
 
+/// These find faults that the passes still have.
+const AWAITING_PASSES: [Feature; 12] = {
+    use Feature::*;
+    [
+        KeptBuffers,
+        Addresses,
+        Descriptors,
+        Callbacks,
+        Alignments,
+        Tasks,
+        TaskCopies,
+        AsyncCopies,
+        Dmas,
+        DeviceCopies,
+        ForeignLoops,
+        ForeignTeams,
+    ]
+};
+
 impl Default for Settings {
     fn default() -> Self {
         use Family::{Gpu, Hostile, MemRef, Tensor};
@@ -53,14 +74,36 @@ impl Default for Settings {
             large_odds: None,
             near_valid_odds: None,
             passes: Passes::Usual,
-            features_off: Features::default(),
+            features_off: AWAITING_PASSES.into_iter().collect(),
             ops_off: FxHashSet::default(),
+            foreign_ops_off: FxHashSet::default(),
             flags_off: [FINALIZING_BUFFERIZE.into()].into_iter().collect(),
         }
     }
 }
 
 impl Settings {
+    /// No program can do without these.
+    pub const ESSENTIAL_OPS: [OpKind; 3] = [OpKind::Module, OpKind::FuncFunc, OpKind::FuncReturn];
+
+    /// Leaves out the feature, the op or all ops of the dialect with this name. False if nothing has the name.
+    pub fn leave_out(&mut self, name: &str) -> bool {
+        if let Some(feature) = Feature::named(name) {
+            self.features_off.extend([feature]);
+            return true;
+        }
+        let is_meant = |op: &str| {
+            op.strip_prefix(name)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.') && !name.contains('.'))
+        };
+        let kinds = OpKind::ALL.iter().copied().filter(|kind| is_meant(kind.name()));
+        let foreign = super::FOREIGN_OPS.into_iter().filter(|op| is_meant(op));
+        let is_known = kinds.clone().next().is_some() || foreign.clone().next().is_some();
+        self.ops_off.extend(kinds);
+        self.foreign_ops_off.extend(foreign);
+        is_known
+    }
+
     pub fn allows(&self, kind: OpKind) -> bool {
         self.ops_off.is_empty() || !self.ops_off.contains(&kind)
     }

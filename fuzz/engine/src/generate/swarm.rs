@@ -45,6 +45,7 @@ impl Swarm {
             palette.extend(drawn.into_iter().take(count));
         }
         features.extend(palette.iter().copied());
+        features.extend(Some(Feature::FinalPrints).filter(|&always| !off.contains(always)));
         let drawn_size =
             if settings.large_odds.is_some_and(|odds| draw.one_in(odds)) { LARGE_SIZE } else { drawn_size };
         Self { family, features, palette, size: settings.size.unwrap_or(drawn_size), carrier, sizes, element }

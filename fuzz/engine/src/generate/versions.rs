@@ -12,6 +12,7 @@ pub const OLDEST_MLIR: u32 = 16;
 
 /// Features, ops, passes and options, by the first release that is known to read them.
 const FROM_22: &str = "
+    addresses descriptors callbacks tasks task-copies async-copies dmas foreign-loops foreign-teams foreign-globals
     kernel-names optional-attributes affine.delinearize_index affine.linearize_index
     bufferization.to_buffer bufferization.to_tensor gpu.printf linalg.contract
     linalg.conv_2d_nchw_fchw_q linalg.conv_2d_nhwgc_gfhwc linalg.conv_2d_nhwgc_gfhwc_q

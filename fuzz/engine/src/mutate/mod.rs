@@ -86,7 +86,9 @@ pub fn mutant_of_bytes(settings: &Settings, bytes: &[u8]) -> Program {
     let context = Rc::default();
     let (program, donor) = (generate_in(&context, settings, rest), generate_in(&context, settings, choices));
     let has_unregistered_ops = program.has_unregistered_ops || donor.has_unregistered_ops;
-    let ir = mutate(program.ir, &donor.ir, &mut Draw::new(choices));
+    let mutant = mutate(program.ir.clone(), &donor.ir, &mut Draw::new(choices));
+    let is_allowed = settings.ops_off.iter().all(|&kind| !mutant.may_have(kind) || program.ir.may_have(kind));
+    let ir = if is_allowed { mutant } else { program.ir };
     Program { ir, promise: Promise::None, has_unregistered_ops, ..program }
 }
 

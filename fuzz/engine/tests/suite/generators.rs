@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use shakedown_core::{Ir, Op, OpKind, verify};
+use shakedown_core::interpret::{Budget, Data, Machine, Run};
+use shakedown_core::{Builder, Ir, Op, OpKind, verify};
 use shakedown_engine::generate::{
-    Family, Feature, Program, Settings, generate, generate_seeded, seeded_bytes,
+    FOREIGN_OPS, Family, Feature, Program, Settings, generate, generate_seeded, seeded_bytes,
 };
 use shakedown_engine::mutate::Seeds;
 use shakedown_engine::oracle::meaning::{Effort, compare};
@@ -26,6 +27,13 @@ fn of_family(family: Family) -> Settings {
 
 fn kinds(ir: &Ir) -> impl Iterator<Item = OpKind> {
     ir.walk(ir.root()).into_iter().map(|op| ir.kind(op))
+}
+
+/// The results of `@main`, and what it prints.
+fn run_main(ir: &Ir) -> Run<(Data, String)> {
+    let main = ir.children(ir.root()).find(|&op| ir.symbol_name(op) == Some(ir.string_attr("main")));
+    let mut machine = Machine::new(ir, Budget::default());
+    Ok((machine.call(main.unwrap(), Data::new())?, machine.printed_text()))
 }
 
 fn seeded(cases: u32) -> ProptestConfig {
@@ -82,8 +90,8 @@ proptest! {
 #[test]
 fn executable_programs_run_to_their_end() {
     for family in [Family::Tensor, Family::MemRef, Family::Gpu] {
-        let settings =
-            Settings { features_off: [Feature::LaunchOnDevice].into_iter().collect(), ..of_family(family) };
+        let mut settings = of_family(family);
+        settings.features_off.extend([Feature::LaunchOnDevice]);
         for program in programs(settings, 60) {
             let skipped = compare(&program.ir, &program.ir, &[], Effort::Quick).skipped;
             assert!(skipped.iter().all(|reason| !reason.contains("@main")), "{skipped:?}\n{program:?}");
@@ -95,7 +103,12 @@ fn executable_programs_run_to_their_end() {
 fn every_op_and_feature_is_reached() {
     let mut ops: BTreeSet<OpKind> = OpKind::ALL.iter().copied().collect();
     ops.retain(|kind| !kind.name().starts_with("async.") && !kind.name().starts_with("memref.dma"));
-    let mut features: BTreeSet<Feature> = Feature::ALL.iter().copied().collect();
+    ops.retain(|kind| ![OpKind::GpuAlloc, OpKind::GpuDealloc, OpKind::GpuMemcpy].contains(kind));
+    let mut features: BTreeSet<Feature> = Feature::ALL
+        .iter()
+        .copied()
+        .filter(|&feature| !Settings::default().features_off.contains(feature))
+        .collect();
     for program in programs(Settings::default(), 20_000) {
         kinds(&program.ir).for_each(|kind| _ = ops.remove(&kind));
         program.features.iter().for_each(|feature| _ = features.remove(&feature));
@@ -156,6 +169,60 @@ fn what_is_switched_off_stays_out() {
             settings.flags_off.iter().all(|flag| !program.pipeline.to_string().contains(flag)),
             "{program:?}"
         );
+    }
+}
+
+#[test]
+fn any_op_can_be_left_out() {
+    let has_op = |text: &str, name: &str| {
+        text.split(|letter: char| !letter.is_alphanumeric() && !"._".contains(letter))
+            .any(|word| word == name)
+    };
+    let texts: Vec<String> =
+        programs(Settings::default(), 1000).map(|program| program.ir.to_string()).collect();
+    let kinds = OpKind::ALL.iter().filter(|kind| !Settings::ESSENTIAL_OPS.contains(kind));
+    let mut tried = 0;
+    for name in kinds.map(|kind| kind.name()).chain(FOREIGN_OPS) {
+        let mut settings = Settings::default();
+        assert!(settings.leave_out(name));
+        for (number, _) in
+            (0..).zip(&texts).filter(|(_, text)| text.contains(name) && has_op(text, name)).take(4)
+        {
+            let program = generate_seeded(&settings, SEED, number);
+            assert_eq!(verify(&program.ir), Ok(()), "{program:?}");
+            assert!(!has_op(&program.ir.to_string(), name), "{name} is in {program:?}");
+            tried += 1;
+        }
+    }
+    assert!(tried > 500, "{tried}");
+}
+
+#[test]
+fn programs_show_their_values_without_the_vector_dialect_or_any_call() {
+    for (omitted, are_printed) in [(&["vector"][..], true), (&["vector", "func.call"], false)] {
+        let mut settings = of_family(Family::Tensor);
+        omitted.iter().for_each(|name| _ = settings.leave_out(name));
+        for program in programs(settings, 30) {
+            assert!(kinds(&program.ir).all(|kind| !kind.name().starts_with("vector.")), "{program:?}");
+            let (results, printed) = run_main(&program.ir).unwrap();
+            assert!(if are_printed { !printed.is_empty() } else { !results.is_empty() }, "{program:?}");
+        }
+    }
+}
+
+#[test]
+fn what_kernels_do_is_observed() {
+    let mut settings = of_family(Family::Gpu);
+    settings.features_off.extend([Feature::LaunchOnDevice]);
+    for program in programs(settings, 100) {
+        let mut idle = program.ir.clone();
+        for kind in [OpKind::GpuLaunch, OpKind::GpuLaunchFunc] {
+            for launch in idle.find_all(idle.root(), kind) {
+                let no_blocks = Builder::before(&mut idle, launch).index(0);
+                idle.set_group(launch, "gridSizeX", &[no_blocks]);
+            }
+        }
+        assert_ne!(Ok(run_main(&program.ir).unwrap()), run_main(&idle), "{program:?}");
     }
 }
 

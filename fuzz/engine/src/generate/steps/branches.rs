@@ -95,6 +95,16 @@ impl Generator<'_> {
         Some(())
     }
 
+    /// Goes on in a new block, if the region may have several.
+    pub fn next_block(&mut self) {
+        if self.scope.exit.is_some() {
+            self.risks |= Risks::SEVERAL_BLOCKS;
+            let next = self.ir.new_block([]);
+            op(OpKind::CfBr).successor(next).emit(self);
+            self.continue_in(next, &[]);
+        }
+    }
+
     /// An assertion that holds.
     pub fn assertion(&mut self) -> Step {
         let (index, limit) = (self.index_below(2), self.index(2));

@@ -1,11 +1,11 @@
 //! Buffers that stay in use where no SSA value shows it: they are put in a memref of memrefs and fetched later.
 
-use shakedown_core::{OpKind, Type, Value};
+use shakedown_core::{Attr, OpKind, Type, Value};
 
 use super::relays::yielding;
 use crate::generate::feature::Feature;
 use crate::generate::form::{Carrier, Form};
-use crate::generate::generator::{Emit, Generator, Step, op};
+use crate::generate::generator::{Emit, Generator, Step, op, require};
 use crate::generate::pipeline::Risks;
 use crate::generate::pool::Item;
 
@@ -60,6 +60,43 @@ impl Generator<'_> {
         Some(())
     }
 
+    /// Puts a hidden buffer on a shelf, which may be a global or be copied, and fetches it once it seems dead.
+    pub fn kept_buffer(&mut self) -> Step {
+        require(!self.scope.is_unordered)?;
+        self.require_room(1)?;
+        let (hidden, place) = (self.hide(false), self.index(0));
+        let form = self.static_form(Carrier::Buffer, &[1], hidden.buffer.form.ty);
+        let mut shelf = if self.draw.one_in(3) {
+            let name = self.new_name("shelf");
+            let global =
+                op(OpKind::MemRefGlobal).attr("sym_name", name).attr("type", self.cx.type_attr(form.ty));
+            let private = self.cx.string_attr("private");
+            self.emit_symbol(global.attr("sym_visibility", private).attr("initial_value", Attr::UNIT));
+            let get = |this: &mut Self| {
+                let get = op(OpKind::MemRefGetGlobal).attr("name", this.cx.symbol_ref_attr(&[name]));
+                Item::new(get.value(this, form.ty), form)
+            };
+            self.call_new("keep", &[hidden.buffer], &[], |this, given| {
+                let (shelf, place) = (get(this), this.index(0));
+                this.put_on_shelf(given[0], shelf, place);
+                Vec::new()
+            });
+            get(self)
+        } else {
+            let shelf = self.allocate(OpKind::MemRefAlloca, form);
+            self.put_on_shelf(hidden.buffer, shelf, place);
+            shelf
+        };
+        if self.draw.one_in(3) {
+            let copy = self.allocate(OpKind::MemRefAlloca, form);
+            op(OpKind::MemRefCopy).operand(shelf.value).operand(copy.value).emit(self);
+            shelf = copy;
+        }
+        self.pass_time(Some(hidden));
+        let fetched = self.read_at(shelf, &[place]);
+        self.consume(Item::new(fetched, hidden.buffer.form))
+    }
+
     /// Puts a new buffer on the shelf, perhaps through a callee.
     fn shelve(&mut self, form: Form, shelf: Item, place: Value) -> Value {
         let buffer = self.allocate(OpKind::MemRefAlloc, form);
@@ -73,24 +110,19 @@ impl Generator<'_> {
                 .emit(self);
         }
         let shelf = self.maybe(Feature::Relays, |this| Some(this.relay(shelf))).unwrap_or(shelf);
-        let operands = [buffer.value, shelf.value, place];
-        let by_callee = self.maybe(Feature::Calls, |this| {
-            let (name, forms) = (this.new_name("keep"), [form, shelf.form, this.form(Type::INDEX, &[])]);
-            let body = this.function_body(
-                this.scope_of(this.scope.block),
-                OpKind::FuncReturn,
-                &forms,
-                &[],
-                |this| {
-                    op(OpKind::MemRefStore).operands(this.ir.arguments(this.frame.entry)).emit(this);
-                    op(OpKind::FuncReturn)
-                },
-            );
-            this.define(name, body, &[], false);
-            Some(this.any_call_of(name, &operands, &[]))
-        });
-        by_callee.unwrap_or_else(|| op(OpKind::MemRefStore).operands(operands)).emit(self);
+        self.put_on_shelf(buffer, shelf, place);
         buffer.value
+    }
+
+    fn put_on_shelf(&mut self, buffer: Item, shelf: Item, place: Value) {
+        let given = [buffer, shelf, Item::new(place, self.form(Type::INDEX, &[]))];
+        let store = |this: &mut Self, given: &[Item]| {
+            op(OpKind::MemRefStore).operands(given.iter().map(|item| item.value)).emit(this);
+            Vec::new()
+        };
+        if self.maybe(Feature::Calls, |this| Some(this.call_new("keep", &given, &[], store))).is_none() {
+            store(self, &given);
+        }
     }
 
     fn converted(&mut self, index: Value, ty: Type) -> Option<Value> {

@@ -2,6 +2,7 @@
 //!
 //! A function is built when it is first called, from the forms of the values at hand.
 
+use shakedown_core::ir::Values;
 use shakedown_core::{Attr, NewOp, Op, OpKind, Point, Region, Type, Value};
 
 use super::scalars::NOT_EQUAL;
@@ -36,13 +37,26 @@ impl Generator<'_> {
     /// Builds the function that the program starts in: `@main`, or for a hostile program one with
     /// whatever arguments it turns out to need.
     pub fn entry_function(&mut self, scope: Scope, fill: fn(&mut Self)) {
-        let results = if self.is_hostile() { self.entry_results() } else { Vec::new() };
-        let body = self.function_body(scope, OpKind::FuncReturn, &[], &results, |this| {
+        let prints = self.swarm.features.contains(Feature::FinalPrints);
+        let mut results = if self.is_hostile() && prints { self.entry_results() } else { Vec::new() };
+        let (wanted, mut unprinted) = (results.clone(), Vec::new());
+        let body = self.function_body(scope, OpKind::FuncReturn, &[], &wanted, |this| {
             this.frame.is_open = this.is_hostile();
             fill(this);
-            this.observe_from(0);
-            op(OpKind::FuncReturn).operands(this.results(&results))
+            // An early exit of a hostile program has fixed its results.
+            if !(this.is_hostile() || prints && this.can_print()) {
+                unprinted = this.unused_values();
+            }
+            let finish = |this: &mut Self| {
+                this.observe_from(0);
+                Some(this.results(&wanted))
+            };
+            let returned = prints.then(|| this.attempt(Feature::FinalPrints, finish)).flatten();
+            op(OpKind::FuncReturn)
+                .operands(returned.unwrap_or_default())
+                .operands(unprinted.iter().map(|item| item.value))
         });
+        results.extend(unprinted.iter().map(|item| item.form));
         let name = self.cx.string_attr(if self.is_hostile() { "entry" } else { "main" });
         self.define(name, body, &results, true);
     }
@@ -121,20 +135,53 @@ impl Generator<'_> {
     /// Passes `item` to a new function that overwrites one element of it.
     pub fn write_in_callee(&mut self, item: Item) -> Step {
         self.require_room(1)?;
-        let name = self.new_name("write");
-        let body = self.function_body(
-            self.scope_of(self.scope.block),
-            OpKind::FuncReturn,
-            &[item.form],
-            &[],
-            |this| {
-                this.write_element(this.frame.pool[0]);
-                op(OpKind::FuncReturn)
-            },
-        );
-        self.define(name, body, &[], false);
-        self.call_of(name, &[item.value]).emit(self);
+        self.call_new("write", &[item], &[], |this, given| {
+            this.write_element(given[0]);
+            Vec::new()
+        });
         Some(())
+    }
+
+    /// Calls a new function, whose body `fill` makes from its arguments, and gives the results.
+    pub fn call_new(
+        &mut self,
+        stem: &str,
+        arguments: &[Item],
+        results: &[Type],
+        fill: impl FnOnce(&mut Self, &[Item]) -> Vec<Value>,
+    ) -> Values {
+        let (forms, values): (Vec<Form>, Values) =
+            arguments.iter().map(|item| (item.form, item.value)).unzip();
+        let name = self.define_new(stem, &forms, results, fill);
+        let call = self.any_call_of(name, &values, results).emit(self);
+        self.ir.results(call).into()
+    }
+
+    /// Defines such a function, and gives its name.
+    pub fn define_new(
+        &mut self,
+        stem: &str,
+        arguments: &[Form],
+        results: &[Type],
+        fill: impl FnOnce(&mut Self, &[Item]) -> Vec<Value>,
+    ) -> Attr {
+        let (name, scope) = (self.new_name(stem), self.scope_of(self.scope.block));
+        let results: Vec<Form> = results.iter().map(|&ty| self.form_of_type(ty)).collect();
+        let body = self.function_body(scope, OpKind::FuncReturn, arguments, &results, |this| {
+            let given = this.frame.pool.clone();
+            op(OpKind::FuncReturn).operands(fill(this, &given))
+        });
+        self.define(name, body, &results, false);
+        name
+    }
+
+    /// Calls a function of a library, which has the same type in every call.
+    pub fn call_declared(&mut self, name: &str, arguments: &[Value], results: &[Type]) {
+        let name = self.cx.string_attr(name);
+        if !self.module.declarations.contains_key(&name) {
+            self.declare(name, self.cx.function_type(self.ir.types_of(arguments), results));
+        }
+        self.call_of(name, arguments).results(results).emit(self);
     }
 
     pub fn call_of(&self, name: Attr, arguments: &[Value]) -> NewOp {

@@ -9,7 +9,7 @@ use shakedown_core::{Attr, NewOp, OpKind, Type, Value};
 
 use super::structured::MAX_CARRIED;
 use crate::generate::feature::Feature;
-use crate::generate::form::{Form, Lifetime, types};
+use crate::generate::form::{Carrier, Form, Lifetime, types};
 use crate::generate::generator::{Emit, Generator, Module, Scope, Step, op, require};
 use crate::generate::pipeline::Risks;
 use crate::generate::pool::Item;
@@ -22,7 +22,8 @@ struct Grid {
     /// The number of blocks, and of threads in each.
     counts: [i64; 2],
     axes: [usize; 2],
-    has_clusters: bool,
+    /// How many of those blocks make a cluster.
+    cluster: Option<i64>,
 }
 
 impl Generator<'_> {
@@ -34,8 +35,12 @@ impl Generator<'_> {
         let grid = self.grid()?;
         let shares_global = self.draw.one_in(4) && self.maybe(Feature::Globals, Self::global).is_some();
         let output = self.lane_buffer(&grid.counts);
+        let records = self.draw.flip().then(|| {
+            self.allocate(OpKind::MemRefAlloc, self.static_form(Carrier::Buffer, &grid.counts, Type::INDEX))
+        });
         // Each thread has its block, its place in it and both sizes; with clusters, those too.
-        let mut arguments = vec![Type::INDEX; AXES * if grid.has_clusters { 6 } else { 4 }];
+        let mut arguments = vec![Type::INDEX; AXES * if grid.cluster.is_some() { 6 } else { 4 }];
+        let index_count = arguments.len();
         let (workgroup, private) = self.attributions();
         arguments.extend(workgroup.into_iter().chain(private));
         let body = self.unordered_region(grid.counts.iter().product(), &arguments, |this, arguments| {
@@ -50,6 +55,10 @@ impl Generator<'_> {
             }
             let given = [arguments[grid.axes[0]], arguments[AXES + grid.axes[1]]];
             let place = if this.wants(Feature::ThreadQueries) { this.query_place(grid) } else { given };
+            if let Some(records) = records {
+                let record = this.describe_place(grid, &arguments[..index_count]);
+                this.write_at(record, records, &place);
+            }
             if shares_global {
                 this.global();
             }
@@ -68,8 +77,69 @@ impl Generator<'_> {
         let mut launch = self.over_grid(OpKind::GpuLaunch, grid).attr(WORKGROUP_ATTRIBUTIONS, count);
         launch.attrs.extend(names);
         self.emit_and_wait(launch.region(body));
+        self.has_launched |= self.scope.depth == 0;
+        records.and_then(|records| self.consume(records));
+        self.show_output(output)
+    }
+
+    /// A launch of one thread that updates a global, perhaps in a callee. The host then reads it.
+    pub fn launch_on_global(&mut self) -> Step {
+        require(!self.scope.is_unordered)?;
+        self.require_room(1)?;
+        self.risks |= Risks::UNFIT_FOR_DEVICE;
+        if self.wants(Feature::ForeignGlobals) {
+            let global = self.foreign_global();
+            self.launch_alone(|this| _ = this.bump_foreign_global(global));
+            let left = self.bump_foreign_global(global);
+            return self.observe(Item::new(left, self.form(Type::I32, &[])));
+        }
+        let global = self.mutable_buffer_global()?;
+        self.launch_alone(|this| {
+            let memory = this.load_global(global);
+            this.write_element(memory);
+        });
+        let memory = self.load_global(global);
+        self.consume(memory)
+    }
+
+    fn launch_alone(&mut self, work: impl Fn(&mut Self)) {
+        let body = self.unordered_region(1, &[Type::INDEX; AXES * 4], |this, _| {
+            this.scope.is_on_device = true;
+            if this.draw.flip() {
+                work(this);
+            } else {
+                this.call_new("update", &[], &[], |this, _| {
+                    work(this);
+                    Vec::new()
+                });
+            }
+            op(OpKind::GpuTerminator)
+        });
+        let launch = self.over_grid(OpKind::GpuLaunch, Grid { counts: [1, 1], axes: [0, 0], cluster: None });
+        self.emit_and_wait(
+            launch.attr(WORKGROUP_ATTRIBUTIONS, self.cx.integer_attr(0, Type::I64)).region(body),
+        );
+    }
+
+    /// Reads what a kernel has made, at once, since later steps may overwrite it or pass it by.
+    fn show_output(&mut self, output: Item) -> Step {
         self.keep(output);
-        Some(())
+        self.consume(output)
+    }
+
+    /// A number whose digits are the ids and sizes that a thread is given, and the count of clusters.
+    fn describe_place(&mut self, grid: Grid, indices: &[Value]) -> Value {
+        let mut digits: Vec<Value> = (indices.chunks(AXES).enumerate())
+            .map(|(row, axes)| axes[grid.axes[usize::from(row == 1 || row == 3)]])
+            .collect();
+        if grid.cluster.is_some() && self.draw.flip() {
+            digits.push(self.query(OpKind::GpuClusterDim, grid.axes[0]));
+        }
+        let (zero, ten) = (self.index(0), self.index(10));
+        digits.into_iter().fold(zero, |number, digit| {
+            let shifted = self.binary(OpKind::ArithMuli, number, ten);
+            self.sum(shifted, digit)
+        })
     }
 
     /// A kernel that is outlined already, and its `gpu.launch_func`.
@@ -90,8 +160,7 @@ impl Generator<'_> {
         self.ir.set_attr(self.ir.block_owner(self.module.body)?, CONTAINER_MODULE, Attr::UNIT);
         let launch = self.over_grid(OpKind::GpuLaunchFunc, grid).operands(arguments);
         self.emit_and_wait(launch.attr("kernel", self.cx.symbol_ref_attr(&[module, kernel])));
-        self.keep(output);
-        Some(())
+        self.show_output(output)
     }
 
     /// A round trip of a buffer through device memory.
@@ -100,8 +169,16 @@ impl Generator<'_> {
         self.risks |= Risks::FREES;
         let host = self.private_buffer();
         let nothing = Values::new;
-        let device = op(OpKind::GpuAlloc).operands(nothing()).operands(self.dynamic_sizes(host.form));
-        let device = device.value(self, host.form.ty);
+        let allocate = |this: &mut Self| {
+            op(OpKind::GpuAlloc)
+                .operands(nothing())
+                .operands(this.dynamic_sizes(host.form))
+                .value(this, host.form.ty)
+        };
+        let device = match self.require_room(1).filter(|()| self.draw.flip()) {
+            Some(()) => self.call_new("make", &[], &[host.form.ty], |this, _| vec![allocate(this)])[0],
+            None => allocate(self),
+        };
         for (target, source) in [(device, host.value), (host.value, device)] {
             self.emit_and_wait(op(OpKind::GpuMemcpy).operands(nothing()).operand(target).operand(source));
         }
@@ -119,18 +196,13 @@ impl Generator<'_> {
     /// Passes `device` and a host buffer to a new function, which frees the first. A hostile program may swap them.
     fn release_in_callee(&mut self, device: Item) -> Step {
         self.require_room(1)?;
-        let (name, forms) = (self.new_name("release"), [device.form; 2]);
-        let body =
-            self.function_body(self.scope_of(self.scope.block), OpKind::FuncReturn, &forms, &[], |this| {
-                this.release(this.ir.arguments(this.frame.entry)[0]);
-                op(OpKind::FuncReturn)
-            });
-        self.define(name, body, &[], false);
-        let host =
-            op(OpKind::MemRefAlloc).operands(self.dynamic_sizes(device.form)).value(self, device.form.ty);
+        let host = self.allocate(OpKind::MemRefAlloc, device.form);
         let is_swapped = self.is_hostile() && self.draw.flip();
-        let arguments = if is_swapped { [host, device.value] } else { [device.value, host] };
-        self.any_call_of(name, &arguments, &[]).emit(self);
+        let arguments = if is_swapped { [host, device] } else { [device, host] };
+        self.call_new("release", &arguments, &[], |this, given| {
+            this.release(given[0].value);
+            Vec::new()
+        });
         Some(())
     }
 
@@ -174,10 +246,13 @@ impl Generator<'_> {
     }
 
     fn grid(&mut self) -> Option<Grid> {
-        let counts = [self.draw.within(1..=2), self.draw.within(1..=3)];
+        let mut counts = [self.draw.within(1..=2), self.draw.within(1..=3)];
+        // The size of a cluster and the number of them often differ, so that one in place of the other shows.
+        let cluster = self.maybe(Feature::Clusters, |this| Some(this.draw.within(1..=3)));
+        counts[0] *= cluster.unwrap_or(1);
         self.require_room(counts.iter().product())?;
         let axes = [self.draw.below(AXES), self.draw.below(AXES)];
-        Some(Grid { counts, axes, has_clusters: self.wants(Feature::Clusters) })
+        Some(Grid { counts, axes, cluster })
     }
 
     /// A launch with its operands up to the size of its shared memory.
@@ -188,17 +263,19 @@ impl Generator<'_> {
                 launch = launch.operand(if axis == along { self.size(count) } else { self.index(1) });
             }
         }
-        for _ in 0..AXES {
-            launch = launch.operands(grid.has_clusters.then(|| self.index(1)));
+        for axis in 0..AXES {
+            launch = launch
+                .operands(grid.cluster.map(|size| self.index(if axis == grid.axes[0] { size } else { 1 })));
         }
         launch.operands(self.maybe(Feature::Attributions, |this| Some(this.number(0, Type::I32))))
     }
 
     fn query_place(&mut self, grid: Grid) -> [Value; 2] {
-        let query = |this: &mut Self, kind, axis: usize| {
-            op(kind).attr("dimension", axis_attr(this.cx, AXIS_NAMES[axis])).value(this, Type::INDEX)
-        };
-        [query(self, OpKind::GpuBlockId, grid.axes[0]), query(self, OpKind::GpuThreadId, grid.axes[1])]
+        [self.query(OpKind::GpuBlockId, grid.axes[0]), self.query(OpKind::GpuThreadId, grid.axes[1])]
+    }
+
+    fn query(&mut self, kind: OpKind, axis: usize) -> Value {
+        op(kind).attr("dimension", axis_attr(self.cx, AXIS_NAMES[axis])).value(self, Type::INDEX)
     }
 
     /// The types of a launch's workgroup buffer and private buffer, if it has them.
@@ -215,11 +292,13 @@ impl Generator<'_> {
         (attribution("workgroup"), attribution("private"))
     }
 
-    /// Emits `new`, perhaps as an asynchronous op that is waited for at once.
+    /// Emits `new`, perhaps as an asynchronous op that is waited for before anything else happens to its memory.
     fn emit_and_wait(&mut self, new: NewOp) {
         let emitted = new.emit(self);
         self.maybe(Feature::AsyncTokens, |this| {
             let token = this.ir.add_result(emitted, token_type(this.cx));
+            this.risks |= Risks::HIDDEN_USE;
+            this.pass_time(None);
             Some(op(OpKind::GpuWait).operand(token).emit(this))
         });
     }

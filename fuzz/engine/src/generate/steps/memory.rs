@@ -1,4 +1,4 @@
-//! Memory that a program manages itself: globals, explicit frees, and the borders between tensors and
+//! Memory that a program manages itself: explicit frees, and the borders between tensors and
 //! buffers, each within its op's contract.
 
 use shakedown_core::types::Strided;
@@ -10,39 +10,7 @@ use crate::generate::generator::{Emit, Generator, Step, op};
 use crate::generate::pipeline::Risks;
 use crate::generate::pool::Item;
 
-#[derive(Clone, Copy)]
-pub(in crate::generate) struct Global {
-    reference: Attr,
-    form: Form,
-    is_mutable: bool,
-}
-
 impl Generator<'_> {
-    /// Loads from a global, or stores a tensor in one.
-    pub fn global(&mut self) -> Step {
-        let known = self.draw.choose(&self.module.globals).filter(|_| !self.draw.one_in(4));
-        let Global { reference, form, is_mutable } = known.unwrap_or_else(|| self.new_global());
-        let may_write = is_mutable && self.may_write_globals();
-        if is_mutable && self.scope.is_on_device {
-            self.risks |= Risks::UNFIT_FOR_DEVICE;
-        }
-        if self.cx.is_memref(form.ty) {
-            let value = op(OpKind::MemRefGetGlobal).attr("name", reference).value(self, form.ty);
-            self.keep_merged(&[value], &[Form { is_read_only: !may_write, ..form }]);
-            if let Some(&item) = self.frame.pool.last().filter(|_| self.draw.flip()) {
-                self.update(item);
-            }
-        } else if may_write && self.draw.flip() {
-            op(OpKind::MlProgramGlobalStore)
-                .operand(self.obtain(form).value)
-                .attr("global", reference)
-                .emit(self);
-        } else {
-            op(OpKind::MlProgramGlobalLoad).attr("global", reference).keep(self, form);
-        }
-        Some(())
-    }
-
     /// A buffer that the program frees itself, after some statements that may use it.
     pub fn freed_buffer(&mut self) -> Step {
         self.require_room(1)?;
@@ -288,36 +256,5 @@ impl Generator<'_> {
         let buffer = self.allocate(OpKind::MemRefAlloc, form);
         self.initialize(buffer);
         buffer
-    }
-
-    /// The threads of a hostile kernel may race for one.
-    fn may_write_globals(&self) -> bool {
-        !self.scope.is_unordered || self.scope.is_on_device && self.is_hostile()
-    }
-
-    fn new_global(&mut self) -> Global {
-        let (carrier, element, name) = (self.carrier(), self.new_element(), self.new_name("g"));
-        let form = self.static_form(carrier, self.swarm.sizes, element);
-        let is_mutable = self.may_write_globals() && !self.draw.one_in(3);
-        // The value of an `ml_program.global` need not have its type.
-        let (sizes, element) = match self.draw.below(16) {
-            0 if self.is_hostile() && carrier == Carrier::Tensor => (&[5][..], element),
-            1 if self.is_hostile() && carrier == Carrier::Tensor => (self.swarm.sizes, Type::I16),
-            _ => (self.swarm.sizes, element),
-        };
-        let contents = self.dense_elements(self.tensor_type(sizes, element));
-        let global = match carrier {
-            Carrier::Tensor => op(OpKind::MlProgramGlobal)
-                .attr("value", contents)
-                .attr("is_mutable", is_mutable.then_some(Attr::UNIT)),
-            Carrier::Buffer => op(OpKind::MemRefGlobal)
-                .attr("initial_value", contents)
-                .attr("constant", (!is_mutable).then_some(Attr::UNIT)),
-        };
-        let global = global.attr("sym_name", name).attr("sym_visibility", self.cx.string_attr("private"));
-        self.emit_symbol(global.attr("type", self.cx.type_attr(form.ty)));
-        let global = Global { reference: self.cx.symbol_ref_attr(&[name]), form, is_mutable };
-        self.module.globals.push(global);
-        global
     }
 }

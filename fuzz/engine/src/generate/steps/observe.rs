@@ -7,6 +7,7 @@ use shakedown_core::ir::Values;
 use shakedown_core::{Attr, OpKind, Type, Value};
 
 use crate::generate::feature::Feature;
+use crate::generate::form::Lifetime;
 use crate::generate::generator::{Emit, Generator, Step, op, require};
 use crate::generate::pool::Item;
 
@@ -41,6 +42,7 @@ impl Generator<'_> {
     }
 
     pub fn observe(&mut self, item: Item) -> Step {
+        require(self.can_print())?;
         require(item.is_defined && !self.scope.is_unordered && self.is_number(self.element(item.form)))?;
         if self.carrier_of(item.form).is_none() {
             self.print(item.value);
@@ -62,12 +64,39 @@ impl Generator<'_> {
         Some(())
     }
 
+    /// With no `vector.print`, the runner's helpers are called.
+    pub fn can_print(&self) -> bool {
+        self.settings.allows(OpKind::VectorPrint) || self.settings.allows(OpKind::FuncCall)
+    }
+
+    /// What a function that cannot print returns instead: its buffers, the values that nothing has used, and the newest.
+    pub fn unused_values(&self) -> Vec<Item> {
+        let can_leave = |item: &&Item| item.is_defined && item.form.lifetime == Lifetime::Program;
+        let is_unused = |item: &Item| self.cx.is_memref(item.form.ty) || !self.ir.is_used(item.value);
+        let newest_first = self.frame.pool.iter().filter(can_leave).rev().enumerate();
+        newest_first.filter(|&(age, item)| age == 0 || is_unused(item)).map(|(_, &item)| item).collect()
+    }
+
     fn print(&mut self, value: Value) {
-        op(OpKind::VectorPrint).operand(value).emit(self);
+        if self.settings.allows(OpKind::VectorPrint) {
+            op(OpKind::VectorPrint).operand(value).emit(self);
+            return;
+        }
+        let (helper, shown) = match self.ir.type_of(value) {
+            Type::F32 => ("printF32", value),
+            Type::F64 => ("printF64", value),
+            Type::I64 => ("printI64", value),
+            Type::INDEX => ("printI64", op(OpKind::ArithIndexCast).operand(value).value(self, Type::I64)),
+            _ => ("printI64", op(OpKind::ArithExtsi).operand(value).value(self, Type::I64)),
+        };
+        self.call_declared(helper, &[shown], &[]);
+        self.call_declared("printNewline", &[], &[]);
     }
 
     fn print_contents(&mut self, item: Item) {
-        if self.count(item.form) > MAX_UNROLLED && self.swarm.features.contains(Feature::PrintVectors) {
+        let prints_vectors =
+            self.swarm.features.contains(Feature::PrintVectors) && self.settings.allows(OpKind::VectorPrint);
+        if self.count(item.form) > MAX_UNROLLED && prints_vectors {
             let vector = self.attempt(Feature::PrintVectors, |this| Some(this.read_whole(item)));
             return vector.into_iter().for_each(|vector| self.print(vector));
         }
@@ -81,7 +110,7 @@ impl Generator<'_> {
             return self.print(element);
         };
         let with = |index: Value| outer.iter().copied().chain([index]).collect();
-        if size == 1 || self.count(item.form) <= MAX_UNROLLED {
+        if size == 1 || self.count(item.form) <= MAX_UNROLLED || !self.settings.allows(OpKind::ScfFor) {
             for position in 0..size {
                 let index = self.index(position);
                 self.print_elements(item, with(index));

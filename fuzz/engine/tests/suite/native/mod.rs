@@ -165,8 +165,8 @@ fn batches(families: &[Family]) -> impl Iterator<Item = (&'static [&'static str]
     let (count, seed) =
         (setting("SHAKEDOWN_NATIVE_PROGRAMS", USUAL_SAMPLE), setting("SHAKEDOWN_NATIVE_SEED", 1));
     // Deallocation may return a copy in place of an alias, which changes what such a program prints.
-    let features_off = [Feature::AliasedResults].into_iter().collect();
-    let settings = Settings { families: families.into(), features_off, ..Settings::default() };
+    let mut settings = Settings { families: families.into(), ..Settings::default() };
+    settings.features_off.extend([Feature::AliasedResults]);
     let size = BATCH_SIZE.min((count as usize).div_ceil(PIPELINES.len()));
     PIPELINES.into_iter().cycle().zip((0..count).step_by(size)).map(move |(flags, first)| {
         let numbers = (first..count).take(size);

@@ -13,3 +13,4 @@ mod structured_dialects;
 mod support;
 mod syntax;
 mod verify;
+mod view_types;

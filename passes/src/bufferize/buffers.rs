@@ -103,7 +103,12 @@ impl Buffers<'_> {
         let ir = &*self.b.ir;
         let shape = ir.shape(ir.type_of(like)).unwrap_or_default();
         let ty = shakedown_core::dialects::memref::subview_type(ir, ir.type_of(buffer), slice, shape)?;
-        Ok(self.b.value(NewOp::new(OpKind::MemRefSubview).operand(buffer).slice(self.b.ir, slice), ty))
+        Ok(self.subview_as(buffer, slice, ty))
+    }
+
+    pub fn subview_as(&mut self, buffer: Value, slice: &Slice, ty: Type) -> Value {
+        let slice = slice.for_subview(self.b.ir, self.b.ir.type_of(buffer), ty);
+        self.b.value(NewOp::new(OpKind::MemRefSubview).operand(buffer).slice(self.b.ir, &slice), ty)
     }
 
     fn dim(&mut self, buffer: Value, dim: Value) -> Value {

@@ -1,6 +1,8 @@
 //! Rules for buffer types: which one a tensor gets, and when one buffer can stand in for another.
 
-use shakedown_core::dialects::memref::{collapsed_type, expanded_type, is_surely_collapsible, subview_type};
+use shakedown_core::dialects::memref::{
+    collapsed_type, expanded_type, has_identity_layout, is_surely_collapsible, subview_type,
+};
 use shakedown_core::dialects::tensor::reassociation;
 use shakedown_core::tables::IdSet;
 use shakedown_core::types::{MemRefType, Strided, element_count};
@@ -124,7 +126,7 @@ pub fn view_type(ir: &Ir, op: Op, source: Type, result: Type) -> Option<Type> {
             let groups = reassociation(ir, op);
             collapsed_type(ir, source, &groups).ok().filter(|_| is_surely_collapsible(ir, source, &groups))
         }
-        OpKind::TensorReshape if layout.is_none() && ir.rank(source).is_some() => {
+        OpKind::TensorReshape if has_identity_layout(ir, source) && ir.rank(source).is_some() => {
             buffer_type(ir, result, None, space).ok()
         }
         OpKind::TensorCast if ir.rank(source).is_none() => {

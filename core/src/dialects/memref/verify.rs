@@ -1,10 +1,10 @@
 //! The rules of `memref` ops that their records cannot state.
 
-use super::view_types::sliced_layout;
+use super::view_types::{keeps_strides, sliced_layout};
 use super::{ATOMIC_KINDS, collapsed_type, expanded_type, has_identity_layout};
 use crate::analysis::SymbolTables;
 use crate::dialects::shaped::reassociation::{reassociation, require_groups, require_output_shape};
-use crate::dialects::shaped::slices::{dropped_where, require_lists, require_slice};
+use crate::dialects::shaped::slices::{require_lists, require_slice};
 use crate::dialects::shaped::{
     operand_type, require_agreeing_shapes, require_dynamic_sizes, require_indices, require_pair,
     require_result, require_same_element, result_type, show_sizes, sizes, source_and_result, verify_reshape,
@@ -148,14 +148,15 @@ pub(super) fn subview(ir: &Ir, op: Op) -> Result<()> {
         ir.integers(op, "static_offsets"),
         ir.integers(op, "static_strides"),
     );
-    let matches =
-        |dim: usize, kept: usize| lengths[dim] == shape[kept] && actual.strides[dim] == claimed.strides[kept];
-    require_layout(
-        ir,
-        op,
-        actual.offset == claimed.offset && dropped_where(lengths, shape.len(), matches).is_some(),
-        &actual,
-    )
+    // MLIR does not check that the dimensions which it keeps are those of the result's shape.
+    let stepping = |sizes: &[i64], strides: &[i64]| -> Shape {
+        sizes.iter().zip(strides).filter_map(|(&size, &stride)| (size != 1).then_some(stride)).collect()
+    };
+    let mut pairs = stepping(shape, &claimed.strides).into_iter().zip(stepping(lengths, &actual.strides));
+    let holds = actual.offset == claimed.offset
+        && keeps_strides(lengths, &actual.strides, &claimed.strides)
+        && pairs.all(|(claimed, actual)| claimed == DYNAMIC || claimed == actual);
+    require_layout(ir, op, holds, &actual)
 }
 
 pub(super) fn reinterpret_cast(ir: &Ir, op: Op) -> Result<()> {
@@ -200,7 +201,10 @@ pub(super) fn transpose(ir: &Ir, op: Op) -> Result<()> {
         ir.show_type(result)
     );
     let actual = Strided { offset, strides: permuted(&strides) };
-    require_layout(ir, op, actual == layout(ir, result), &actual)
+    // MLIR compares affine maps, and fails to see that these strides are those of the default layout.
+    let must_be_stated = matches!(actual.strides[..], [_] | [DYNAMIC, 1, ..] | [_, DYNAMIC, ..]);
+    let is_stated = ir.as_memref(result).is_some_and(|memref| memref.layout.is_some());
+    require_layout(ir, op, actual == layout(ir, result) && (is_stated || !must_be_stated), &actual)
 }
 
 pub(super) fn reshape(ir: &Ir, op: Op) -> Result<()> {

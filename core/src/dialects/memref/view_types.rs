@@ -3,12 +3,14 @@
 use smallvec::smallvec;
 
 use crate::dialects::shaped::show_sizes;
+use crate::dialects::shaped::slices::dropped_where;
 use crate::dialects::tensor::{collapsed_shape, dropped_dims};
 use crate::ir::Slice;
 use crate::types::{MemRefType, Strided, TensorType, add_sizes, multiply_sizes};
-use crate::{Context, DYNAMIC, Diagnostic, Mixed, Result, Shape, Type};
+use crate::{AttrData, Context, DYNAMIC, Diagnostic, Mixed, Result, Shape, Type};
 
 /// The result of `memref.subview`. `result_shape` is the sizes of `slice`, perhaps with ones left out.
+/// The op takes [`Slice::for_subview`].
 pub fn subview_type(cx: &Context, source: Type, slice: &Slice, result_shape: &[i64]) -> Result<Type> {
     let [offsets, sizes, steps] =
         [&slice.offsets, &slice.sizes, &slice.strides].map(|list| Mixed::statics(list));
@@ -73,8 +75,52 @@ pub fn contents_type(cx: &Context, memref: Type) -> Result<Type> {
     cx.tensor_from(TensorType { shape, element, encoding: None })
 }
 
+/// As in MLIR, `strided<[1]>` counts: it is the one strided layout whose affine map is the identity.
 pub fn has_identity_layout(cx: &Context, ty: Type) -> bool {
-    cx.as_memref(ty).is_some_and(|memref| memref.layout.is_none())
+    let is_identity = |layout| matches!(cx.attr_data(layout), AttrData::Strided(Strided { offset: 0, strides }) if strides[..] == [1]);
+    cx.as_memref(ty).is_some_and(|memref| memref.layout.is_none_or(is_identity))
+}
+
+impl Slice {
+    /// The same elements, named so that a `memref.subview` from `source` to `result` verifies.
+    ///
+    /// MLIR tells which dimensions are dropped by their strides, and can mistake a kept one for one of them. The
+    /// step along a dropped dimension means nothing, so it is chosen to tell them apart.
+    pub fn for_subview(&self, cx: &Context, source: Type, result: Type) -> Self {
+        let (Ok((_, layout)), Ok((shape, claimed))) = (strided(cx, source), strided(cx, result)) else {
+            return self.clone();
+        };
+        let sizes = Mixed::statics(&self.sizes);
+        let strides_of = |slice: &Self| sliced_layout(&layout, &[], &Mixed::statics(&slice.strides)).strides;
+        let is_clear = |slice: &Self| keeps_strides(&sizes, &strides_of(slice), &claimed.strides);
+        let strides = strides_of(self);
+        let matches =
+            |dim: usize, kept: usize| sizes[dim] == shape[kept] && strides[dim] == claimed.strides[kept];
+        let Some(dropped) = dropped_where(&sizes, shape.len(), matches).filter(|_| !is_clear(self)) else {
+            return self.clone();
+        };
+        let with_step = |step| {
+            let steps = self.strides.iter().zip(&dropped).map(|(&old, &gone)| if gone { step } else { old });
+            Self { strides: steps.collect(), ..self.clone() }
+        };
+        // Only zero changes a dynamic stride.
+        let steps = (1..=sizes.len() as i64 * sizes.len() as i64).chain([0]);
+        steps.map(Mixed::Static).map(with_step).find(is_clear).unwrap_or_else(|| self.clone())
+    }
+}
+
+/// Whether a slice with these `sizes` and `strides` leaves the strides `claimed`. Of the unit dimensions that share
+/// a stride, MLIR drops the first ones.
+pub(super) fn keeps_strides(sizes: &[i64], strides: &[i64], claimed: &[i64]) -> bool {
+    let count = |list: &[i64], stride| list.iter().filter(|&&other| other == stride).count();
+    let mut kept = Shape::new();
+    for (dim, (&size, &stride)) in sizes.iter().zip(strides).enumerate() {
+        let is_spare = || count(&kept, stride) + count(&strides[dim..], stride) > count(claimed, stride);
+        if size != 1 || !is_spare() {
+            kept.push(stride);
+        }
+    }
+    *kept == *claimed
 }
 
 /// The layout of a slice, before any dimension is dropped.

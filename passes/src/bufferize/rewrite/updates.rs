@@ -122,6 +122,13 @@ impl Rewriter<'_> {
         }
         let view = self.before(op).b.add(NewOp::new(kind).operands(operands));
         self.ir.set_attrs(view, self.ir.attrs(op).into());
+        if kind == OpKind::MemRefSubview {
+            let slice = self.ir.slice(view);
+            if slice.for_subview(self.ir, self.ir.type_of(source), ty).strides != slice.strides {
+                self.ir.erase(view);
+                return Ok(self.before(op).subview_as(source, &slice, ty));
+            }
+        }
         Ok(self.ir.add_result(view, ty))
     }
 }

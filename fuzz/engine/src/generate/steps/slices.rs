@@ -149,7 +149,8 @@ impl Generator<'_> {
         let form = self.part_form(whole.form, part);
         let kind =
             if self.cx.is_tensor(form.ty) { OpKind::TensorExtractSlice } else { OpKind::MemRefSubview };
-        let value = op(kind).operand(whole.value).slice(self.cx, &part.slice).value(self, form.ty);
+        let slice = part.slice.for_subview(self.cx, whole.form.ty, form.ty);
+        let value = op(kind).operand(whole.value).slice(self.cx, &slice).value(self, form.ty);
         self.keep_view(value, form, whole)
     }
 

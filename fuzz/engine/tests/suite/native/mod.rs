@@ -4,6 +4,7 @@
 
 mod driver;
 mod upstream;
+mod views;
 
 use std::collections::BTreeMap;
 

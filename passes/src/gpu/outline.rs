@@ -192,7 +192,7 @@ impl Outliner {
                     self.copied_ops += needed.len();
                     KERNEL_COPIES.check(self.copied_ops).map_err(|error| ir.blame(plan.launch, error))?;
                     if loans.is_obstacle(ir, holder, reference) {
-                        let what = "a global that is written and also used outside its kernel module";
+                        let what = "a global that may be written and is also used outside its kernel module";
                         let error =
                             chain_error(ir, plan.launch, &self.reached[&plan.kernel_module], needed[0], what);
                         let note = "this cannot be given the global as an argument";

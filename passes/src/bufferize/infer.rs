@@ -60,18 +60,18 @@ impl BufferTypes {
                 _ => continue,
             };
             for &value in values.iter().filter(|&&value| is_tensor(ir, value)) {
-                stale.push(Reverse((0, value)));
-                while let Some(Reverse((_, value))) = stale.pop() {
-                    if self.update(ir, unit, value)? {
+                stale.push(Reverse((0, value, None)));
+                while let Some(Reverse((_, value, cause))) = stale.pop() {
+                    if self.update(ir, unit, value, cause.map(|(op, index)| Use { op, index }))? {
                         let changed = std::iter::once(value)
                             .chain(followers.get(&value).into_iter().flatten().copied());
-                        let dependents = changed
-                            .flat_map(|value| ir.uses(value))
-                            .flat_map(|at| self.dependents(ir, unit, at));
-                        let visited = dependents.filter(|&other| self.types[other].is_some());
-                        stale.extend(
-                            visited.map(|other| Reverse((unit.timeline.defined_at(ir, other), other))),
-                        );
+                        let dependents = changed.flat_map(|value| ir.uses(value)).flat_map(|at| {
+                            self.dependents(ir, unit, at).into_iter().map(move |other| (at, other))
+                        });
+                        let visited = dependents.filter(|&(_, other)| self.types[other].is_some());
+                        stale.extend(visited.map(|(at, other)| {
+                            Reverse((unit.timeline.defined_at(ir, other), other, Some((at.op, at.index))))
+                        }));
                     }
                 }
             }
@@ -126,8 +126,8 @@ impl BufferTypes {
         }
     }
 
-    /// Whether the type of `value` changed.
-    fn update(&mut self, ir: &Ir, unit: &Unit, value: Value) -> Result<bool> {
+    /// Whether the type of `value` changed. On a later visit, `cause` is the operand whose type did.
+    fn update(&mut self, ir: &Ir, unit: &Unit, value: Value, cause: Option<Use>) -> Result<bool> {
         let owner = match ir.owner(value) {
             Owner::Op(op) => op,
             Owner::Block(block) => ir.block_owner(block).unwrap_or(unit.op),
@@ -135,11 +135,18 @@ impl BufferTypes {
         if self.leaders.contains_key(&value) {
             return Ok(false);
         }
-        let ty = self.compute(ir, unit, owner, value).map_err(|error| ir.blame(owner, error))?;
+        let ty = self.compute(ir, unit, owner, value, cause).map_err(|error| ir.blame(owner, error))?;
         Ok(std::mem::replace(&mut self.types[value], ty.into()).expand() != ty)
     }
 
-    fn compute(&self, ir: &Ir, unit: &Unit, owner: Op, value: Value) -> Result<Option<Type>> {
+    fn compute(
+        &self,
+        ir: &Ir,
+        unit: &Unit,
+        owner: Op,
+        value: Value,
+        cause: Option<Use>,
+    ) -> Result<Option<Type>> {
         let (options, tensor) = (unit.scope.options, ir.type_of(value));
         if !unit.scope.converts_value(ir, value) {
             let needs_buffer = |at: Use| unit.scope.converts(at.op) && !keeps_conversion(ir, unit.plan, at);
@@ -148,7 +155,9 @@ impl BufferTypes {
         }
         if let Some(senders) = self.senders.get(&value) {
             let mut joined = self.types[value].expand();
-            for &at in senders {
+            // A block may have any number of senders, and all but the cause are in its type already.
+            let news = cause.filter(|at| !ir.successors(at.op).is_empty() && self.receivers.contains_key(at));
+            for &at in news.as_ref().map_or(&senders[..], std::slice::from_ref) {
                 if let Some(sent) = self.operand(ir, unit.plan, at)? {
                     joined = Some(joined.map_or(Ok(sent), |joined| types::join(ir, joined, sent))?);
                 }

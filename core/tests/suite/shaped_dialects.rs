@@ -71,7 +71,7 @@ fn ops_print_as_they_are_written() {
     %1 = bufferization.to_tensor %arg0 restrict writable : memref<2xf32> to tensor<2xf32>
     %2 = bufferization.alloc_tensor() copy(%1) size_hint=%arg2 : tensor<2xf32>
     %3 = bufferization.to_buffer %2 read_only : tensor<2xf32> to memref<2xf32>
-    %transpose = memref.transpose %3 (d0) -> (d0) : memref<2xf32> to memref<2xf32>
+    %transpose = memref.transpose %3 (d0) -> (d0) : memref<2xf32> to memref<2xf32, strided<[1]>>
     return
   }
 }";

@@ -20,15 +20,16 @@ const DIALECTS: [&str; 51] = [
 ];
 
 /// The dialects whose ops we know in full, each with those that have no record.
-const KNOWN_OPS: [(&str, &[&str]); 12] = [
-    ("affine", &["dma_start", "dma_wait", "prefetch", "vector_load", "vector_store"]),
+const KNOWN_OPS: [(&str, &[&str]); 13] = [
+    ("affine", &[]),
     ("arith", &["scaling_extf", "scaling_truncf"]),
     ("bufferization", &[]),
     ("builtin", &[]),
     ("cf", &[]),
     ("func", &[]),
+    ("index", &[]),
     ("math", &[]),
-    ("memref", &["atomic_yield", "distinct_objects", "generic_atomic_rmw", "prefetch"]),
+    ("memref", &["distinct_objects"]),
     ("quant", &[]),
     ("scf", &[]),
     ("tensor", &[]),

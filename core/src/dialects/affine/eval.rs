@@ -4,6 +4,7 @@ use super::{FOR_BOUNDS, ParallelBounds, condition, map, parallel_steps, reductio
 use crate::affine::AffineMap;
 use crate::dialects::memref::{ATOMIC_KINDS, atomic_kind};
 use crate::dialects::scf::eval::{count_up, for_each_point};
+use crate::dialects::vector::{load_block, store_block};
 use crate::interpret::{Data, Datum, Machine, Number, Run, Stop, Trap};
 use crate::{Op, OpKind, Shape, Type, Value};
 
@@ -21,6 +22,7 @@ pub fn extremum(machine: &mut Machine, op: Op) -> Run<Datum> {
     Ok(if ir.kind(op) == OpKind::AffineMax { greatest(&results) } else { least(&results) }?.into())
 }
 
+/// A pass may trust the outer bound, so beyond it the results are undefined.
 pub fn delinearize(machine: &mut Machine, op: Op) -> Run<Data> {
     let count = machine.ir.results(op).len();
     let mut indices = Data::from_elem(Datum::Undefined, count);
@@ -38,21 +40,28 @@ pub fn delinearize(machine: &mut Machine, op: Op) -> Run<Data> {
         rest = rest.div_euclid(size);
     }
     *outermost = rest.into();
+    if basis.len() == count && basis.first().is_some_and(|&bound| rest >= bound) {
+        indices.fill(Datum::Undefined);
+    }
     Ok(indices)
 }
 
+/// Likewise, and a pass may trust `disjoint`.
 pub fn linearize(machine: &mut Machine, op: Op) -> Run<Datum> {
     if has_undefined_operand(machine, op) {
         return Ok(Datum::Undefined);
     }
     let (indices, sizes) = (machine.indices(op, "multi_index")?, basis(machine, op)?);
-    let mut sizes = sizes.iter().rev();
-    let (mut total, mut stride) = (0i64, 1i64);
-    for index in indices.iter().rev() {
-        total = total.wrapping_add(index.wrapping_mul(stride));
-        stride = stride.wrapping_mul(sizes.next().copied().unwrap_or(1));
-    }
-    Ok(total.into())
+    let Some((&outermost, inner)) = indices.split_first() else { return Ok(Datum::ZERO) };
+    let (bound, sizes) = sizes.split_at(sizes.len().saturating_sub(inner.len()));
+    let mut digits = inner.iter().zip(sizes);
+    let total =
+        digits.clone().try_fold(outermost, |total, (&at, &size)| total.checked_mul(size)?.checked_add(at));
+    let total = total.ok_or_else(|| Trap::InvalidOperand.because("a linear index overflows"))?;
+    let may_overlap = machine.ir.attr(op, "disjoint") != Some(crate::Attr::UNIT);
+    let is_as_promised = bound.iter().all(|&bound| outermost < bound)
+        && (may_overlap || digits.all(|(at, &size)| (0..size).contains(at)));
+    Ok(if is_as_promised { total.into() } else { Datum::Undefined })
 }
 
 pub fn load(machine: &mut Machine, op: Op) -> Run<Datum> {
@@ -63,6 +72,16 @@ pub fn load(machine: &mut Machine, op: Op) -> Run<Datum> {
 pub fn store(machine: &mut Machine, op: Op) -> Run<()> {
     let (memref, value) = (machine.operand(op, "memref")?.memref()?, machine.operand(op, "value")?.clone());
     machine.store(&memref, &subscripts(machine, op)?, value)
+}
+
+pub fn vector_load(machine: &mut Machine, op: Op) -> Run<Datum> {
+    let (memref, start) = (machine.operand(op, "memref")?.memref()?, subscripts(machine, op)?);
+    load_block(machine, &memref, &start, machine.ir.shape(machine.result_type(op)?).unwrap_or_default())
+}
+
+pub fn vector_store(machine: &mut Machine, op: Op) -> Run<()> {
+    let (memref, start) = (machine.operand(op, "memref")?.memref()?, subscripts(machine, op)?);
+    store_block(machine, &memref, &start, &machine.operand(op, "value")?.clone())
 }
 
 pub fn for_loop(machine: &mut Machine, op: Op) -> Run<Data> {
@@ -116,7 +135,7 @@ fn combining_op(kind: &str) -> Option<OpKind> {
     atomic_kind(ATOMIC_KINDS.iter().position(|&listed| listed == kind)? as i64)
 }
 
-fn apply(machine: &Machine, map: &AffineMap, operands: &[Value]) -> Run<Shape> {
+pub fn apply(machine: &Machine, map: &AffineMap, operands: &[Value]) -> Run<Shape> {
     let results = map.evaluate(&machine.integers(operands)?);
     results.ok_or_else(|| {
         Trap::InvalidOperand.because("an affine map overflows, or its divisor is not positive")

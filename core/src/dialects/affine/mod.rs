@@ -8,8 +8,11 @@ mod verify;
 
 pub use parallel::{ParallelBounds, parallel_steps, reductions};
 pub use validity::Validity;
+pub(super) use {eval::apply, syntax::print_subscripts};
 
+use super::memref::prefetch;
 use super::scf::{self, LOOP, flows};
+use super::vector::LANES;
 use crate::affine::{AffineMap, IntegerSet};
 use crate::ops::attr_rules::{I64_ARRAY, MAP};
 use crate::ops::type_rules::{ANY, INDEX, RANKED_MEMREF};
@@ -59,7 +62,8 @@ fn index_arithmetic() -> [OpDef; 5] {
             .operands("dynamic_basis", INDEX)
             .attr("static_basis", I64_ARRAY)
             .results("multi_index", INDEX)
-            .verify(verify::delinearize).evaluate_all(eval::delinearize)
+            .verify(verify::delinearize)
+            .evaluate_all(eval::delinearize)
             .format("$linear_index `into` mixed-parens($dynamic_basis, $static_basis) attr-dict `:` type($multi_index)"),
         OpDef::new(OpKind::AffineLinearizeIndex)
             .traits(Traits::PURE | Traits::SEGMENTED)
@@ -67,9 +71,10 @@ fn index_arithmetic() -> [OpDef; 5] {
             .operands("dynamic_basis", INDEX)
             .attr("static_basis", I64_ARRAY)
             // MLIR's generic form spells its absence as `false`.
-.default_attr("disjoint", AttrRule::Unit, |cx| cx.bool_attr(false))
+            .default_attr("disjoint", AttrRule::Unit, |cx| cx.bool_attr(false))
             .result("linear_index", INDEX)
-            .verify(verify::linearize).evaluate(eval::linearize)
+            .verify(verify::linearize)
+            .evaluate(eval::linearize)
             .format(
                 "(`disjoint` $disjoint^)? ` ` `[` $multi_index `]` `by` \
                  mixed-parens($dynamic_basis, $static_basis) attr-dict `:` type($linear_index)",
@@ -77,7 +82,8 @@ fn index_arithmetic() -> [OpDef; 5] {
     ]
 }
 
-fn accesses() -> [OpDef; 2] {
+/// The DMA ops are with those of `memref`.
+fn accesses() -> [OpDef; 5] {
     let access = |def: OpDef, effects| {
         def.operand("memref", RANKED_MEMREF)
             .effects("memref", effects)
@@ -93,6 +99,15 @@ fn accesses() -> [OpDef; 2] {
         access(OpDef::new(OpKind::AffineStore).operand("value", ANY), Effects::WRITE)
             .element_of("value", "memref")
             .evaluate_effect(eval::store),
+        access(OpDef::new(OpKind::AffineVectorLoad).result("result", LANES), Effects::READ)
+            .verify(verify::vector_access)
+            .evaluate(eval::vector_load),
+        access(OpDef::new(OpKind::AffineVectorStore).operand("value", LANES), Effects::WRITE)
+            .verify(verify::vector_access)
+            .evaluate_effect(eval::vector_store),
+        (prefetch::hinted(OpKind::AffinePrefetch).attr("map", MAP))
+            .verify(verify::access)
+            .syntax(syntax::parse_access, syntax::print_access),
     ]
 }
 

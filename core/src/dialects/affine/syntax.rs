@@ -3,7 +3,7 @@
 use super::parallel::BOUND_ATTRS;
 use super::{FOR_BOUNDS, ParallelBounds, map, parallel_steps, reductions};
 use crate::affine::{AffineExpr, AffineMap};
-use crate::dialects::memref::ATOMIC_KINDS;
+use crate::dialects::memref::{ATOMIC_KINDS, prefetch};
 use crate::dialects::scf::syntax::{
     body_arguments, parse_body, parse_branches, parse_carried, parse_induction_variables, print_body,
     print_branches, print_carried,
@@ -34,9 +34,9 @@ pub fn print_mapping(p: &mut Printer, op: Op) {
     p.attr_dict(op, &["map"]);
 }
 
-/// `affine.load` and `affine.store`.
+/// Loads, stores and prefetches.
 pub fn parse_access(p: &mut Parser, state: &mut OpState) -> Result<()> {
-    if state.kind == OpKind::AffineStore {
+    if matches!(state.kind, OpKind::AffineStore | OpKind::AffineVectorStore) {
         state.set_operands("value", [p.operand()?]);
         p.expect(",")?;
     }
@@ -44,8 +44,15 @@ pub fn parse_access(p: &mut Parser, state: &mut OpState) -> Result<()> {
     let (map, indices) = p.affine_map_of_operands("[", "]")?;
     state.set_attr(p, "map", p.map_attr(map));
     state.set_operands("indices", indices);
+    if state.kind == OpKind::AffinePrefetch {
+        prefetch::parse_hints(p, state)?;
+    }
     p.attr_dict(state)?;
     state.set_types("memref", [p.colon_type()?]);
+    if let OpKind::AffineVectorLoad | OpKind::AffineVectorStore = state.kind {
+        p.expect(",")?;
+        state.set_types(if state.kind == OpKind::AffineVectorLoad { "result" } else { "value" }, [p.ty()?]);
+    }
     Ok(())
 }
 
@@ -53,9 +60,22 @@ pub fn print_access(p: &mut Printer, op: Op) {
     let ir = p.ir;
     let (leading, indices) = ir.operands(op).split_at(ir.group_range(op, "indices").start);
     let Some(&memref) = leading.last() else { return };
-    require_inline_form(p, map(ir, op, "map"), indices);
-    p.text(" ").values(leading).text("[").affine_map_of_operands(map(ir, op, "map"), indices).text("]");
-    p.attr_dict(op, &["map"]).text(" : ").type_of(memref);
+    print_subscripts(p.text(" ").values(leading), map(ir, op, "map"), indices);
+    if ir.kind(op) == OpKind::AffinePrefetch {
+        prefetch::print_hints(p, op);
+        p.attr_dict(op, &[&prefetch::HINTS[..], &["map"]].concat());
+    } else {
+        p.attr_dict(op, &["map"]);
+    }
+    p.text(" : ").type_of(memref);
+    if let OpKind::AffineVectorLoad | OpKind::AffineVectorStore = ir.kind(op) {
+        p.text(", ").type_of(*ir.results(op).first().unwrap_or(&leading[0]));
+    }
+}
+
+pub fn print_subscripts(p: &mut Printer, map: &AffineMap, inputs: &[Value]) {
+    require_inline_form(p, map, inputs);
+    p.text("[").affine_map_of_operands(map, inputs).text("]");
 }
 
 pub fn parse_if(p: &mut Parser, state: &mut OpState) -> Result<()> {

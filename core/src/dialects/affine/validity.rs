@@ -8,6 +8,7 @@ use std::collections::hash_map::Entry;
 
 use super::{FOR_BOUNDS, ParallelBounds, condition, map, verify};
 use crate::affine::AffineMap;
+use crate::dialects::memref::dma::Transfer;
 use crate::syntax::is_upstream_dialect;
 use crate::tables::{IdMap, IdSet};
 use crate::{DYNAMIC, Ir, Op, OpKind, Region, Result, Traits, Type, Value, ensure};
@@ -30,7 +31,15 @@ impl Validity {
         let mut check = |map, operands| self.check_inputs(ir, op, map, operands);
         match ir.kind(op) {
             OpKind::AffineApply => check(map(ir, op, "map"), ir.operands(op)),
-            OpKind::AffineLoad | OpKind::AffineStore => check(map(ir, op, "map"), ir.group(op, "indices")),
+            OpKind::AffineLoad
+            | OpKind::AffineStore
+            | OpKind::AffineVectorLoad
+            | OpKind::AffineVectorStore
+            | OpKind::AffinePrefetch => check(map(ir, op, "map"), ir.group(op, "indices")),
+            OpKind::AffineDmaStart | OpKind::AffineDmaWait => {
+                let mut places = Transfer::of(ir, op).into_iter().flat_map(|transfer| transfer.places);
+                places.try_for_each(|place| place.map.map_or(Ok(()), |map| check(map, place.indices)))
+            }
             OpKind::AffineIf => {
                 condition(ir, op).map_or(Ok(()), |set| check(&set.constraints, ir.operands(op)))
             }
@@ -159,10 +168,12 @@ fn can_speculate(ir: &Ir, op: Op) -> bool {
         OpKind::ArithDivsi | OpKind::ArithCeildivsi => {
             constant(1).is_some_and(|divisor| divisor != 0 && divisor != -1)
         }
+        OpKind::IndexDivs | OpKind::IndexCeildivs | OpKind::IndexFloordivs | OpKind::IndexRems => false,
+        OpKind::IndexDivu | OpKind::IndexCeildivu | OpKind::IndexRemu => false,
         OpKind::ScfFor => constant(2) == Some(1),
         OpKind::AffineFor => ir.integer(op, "step") == Some(1),
         OpKind::AffineIf | OpKind::AffineParallel | OpKind::ScfIf => true,
-        // One of upstream's that has no record here, such as `index.add`, gets the benefit of the doubt.
+        // One of upstream's that has no record here, such as `shape.rank`, gets the benefit of the doubt.
         OpKind::Opaque => is_upstream_dialect(ir.dialect(op)),
         _ => ir.has_trait(op, Traits::PURE) && ir.regions(op).is_empty(),
     }

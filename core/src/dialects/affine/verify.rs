@@ -25,6 +25,14 @@ pub fn access(ir: &Ir, op: Op) -> Result<()> {
     Ok(())
 }
 
+pub fn vector_access(ir: &Ir, op: Op) -> Result<()> {
+    let element = |value: Option<Value>| value.and_then(|value| ir.element_type(ir.type_of(value)));
+    let vector = ir.results(op).first().or(ir.operands(op).first()).copied();
+    let fits = element(vector) == element(ir.operand(op, "memref"));
+    ensure!(ir, op, fits, "needs a memref and a vector of one element type");
+    access(ir, op)
+}
+
 pub fn delinearize(ir: &Ir, op: Op) -> Result<()> {
     let is_positive = ir.integers(op, "static_basis").iter().all(|&size| size > 0 || size == DYNAMIC);
     ensure!(ir, op, is_positive, "needs a positive basis");

@@ -1,7 +1,9 @@
 //! The `memref` dialect.
 
-mod dma;
+mod atomic_region;
+pub(super) mod dma;
 mod eval;
+pub(super) mod prefetch;
 mod syntax;
 mod verify;
 mod view_types;
@@ -47,10 +49,21 @@ pub(super) const ALIGNMENT: AttrRule = AttrRule::Where("an i64 that is a power o
 });
 
 pub(super) fn records() -> Vec<OpDef> {
-    [lifetimes(), scopes(), globals(), accesses(), queries(), casts(), views(), dma::records()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        lifetimes(),
+        scopes(),
+        globals(),
+        accesses(),
+        queries(),
+        casts(),
+        views(),
+        dma::records(),
+        atomic_region::records(),
+        vec![prefetch::record()],
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn pure(kind: OpKind) -> OpDef {

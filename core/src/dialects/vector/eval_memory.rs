@@ -48,8 +48,13 @@ pub(super) fn load(machine: &mut Machine, op: Op) -> Run<Datum> {
         let vector = machine.load(&base, &start)?;
         return if vector.is_undefined() { machine.undefined(base.element) } else { Ok(vector) };
     }
-    let shape = result_shape(machine, op)?;
-    Ok(machine.generate(shape, |machine, lane| machine.load(&base, &shifted(&start, lane)))?.into())
+    load_block(machine, &base, &start, result_shape(machine, op)?)
+}
+
+/// The elements from `start` on, along the last dimensions of `base`.
+pub fn load_block(machine: &mut Machine, base: &MemRef, start: &[i64], shape: &[i64]) -> Run<Datum> {
+    Trap::OutOfBounds.unless(shape.len() <= start.len(), "a vector has a higher rank than its memref")?;
+    Ok(machine.generate(shape, |machine, lane| machine.load(base, &shifted(start, lane)))?.into())
 }
 
 pub(super) fn store(machine: &mut Machine, op: Op) -> Run<()> {
@@ -58,9 +63,15 @@ pub(super) fn store(machine: &mut Machine, op: Op) -> Run<()> {
     if machine.ir.is_vector(base.element) {
         return machine.store(&base, &start, vector);
     }
+    store_block(machine, &base, &start, &vector)
+}
+
+pub fn store_block(machine: &mut Machine, base: &MemRef, start: &[i64], vector: &Datum) -> Run<()> {
+    Trap::OutOfBounds
+        .unless(vector.shape().len() <= start.len(), "a vector has a higher rank than its memref")?;
     machine.for_each_index(vector.shape(), |machine, lane| {
-        let element = machine.read(&vector, lane)?;
-        machine.store(&base, &shifted(&start, lane), element)
+        let element = machine.read(vector, lane)?;
+        machine.store(base, &shifted(start, lane), element)
     })
 }
 

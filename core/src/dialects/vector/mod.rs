@@ -6,6 +6,7 @@ mod syntax;
 mod transfer;
 mod verify;
 
+pub(super) use eval_memory::{load_block, store_block};
 pub use transfer::{Transfer, transfer_mask_type};
 
 use crate::ops::attr_rules::{BOOL, I64_ARRAY, MAP, STRING};
@@ -37,7 +38,7 @@ const MASK: TypeRule =
     TypeRule::new("a vector of i1 of rank 1 or more", |cx, ty| is_vector_of(cx, ty, 1, |it| it == Type::I1));
 const FLOATS: TypeRule =
     TypeRule::new("a vector of floats", |cx, ty| is_vector_of(cx, ty, 0, |it| cx.is_float(it)));
-const LANES: TypeRule =
+pub(super) const LANES: TypeRule =
     TypeRule::new("a vector of rank 1 or more", |cx, ty| is_vector_of(cx, ty, 1, |_| true));
 const OFFSETS: TypeRule = TypeRule::new("a vector of integers or indices of rank 1 or more", |cx, ty| {
     is_vector_of(cx, ty, 1, |it| it == Type::INDEX || cx.is_integer(it))

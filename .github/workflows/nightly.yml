@@ -15,7 +15,7 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v4
-      - run: apt-get update -qq && apt-get install -y -qq mlir-22-tools llvm-22
+      - run: apt-get update -qq && apt-get install -y -qq mlir-22-tools llvm-22 valgrind
       # Saved apart from restoring, so that a night with a finding keeps its corpus too.
       - uses: actions/cache/restore@v4
         with:

@@ -390,3 +390,95 @@ fn what_mlir_leaves_open_is_not_judged() {
     let (before, after) = (gather("tensor<2x2xi32>"), gather("memref<2x2xi32, strided<[?, ?], offset: ?>>"));
     assert_eq!(judge(BUFFERIZE, &before, &after).difference, None);
 }
+
+const ADDRESS: &str = r#"%a = memref.extract_aligned_pointer_as_index %m : M -> index
+    %i = arith.index_cast %a : index to i64  %p = "llvm.inttoptr"(%i) : (i64) -> !llvm.ptr"#;
+
+#[test]
+fn a_buffer_is_followed_through_its_address() {
+    let program = |end: &str| {
+        format!(
+            r#"func.func private @note(index)
+            func.func @f() -> i32 {{ START  %m = memref.alloc() : M  memref.store %k, %m[%c0] : M  {ADDRESS}
+              func.call @note(%a) : (index) -> ()  %v = "llvm.load"(%p) : (!llvm.ptr) -> i32  {end} return %v : i32 }}"#
+        )
+    };
+    let free = "memref.dealloc %m : M";
+    // Another buffer comes first, so that the address differs.
+    let after = program(free).replace("%m = memref", "%other = memref.alloca() : M  %m = memref");
+    check(DEALLOCATE, &program(""), &after, ("%v = ", &format!("{free} %v = ")), "use-after-free");
+    check(DEALLOCATE, &program(""), &after, (free, ""), "leak");
+}
+
+#[test]
+fn a_buffer_whose_address_is_kept_in_a_global_is_no_leak() {
+    let keep = "memref.store %i, %g[] : memref<i64>";
+    let program = format!(
+        "memref.global @g : memref<i64> = dense<0>  func.func @f() {{ START  %m = memref.alloc() : M  {ADDRESS}
+           %g = memref.get_global @g : memref<i64>  {keep}  return }}"
+    );
+    assert_eq!(judge(DEALLOCATE, &program, &program).difference, None);
+    let lost = program.replace(keep, "");
+    assert_eq!(judge(DEALLOCATE, &lost, &lost).difference.unwrap().symptom.name(), "leak");
+}
+
+#[test]
+fn a_task_needs_its_memory_until_the_wait_unless_the_input_races_with_it() {
+    let program = |early: &str, late: &str| {
+        format!(
+            "func.func @f(%to: M) {{ START  %m = memref.alloc() : M  linalg.fill ins(%k : i32) outs(%m : M)
+               %zero = arith.constant 0 : i32  %t = async.execute {{ memref.copy %m, %to : M to M  async.yield }}
+               {early}  async.await %t : !async.token  {late}  return }}"
+        )
+    };
+    let overwrite = "memref.store %zero, %m[%c0] : M";
+    let (patient, hasty) = (program("", overwrite), program(overwrite, ""));
+    assert_eq!(judge(BUFFERIZE, &patient, &hasty).difference.unwrap().symptom.name(), "changed-value");
+    let of_a_race = judge(BUFFERIZE, &hasty, &patient);
+    assert!(of_a_race.difference.is_none() && of_a_race.skipped.len() == 1, "{of_a_race:?}");
+}
+
+#[test]
+fn a_declared_function_calls_back_what_it_is_handed() {
+    let load = "%v = memref.load %g[%c0] : M";
+    let program = format!(
+        "memref.global @g : M = dense<1>  func.func private @later(() -> ())
+         func.func private @set() {{ START  %g = memref.get_global @g : M  memref.store %k, %g[%c0] : M  return }}
+         func.func @f() -> i32 {{ START  %g = memref.get_global @g : M  %f = func.constant @set : () -> ()
+           {load} func.call @later(%f) : (() -> ()) -> ()  return %v : i32 }}"
+    );
+    let sunk = program.replace(load, "").replace("return %v", &format!("{load} return %v"));
+    assert_eq!(judge("cse", &program, &sunk).difference.unwrap().symptom.name(), "changed-value");
+}
+
+#[test]
+fn an_alignment_that_the_program_relies_on_must_stay() {
+    let program = |reliance: &str| {
+        format!("func.func @f() {{ START  %m = memref.alloc() {{alignment = 64}} : M  {reliance}  return }}")
+    };
+    let remainder = format!(
+        "{ADDRESS}  %n = arith.constant 64 : index  %r = arith.remui %a, %n : index  vector.print %r : index"
+    );
+    for (reliance, signature) in
+        [("%v = memref.assume_alignment %m, 64 : M", "lost-alignment"), (&remainder, "changed-value")]
+    {
+        let before = program(reliance);
+        check("cse", &before, &before.replace("= 64}", "= 128}"), ("= 128}", "= 32}"), signature);
+    }
+    let unpromised = program(&remainder).replace("{alignment = 64}", "");
+    assert_eq!(judge("cse", &unpromised, &program(&remainder)).difference, None);
+}
+
+#[test]
+fn the_stack_must_not_grow_with_a_loop() {
+    let program = |trips: u32, body: &str| {
+        format!(
+            "func.func @f() {{ START  %n = arith.constant {trips} : index  scf.for %i = %c0 to %n step %c1 {{ {body} }}  return }}"
+        )
+    };
+    let (heap, stack) = ("%m = memref.alloc() : memref<128xi64>", "%m = memref.alloca() : memref<128xi64>");
+    let (pass, scoped) = ("promote-buffers-to-stack", format!("memref.alloca_scope {{ {stack} }}"));
+    check(pass, &program(2000, heap), &program(2000, &scoped), (&scoped, stack), "stack-growth");
+    assert_eq!(judge(pass, &program(2000, stack), &program(2000, stack)).difference, None);
+    assert_eq!(judge(pass, &program(3, heap), &program(3, stack)).difference, None);
+}

@@ -86,6 +86,7 @@ pub enum Code {
     CalleeMayFree,
     BufferEscapes,
     BufferOutlivesScope,
+    DeviceMemoryReturned,
     UnknownBranch,
     AmbiguousAddress,
     CloneChangesType,

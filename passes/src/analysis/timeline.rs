@@ -26,6 +26,8 @@ pub struct BlockFacts {
     pub forerunner: Option<Block>,
     /// Whether the block is sure to run at most once in a call of the function.
     pub runs_once: bool,
+    /// Whether it may run again before control leaves its region.
+    pub may_repeat_in_region: bool,
     /// A block further along the chain of forerunners, and how many steps away. The lengths are skew-binary, so
     /// any block of the chain is reached in logarithmically many steps.
     pub shortcut: Option<(Block, usize)>,
@@ -83,6 +85,8 @@ fn add_graph(blocks: &mut IdMap<Block, BlockFacts>, numbering: &Numbering, graph
     for (number, &block) in graph.order.iter().enumerate().skip(1) {
         let forerunner = (is_reducible && back_edges(number).next().is_none()).then(|| dominator(number));
         let runs_once = forerunner.and_then(|block| blocks.get(&block)).is_some_and(|facts| facts.runs_once);
+        let may_repeat_in_region =
+            forerunner.and_then(|block| blocks.get(&block)).is_none_or(|facts| facts.may_repeat_in_region);
         let shortcut_of = |block| blocks.get(&block)?.shortcut;
         let shortcut = forerunner.map(|forerunner| {
             let doubled = shortcut_of(forerunner).and_then(|(middle, length)| {
@@ -92,8 +96,16 @@ fn add_graph(blocks: &mut IdMap<Block, BlockFacts>, numbering: &Numbering, graph
             });
             doubled.unwrap_or((forerunner, 1))
         });
-        blocks
-            .insert(block, BlockFacts { dominated: numbering.block(block), forerunner, runs_once, shortcut });
+        blocks.insert(
+            block,
+            BlockFacts {
+                dominated: numbering.block(block),
+                forerunner,
+                runs_once,
+                may_repeat_in_region,
+                shortcut,
+            },
+        );
     }
     for (number, &block) in graph.order.iter().enumerate().rev() {
         let end = blocks.get(&block).map_or(0, |facts| facts.dominated.end);

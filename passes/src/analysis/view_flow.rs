@@ -110,13 +110,6 @@ impl ViewFlow {
         self.closure(seeds, Self::sources, |_| true)
     }
 
-    /// If `op` writes to a memref of memrefs: what it stores or copies from, and that memref.
-    pub fn stored_memref(ir: &Ir, op: Op) -> Option<(Value, Value)> {
-        let is_write = matches!(ir.kind(op), OpKind::MemRefStore | OpKind::AffineStore | OpKind::MemRefCopy);
-        let [stored, container, ..] = *ir.operands(op) else { return None };
-        (is_write && Self::holds_memrefs(ir, container)).then_some((stored, container))
-    }
-
     pub fn holds_memrefs(ir: &Ir, value: Value) -> bool {
         ir.element_type(ir.type_of(value)).is_some_and(|element| ir.is_memref(element))
     }
@@ -181,7 +174,7 @@ impl ViewFlow {
 
     /// What is loaded from a memref of memrefs may be anything that was stored in it.
     fn add_stored(&mut self, ir: &Ir, op: Op) {
-        if let Some((stored, container)) = Self::stored_memref(ir, op) {
+        if let Some((stored, container)) = stored_memref(ir, op) {
             self.link(stored, self.base(container));
         } else if matches!(ir.kind(op), OpKind::FuncCall | OpKind::FuncCallIndirect) {
             // A callee may store any of its arguments in any other. They are linked through the first container.
@@ -279,6 +272,13 @@ impl ViewFlow {
         }
         end
     }
+}
+
+/// If `op` writes to a memref of memrefs: what it stores or copies from, and that memref.
+fn stored_memref(ir: &Ir, op: Op) -> Option<(Value, Value)> {
+    let is_write = matches!(ir.kind(op), OpKind::MemRefStore | OpKind::AffineStore | OpKind::MemRefCopy);
+    let [stored, container, ..] = *ir.operands(op) else { return None };
+    (is_write && ViewFlow::holds_memrefs(ir, container)).then_some((stored, container))
 }
 
 fn origin_of(ir: &Ir, value: Value) -> Origin {

@@ -13,6 +13,7 @@ mod options;
 mod rewrite;
 mod scope;
 mod signatures;
+mod tasks;
 mod timeline;
 mod types;
 mod units;
@@ -61,7 +62,11 @@ pub static ONE_SHOT_BUFFERIZE: PassInfo = PassInfo {
 pub fn one_shot_bufferize(ir: &mut Ir, module: Op, options: &BufferizeOptions) -> Result<()> {
     options.validate()?;
     let mut scope = Scope::new(ir, module, options);
-    if !options.test_analysis_only && erase_unreached_blocks(ir, &scope) | expose_late_reads(ir, &scope) {
+    if !options.test_analysis_only
+        && erase_unreached_blocks(ir, &scope)
+            | expose_late_reads(ir, &scope)
+            | tasks::copy_tensors_of_open_tasks(ir, &scope)
+    {
         scope = Scope::new(ir, module, options);
     }
     let units = Units::new(ir, module, &scope);

@@ -11,12 +11,14 @@ use shakedown_core::tables::IdSet;
 use shakedown_core::{Block, Code, Diagnostic, Ir, Op, OpKind, Owner, Region, Traits, Type, Value};
 
 use super::BufferizeOptions;
+use crate::analysis::Waits;
 
 pub struct Scope<'a> {
     pub options: &'a BufferizeOptions,
     pub symbols: SymbolTables,
     /// Every op that the pass looks at, in the order of the text.
     pub ops: Vec<Op>,
+    pub waits: Waits,
     roles: SecondaryMap<Op, Role>,
     /// Symbols with a use that would not follow a change of their type.
     pinned: IdSet<Op>,
@@ -48,10 +50,12 @@ impl<'a> Scope<'a> {
         // As upstream, signatures change in one symbol table at a time, so nested ones wait for their own run.
         let is_nested_table =
             |op| options.bufferize_function_boundaries && ir.has_trait(op, Traits::SYMBOL_TABLE);
+        let ops = ir.walk_where(module, |op| !is_nested_table(op));
         let mut scope = Self {
             options,
             symbols: SymbolTables::default(),
-            ops: ir.walk_where(module, |op| !is_nested_table(op)),
+            waits: Waits::new(ir, module, &ops),
+            ops,
             roles: SecondaryMap::new(),
             pinned: IdSet::default(),
             regions_with_unknown_branches: IdSet::default(),

@@ -11,7 +11,7 @@ pub struct Units {
     pub groups: Vec<Vec<Op>>,
     recursive: IdSet<Op>,
     called: IdSet<Op>,
-    /// Functions that store to a global, themselves or through calls.
+    /// Functions that may store to a global, themselves or through calls.
     storing: IdSet<Op>,
     stored_globals: IdSet<Op>,
 }
@@ -45,7 +45,12 @@ impl Units {
                     storing.extend(unit());
                     stored_globals.extend(scope.symbols.resolve_attr(ir, op, "global"));
                 }
-                OpKind::FuncCallIndirect => storing.extend(unit()),
+                OpKind::FuncCallIndirect | OpKind::Opaque => storing.extend(unit()),
+                // Code elsewhere may call back, or store to a global that it can name.
+                OpKind::FuncFunc if ir.body(op).is_none() => _ = storing.insert(op),
+                OpKind::MlProgramGlobal if ir.is_public(op) && ir.has_attr(op, "is_mutable") => {
+                    stored_globals.insert(op);
+                }
                 _ => {}
             }
         }

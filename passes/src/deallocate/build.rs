@@ -1,8 +1,9 @@
 //! The small pieces of code that the deallocation passes emit. Logic on known conditions is folded as it is built.
 
 use shakedown_core::dialects::arith::IntegerPredicate;
-use shakedown_core::ir::Values;
-use shakedown_core::{Builder, Ir, NewOp, Op, OpKind, Region, Result, Type, Value};
+use shakedown_core::ir::{Slice, Values};
+use shakedown_core::types::MemRefType;
+use shakedown_core::{Builder, Ir, Mixed, NewOp, Op, OpKind, Region, Result, Shape, Type, Value};
 
 /// A truth value, known now or only at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,21 +80,60 @@ pub fn copy(builder: &mut Builder, source: Value, target: Value) {
     builder.add(NewOp::new(OpKind::MemRefCopy).operand(source).operand(target));
 }
 
+pub fn load(builder: &mut Builder, memref: Value, index: Value) -> Value {
+    let element = builder.ir.element_or_self(builder.ir.type_of(memref));
+    builder.value(NewOp::new(OpKind::MemRefLoad).operand(memref).operand(index), element)
+}
+
 pub fn store(builder: &mut Builder, value: Value, memref: Value, index: Value) {
     builder.add(NewOp::new(OpKind::MemRefStore).operand(value).operand(memref).operand(index));
 }
 
+/// A memref that starts where the allocation of `view` does, if its layout lets one be made.
+pub fn base_buffer(builder: &mut Builder, view: Value) -> Result<Value> {
+    let (context, ty) = (builder.ir.context(), builder.ir.type_of(view));
+    let Some(memref) = context.as_memref(ty) else {
+        return Ok(view);
+    };
+    let start =
+        context.memref_from(MemRefType { shape: Some(Shape::new()), layout: None, ..memref.clone() })?;
+    Ok(match context.rank(ty) {
+        None => {
+            let at_zero = Slice {
+                offsets: [Mixed::Static(0)].into_iter().collect(),
+                sizes: Default::default(),
+                strides: Default::default(),
+            };
+            builder.value(
+                NewOp::new(OpKind::MemRefReinterpretCast).operand(view).slice(&context, &at_zero),
+                start,
+            )
+        }
+        Some(rank) if context.strided_layout(ty).is_some() => {
+            let metadata = NewOp::new(OpKind::MemRefExtractStridedMetadata).operand(view).result(start);
+            let metadata = builder.add(metadata.results(std::iter::repeat_n(Type::INDEX, 1 + 2 * rank)));
+            builder.ir.results(metadata)[0]
+        }
+        Some(_) => view,
+    })
+}
+
 /// A `memref.dealloc` that runs when `condition` holds.
 pub fn free_if(builder: &mut Builder, condition: Condition, memref: Value) {
-    let free = NewOp::new(OpKind::MemRefDealloc).operand(memref);
+    when(builder, condition, |builder| _ = builder.add(NewOp::new(OpKind::MemRefDealloc).operand(memref)));
+}
+
+/// The code of `then`, which runs when `condition` holds.
+pub fn when(builder: &mut Builder, condition: Condition, then: impl FnOnce(&mut Builder)) {
     match condition {
         Condition::Known(false) => {}
-        Condition::Known(true) => drop(builder.add(free)),
+        Condition::Known(true) => then(builder),
         Condition::Runtime(value) => {
-            let ((then, block), otherwise) = (builder.ir.new_region_with_block([]), builder.ir.new_region());
-            builder.at_end(block).add(free);
+            let ((region, block), otherwise) =
+                (builder.ir.new_region_with_block([]), builder.ir.new_region());
+            then(&mut builder.at_end(block));
             builder.at_end(block).add(NewOp::new(OpKind::ScfYield));
-            builder.add(NewOp::new(OpKind::ScfIf).operand(value).region(then).region(otherwise));
+            builder.add(NewOp::new(OpKind::ScfIf).operand(value).region(region).region(otherwise));
         }
     }
 }
@@ -159,6 +199,19 @@ pub fn fold_range(
     builder.at_end(body).add(NewOp::new(OpKind::ScfYield).operand(next));
     let bounded = NewOp::new(OpKind::ScfFor).operand(start).operand(end).operand(one);
     builder.value(bounded.operand(initial).region(region), ty)
+}
+
+/// An `scf.for` from zero to `end`. `step` gets the index.
+pub fn repeat(builder: &mut Builder, end: Value, step: impl FnOnce(&mut Builder, Value)) {
+    let (zero, one) = (builder.index(0), builder.index(1));
+    let (region, body) = builder.ir.new_region_with_block([]);
+    let index = builder.ir.add_argument(body, Type::INDEX);
+    step(&mut builder.at_end(body), index);
+    builder.at_end(body).add(NewOp::new(OpKind::ScfYield));
+    let no_values: [Value; 0] = [];
+    builder.add(
+        NewOp::new(OpKind::ScfFor).operand(zero).operand(end).operand(one).operands(no_values).region(region),
+    );
 }
 
 fn arm(builder: &mut Builder, build: impl FnOnce(&mut Builder) -> Result<Value>) -> Result<(Region, Type)> {

@@ -1,4 +1,4 @@
-//! `convert-bufferization-to-memref`: a clone becomes an allocation of its exact type and a copy.
+//! `convert-bufferization-to-memref`: a clone becomes an allocation of its exact type and alignment, and a copy.
 
 use smallvec::smallvec;
 
@@ -8,21 +8,63 @@ use shakedown_core::{Builder, Code, DYNAMIC, Diagnostic, Ir, Mixed, NewOp, Op, O
 
 use super::build;
 use super::lower::{lower_deallocations, require_room};
+use crate::analysis::{Callees, Provenance};
 
 /// Replaces each `bufferization.clone` and `bufferization.dealloc` in `root` with ops of the memref dialect.
 pub fn convert_bufferization_to_memref(ir: &mut Ir, root: Op) -> Result<()> {
-    for clone in ir.find_all(root, OpKind::BufferizationClone) {
-        require_room(ir, clone)?;
-        if let (&[source], &[result]) = (ir.operands(clone), ir.results(clone)) {
-            let ty = ir.type_of(result);
-            let builder = &mut Builder::before(ir, clone);
-            let target =
-                allocate_like(builder, source, ty).map_err(|error| builder.ir.blame(clone, error))?;
-            build::copy(builder, source, target);
-            ir.replace_op(clone, &[target]);
+    convert(ir, root, &Callees::new(ir))
+}
+
+pub(super) fn convert(ir: &mut Ir, root: Op, callees: &Callees) -> Result<()> {
+    let clones = ir.find_all(root, OpKind::BufferizationClone);
+    if !clones.is_empty() {
+        let provenance = Provenance::new(ir, root, callees);
+        for (clone, alignment) in with_alignments(ir, &provenance, &clones) {
+            expand(ir, clone, alignment)?;
         }
     }
     lower_deallocations(ir, root)
+}
+
+/// Sees that the `clones` which stand in for returned buffers are as good as those. A clone cannot state an alignment,
+/// so one that needs it is expanded now.
+pub(super) fn keep_kind_of_memory(ir: &mut Ir, root: Op, callees: &Callees, clones: &[Op]) -> Result<()> {
+    if clones.is_empty() {
+        return Ok(());
+    }
+    let provenance = Provenance::new(ir, root, callees);
+    for &clone in clones {
+        if let Some(allocation) = provenance.device_allocation(ir.operands(clone)[0]) {
+            let message =
+                "this may return device memory, but its caller gets a copy on the host, which it must free";
+            let error = Diagnostic::refusal(Code::DeviceMemoryReturned, message).or_at(ir.loc(clone));
+            return Err(error.with_note(ir.loc(allocation), "the memory is allocated here"));
+        }
+    }
+    let aligned =
+        with_alignments(ir, &provenance, clones).into_iter().filter(|(_, alignment)| alignment.is_some());
+    aligned.into_iter().try_for_each(|(clone, alignment)| expand(ir, clone, alignment))
+}
+
+fn with_alignments(ir: &Ir, provenance: &Provenance, clones: &[Op]) -> Vec<(Op, Option<i64>)> {
+    clones.iter().map(|&clone| (clone, provenance.alignment(ir, ir.operands(clone)[0]))).collect()
+}
+
+fn expand(ir: &mut Ir, clone: Op, alignment: Option<i64>) -> Result<()> {
+    require_room(ir, clone)?;
+    let (&[source], &[result]) = (ir.operands(clone), ir.results(clone)) else { return Ok(()) };
+    let ty = ir.type_of(result);
+    let builder = &mut Builder::before(ir, clone);
+    let target = allocate_like(builder, source, ty).map_err(|error| builder.ir.blame(clone, error))?;
+    build::copy(builder, source, target);
+    let viewed = |&view: &Op| ir.defining_op(*ir.operands(view).first()?);
+    let allocation =
+        std::iter::successors(ir.defining_op(target), viewed).find(|&op| ir.kind(op) == OpKind::MemRefAlloc);
+    if let Some((allocation, bytes)) = allocation.zip(alignment) {
+        ir.set_attr(allocation, "alignment", ir.integer_attr(bytes, Type::I64));
+    }
+    ir.replace_op(clone, &[target]);
+    Ok(())
 }
 
 /// New memory of type `ty`, with the sizes of `source`.

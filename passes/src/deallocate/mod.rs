@@ -18,14 +18,19 @@ pub use ownership::{DeallocationOptions, insert_deallocations};
 pub use realloc::{ReallocOptions, expand_realloc};
 pub use simplify::simplify_deallocations;
 
+use crate::analysis::Callees;
 use crate::pipeline::{Anchor, OptionKind, OptionSpec, Options, PassInfo};
 
 /// Frees every buffer that `root` allocates, with ops of the memref dialect. Only copies of returned buffers are
 /// left as `bufferization.clone`.
 pub fn deallocation_pipeline(ir: &mut Ir, root: Op, options: DeallocationOptions) -> Result<()> {
+    run_pipeline(ir, root, &Callees::new(ir), options)
+}
+
+fn run_pipeline(ir: &mut Ir, root: Op, callees: &Callees, options: DeallocationOptions) -> Result<()> {
     expand_realloc(ir, root, ReallocOptions { emit_deallocs: false })?;
     prune::prune(ir, root);
-    insert_deallocations(ir, root, options)?;
+    ownership::insert(ir, root, callees, options)?;
     // What ownership emits is already as simple as `simplify_deallocations` could make it.
     lower_deallocations(ir, root)?;
     prune::remove_unused_constants(ir, root);
@@ -54,7 +59,7 @@ pub static OWNERSHIP_BASED_DEALLOCATION: PassInfo = PassInfo {
     summary: "Add a bufferization.dealloc for every allocation",
     anchor: Anchor::Any,
     options: DEALLOCATION_OPTIONS,
-    run: |ir, op, options| insert_deallocations(ir, op, options.into()),
+    run: |ir, op, options| ownership::insert(ir, op, options.callees(ir), options.into()),
 };
 
 pub static DEALLOCATION_SIMPLIFICATION: PassInfo = PassInfo {
@@ -62,8 +67,8 @@ pub static DEALLOCATION_SIMPLIFICATION: PassInfo = PassInfo {
     summary: "Settle the alias checks of bufferization.dealloc that need no run",
     anchor: Anchor::Any,
     options: &[],
-    run: |ir, op, _| {
-        simplify_deallocations(ir, op);
+    run: |ir, op, options| {
+        simplify::simplify_all(ir, op, options.callees(ir));
         Ok(())
     },
 };
@@ -81,7 +86,7 @@ pub static DEALLOCATION_PIPELINE: PassInfo = PassInfo {
     summary: "Add a memref.dealloc for every allocation",
     anchor: Anchor::Any,
     options: DEALLOCATION_OPTIONS,
-    run: |ir, op, options| deallocation_pipeline(ir, op, options.into()),
+    run: |ir, op, options| run_pipeline(ir, op, options.callees(ir), options.into()),
 };
 
 pub static BUFFERIZATION_TO_MEMREF: PassInfo = PassInfo {
@@ -89,7 +94,7 @@ pub static BUFFERIZATION_TO_MEMREF: PassInfo = PassInfo {
     summary: "Turn bufferization.clone and bufferization.dealloc into memref ops",
     anchor: Anchor::Any,
     options: &[],
-    run: |ir, op, _| convert_bufferization_to_memref(ir, op),
+    run: |ir, op, options| clone::convert(ir, op, options.callees(ir)),
 };
 
 impl From<&Options> for DeallocationOptions {

@@ -7,13 +7,17 @@ use shakedown_core::tables::{IdMap, InRuns};
 use shakedown_core::{Builder, Ir, Op, OpKind, Traits, Value};
 
 use super::build::{self, Condition};
-use crate::analysis::{DisjointSets, Numbering, Origin, ViewFlow};
+use crate::analysis::{Callees, DisjointSets, Escapes, Fate, Function, Numbering, Origin, ViewFlow};
 
 /// Up to this many distinct memrefs of one class in one op are also told apart pair by pair.
 const MOST_COMPARED_IN_PAIRS: usize = 32;
 
 /// Rewrites each `bufferization.dealloc` in `root` so that it needs as few run-time alias checks as can be shown.
 pub fn simplify_deallocations(ir: &mut Ir, root: Op) {
+    simplify_all(ir, root, &Callees::new(ir));
+}
+
+pub(super) fn simplify_all(ir: &mut Ir, root: Op, callees: &Callees) {
     for scope in ir.walk(root) {
         if ir.is_erased(scope) || scope != root && !ir.has_trait(scope, Traits::ISOLATED) {
             continue;
@@ -21,7 +25,7 @@ pub fn simplify_deallocations(ir: &mut Ir, root: Op) {
         let mut deallocs = ir.walk_where(scope, |op| !ir.has_trait(op, Traits::ISOLATED));
         deallocs.retain(|&op| ir.kind(op) == OpKind::BufferizationDealloc);
         if !deallocs.is_empty() {
-            let aliasing = Aliasing::new(ir, scope);
+            let aliasing = Aliasing::new(ir, scope, callees);
             deallocs.into_iter().for_each(|dealloc| simplify(ir, &aliasing, dealloc));
         }
     }
@@ -42,17 +46,23 @@ struct Part {
 }
 
 impl Aliasing {
-    fn new(ir: &Ir, scope: Op) -> Self {
+    fn new(ir: &Ir, scope: Op, callees: &Callees) -> Self {
         let (flow, mut classes) = (ViewFlow::new(ir, scope), DisjointSets::default());
+        let numbering = Numbering::new(ir, scope);
+        let function = Function { ir, op: scope, flow: &flow, numbering: &numbering, callees };
+        let escapes = Escapes::new(function, flow.values(), |_| false);
         for value in flow.values() {
-            if matches!(flow.origin(value), Origin::Call | Origin::Unknown) {
+            // What has escaped may come back as any value from outside.
+            if matches!(flow.origin(value), Origin::Call | Origin::Unknown)
+                || escapes.reach(value).fate.intersects(Fate::ESCAPES)
+            {
                 classes.join(Some(value), None);
             }
             for &source in flow.sources(value) {
                 classes.join(Some(value), Some(source));
             }
         }
-        Self { flow, numbering: Numbering::new(ir, scope), classes }
+        Self { flow, numbering, classes }
     }
 
     /// New memory differs from other new memory, and from every value that was there before it.

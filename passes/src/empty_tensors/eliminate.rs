@@ -13,6 +13,7 @@ use shakedown_core::{Attr, Builder, Ir, Mixed, NewOp, Op, OpKind, Traits, Type, 
 
 use super::advance::Advance;
 use super::trace::{Start, Tracer};
+use crate::analysis::may_touch_unseen_memory;
 use crate::pipeline::{Anchor, PassInfo};
 
 pub static ELIMINATE_EMPTY_TENSORS: PassInfo = PassInfo {
@@ -174,7 +175,7 @@ fn memory_epochs(ir: &Ir, ops: &[Op]) -> Epochs {
         let has_memref = ir.operands(op).iter().any(|&operand| ir.is_memref(ir.type_of(operand)));
         let accesses = has_memref && !ir.has_trait(op, Traits::PURE) && !ir.has_attr(op, "restrict");
         let before = epoch;
-        epoch += usize::from(accesses || ir.has_trait(op, Traits::UNKNOWN_EFFECTS));
+        epoch += usize::from(accesses || may_touch_unseen_memory(ir, op));
         (op, before)
     };
     ops.iter().map(numbered).collect()

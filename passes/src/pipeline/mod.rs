@@ -71,6 +71,8 @@ impl Pass {
                 targets.iter().partition(|&&op| ir.kind(op) == OpKind::FuncFunc);
             targets = [functions, inside(others, OpKind::FuncFunc.name())].concat();
         }
+        // A copy, so that what the pass learns of this program is gone before the next.
+        let options = self.options.clone();
         for op in targets {
             if self.info.anchor == Anchor::Module && ir.kind(op) != OpKind::Module {
                 return Err(ir.refuse(
@@ -79,7 +81,7 @@ impl Pass {
                     format_args!("is no module, which {} runs on", self.info.name),
                 ));
             }
-            (self.info.run)(ir, op, &self.options).map_err(|error| error.or_at(ir.loc(op)))?;
+            (self.info.run)(ir, op, &options).map_err(|error| error.or_at(ir.loc(op)))?;
         }
         Ok(())
     }

@@ -1,8 +1,11 @@
 //! The options of a pass. A value is checked when it is set, so reading one cannot fail.
 
 use std::fmt;
+use std::sync::OnceLock;
 
-use shakedown_core::{Diagnostic, Result};
+use shakedown_core::{Diagnostic, Ir, Result};
+
+use crate::analysis::Callees;
 
 use super::flags::suggestion;
 use super::text::{split_outside_brackets, unwrap_value};
@@ -44,11 +47,18 @@ impl OptionSpec {
 pub struct Options {
     specs: &'static [OptionSpec],
     given: Vec<(&'static str, String)>,
+    /// Found once for each [`super::Pass::run`], which may visit many functions of one program.
+    callees: OnceLock<Callees>,
 }
 
 impl Options {
     pub fn new(specs: &'static [OptionSpec]) -> Self {
-        Self { specs, given: Vec::new() }
+        Self { specs, given: Vec::new(), callees: OnceLock::new() }
+    }
+
+    /// The summaries of the program that the pass runs on, from before it changed anything.
+    pub(crate) fn callees(&self, ir: &Ir) -> &Callees {
+        self.callees.get_or_init(|| Callees::new(ir))
     }
 
     /// Sets each option in `text`, which is like `a b=1 c={x,y}`.

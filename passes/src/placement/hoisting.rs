@@ -4,8 +4,8 @@
 
 use shakedown_core::{Block, Ir, Op, OpKind, Point, Traits};
 
-use super::reach::{Reach, for_each_function};
-use crate::analysis::{Junction, Timeline};
+use super::lifetimes::for_each_function;
+use crate::analysis::{Callees, Fate, Junction, Reach, Timeline};
 use crate::pipeline::{Anchor, PassInfo};
 
 pub static BUFFER_HOISTING: PassInfo = PassInfo {
@@ -13,8 +13,8 @@ pub static BUFFER_HOISTING: PassInfo = PassInfo {
     summary: "Move each allocation to a block that dominates all views of it",
     anchor: Anchor::Any,
     options: &[],
-    run: |ir, root, _| {
-        hoist_buffers(ir, root);
+    run: |ir, root, given| {
+        hoist_above_views(ir, root, given.callees(ir));
         Ok(())
     },
 };
@@ -24,15 +24,19 @@ pub static BUFFER_LOOP_HOISTING: PassInfo = PassInfo {
     summary: "Move allocations that last one iteration out of sequential loops",
     anchor: Anchor::Any,
     options: &[],
-    run: |ir, root, _| {
-        hoist_buffers_out_of_loops(ir, root);
+    run: |ir, root, given| {
+        hoist_above_loops(ir, root, given.callees(ir));
         Ok(())
     },
 };
 
 /// Moves each `memref.alloc` up until its block dominates all its views, but never out of a loop.
 pub fn hoist_buffers(ir: &mut Ir, root: Op) {
-    hoist(ir, root, &[OpKind::MemRefAlloc], |ir, buffer, block| {
+    hoist_above_views(ir, root, &Callees::new(ir));
+}
+
+fn hoist_above_views(ir: &mut Ir, root: Op, callees: &Callees) {
+    hoist(ir, root, callees, &[OpKind::MemRefAlloc], |ir, buffer, block| {
         let leaves = |&block: &Block| buffer.can_leave(block) && !buffer.stays_under(block);
         let facts = buffer.timeline.block(Some(block).filter(leaves)?);
         if let Some(higher) = facts.shortcut.map(|(far, _)| far).filter(leaves).or(facts.forerunner) {
@@ -46,10 +50,15 @@ pub fn hoist_buffers(ir: &mut Ir, root: Op) {
 
 /// Moves each `memref.alloc` and `memref.alloca` out of the sequential loops around it that it does not outlive.
 pub fn hoist_buffers_out_of_loops(ir: &mut Ir, root: Op) {
-    hoist(ir, root, &[OpKind::MemRefAlloc, OpKind::MemRefAlloca], |ir, buffer, block| {
+    hoist_above_loops(ir, root, &Callees::new(ir));
+}
+
+fn hoist_above_loops(ir: &mut Ir, root: Op, callees: &Callees) {
+    hoist(ir, root, callees, &[OpKind::MemRefAlloc, OpKind::MemRefAlloca], |ir, buffer, block| {
         let owner = ir.block_owner(block)?;
         let is_sequential_loop = Junction::describes(ir, owner) && ir.has_trait(owner, Traits::REPEATS);
-        let is_local = !buffer.reach.is_captured && !buffer.reach.is_returned && buffer.stays_under(block);
+        let is_local =
+            !buffer.reach.fate.intersects(Fate::ESCAPES | Fate::RETURNED) && buffer.stays_under(block);
         (is_sequential_loop && is_local && buffer.can_leave(block)).then_some(owner)
     });
 }
@@ -69,16 +78,25 @@ impl Buffer<'_> {
 
     /// Whether `block` dominates all its views and their uses.
     fn stays_under(&self, block: Block) -> bool {
-        self.reach.lies_in(&self.timeline.block(block).dominated)
+        self.reach.views.lies_in(&self.timeline.block(block).dominated)
     }
 }
 
 /// `step` gives the op before which an allocation in a block should stand instead, if any.
-fn hoist(ir: &mut Ir, root: Op, kinds: &[OpKind], step: fn(&Ir, &Buffer, Block) -> Option<Op>) {
-    for_each_function(ir, root, |ir, lifetimes| {
+fn hoist(
+    ir: &mut Ir,
+    root: Op,
+    callees: &Callees,
+    kinds: &[OpKind],
+    step: fn(&Ir, &Buffer, Block) -> Option<Op>,
+) {
+    for_each_function(ir, root, callees, |ir, lifetimes| {
         let timeline = &lifetimes.timeline;
-        let allocations: Vec<_> = kinds.iter().flat_map(|&kind| lifetimes.allocations(ir, kind)).collect();
-        for (allocation, reach) in allocations.into_iter().filter(|(_, reach)| !reach.is_freed) {
+        let allocations: Vec<_> =
+            kinds.iter().flat_map(|&kind| lifetimes.allocations(ir, |it| it == kind)).collect();
+        for (allocation, reach) in
+            allocations.into_iter().filter(|(_, reach)| !reach.fate.contains(Fate::FREED))
+        {
             let births = ir.operands(allocation).iter().map(|&size| timeline.numbering.birth(ir, size));
             let buffer = Buffer { timeline, reach, last_operand: births.max() };
             let higher = |&op: &Op| step(ir, &buffer, ir.parent_block(op)?);

@@ -1,10 +1,10 @@
 //! Passes that move allocations and deallocations, or put buffers on the stack.
 //!
-//! Each takes a function or a module of functions, and asks one summary, `Reach`, how far a buffer gets.
+//! Each takes a function or a module of functions, and asks the escape analysis how far a buffer gets.
 
 mod hoisting;
+mod lifetimes;
 mod liveness;
-mod reach;
 mod stack;
 
 pub use hoisting::{BUFFER_HOISTING, BUFFER_LOOP_HOISTING, hoist_buffers, hoist_buffers_out_of_loops};

@@ -1,16 +1,21 @@
 //! `promote-buffers-to-stack`: a small `memref.alloc` that is never freed, and stays in its scope, becomes a
 //! `memref.alloca`. A size that overflows or is not known counts as large.
+//!
+//! **Invariant:** each new `memref.alloca` runs at most once in its frame. A loop is an allocation scope, but lowered
+//! code gives stack back only at the end of a function, a kernel or a `memref.alloca_scope`.
 
 use shakedown_core::dialects::memref::has_identity_layout;
 use shakedown_core::types::element_count;
-use shakedown_core::{Builder, DYNAMIC, Ir, Op, OpKind, Shape, Traits, Type, TypeData};
+use shakedown_core::{Builder, DYNAMIC, Ir, Op, OpKind, Point, Shape, Traits, Type, TypeData};
 
-use super::reach::{Reach, for_each_function};
-use crate::analysis::{Junction, Timeline};
+use super::lifetimes::for_each_function;
+use crate::analysis::{Callees, Fate, Junction, Reach, Timeline};
 use crate::pipeline::{Anchor, OptionKind, OptionSpec, PassInfo};
 
 const DEFAULTS: StackOptions = StackOptions { max_bytes: 1024, max_dynamic_rank: 1 };
 const DEFAULT_INDEX_BITS: u64 = 64;
+/// A function's promoted buffers together take at most this many times the largest size: by default 1 MiB.
+const LARGEST_PER_FUNCTION: u64 = 1024;
 
 pub static PROMOTE_BUFFERS_TO_STACK: PassInfo = PassInfo {
     name: "promote-buffers-to-stack",
@@ -31,7 +36,7 @@ pub static PROMOTE_BUFFERS_TO_STACK: PassInfo = PassInfo {
     run: |ir, root, given| {
         let max_bytes = given.number("max-alloc-size-in-bytes");
         let max_dynamic_rank = given.number("max-rank-of-allocated-memref");
-        promote_buffers_to_stack(ir, root, &StackOptions { max_bytes, max_dynamic_rank });
+        promote(ir, root, given.callees(ir), &StackOptions { max_bytes, max_dynamic_rank });
         Ok(())
     },
 };
@@ -52,16 +57,30 @@ impl Default for StackOptions {
 
 /// Promotes the buffers of the function `root`, or of each function directly in it.
 pub fn promote_buffers_to_stack(ir: &mut Ir, root: Op, options: &StackOptions) {
+    promote(ir, root, &Callees::new(ir), options);
+}
+
+fn promote(ir: &mut Ir, root: Op, callees: &Callees, options: &StackOptions) {
     let index_bits = index_bits(ir, root);
-    for_each_function(ir, root, |ir, lifetimes| {
-        let mut promoted = Vec::new();
-        for (allocation, reach) in lifetimes.allocations(ir, OpKind::MemRefAlloc) {
-            let bits = size_in_bits(ir, allocation, index_bits, options);
-            if bits.is_some_and(|bits| bits <= options.max_bytes.saturating_mul(8))
-                && stays_in_scope(ir, &lifetimes.timeline, allocation, &reach)
+    for_each_function(ir, root, callees, |ir, lifetimes| {
+        // Recursion repeats a frame as a loop repeats an allocation.
+        if callees.is_recursive(lifetimes.function) {
+            return;
+        }
+        let (mut promoted, mut room) = (Vec::new(), options.max_bytes.saturating_mul(LARGEST_PER_FUNCTION));
+        for (allocation, reach) in lifetimes.allocations(ir, |kind| kind == OpKind::MemRefAlloc) {
+            let padding = ir.integer(allocation, "alignment").unwrap_or_default().unsigned_abs();
+            let bytes = size_in_bits(ir, allocation, index_bits, options).map(|bits| bits.div_ceil(8));
+            if let Some(bytes) = bytes.filter(|&bytes| bytes <= options.max_bytes)
+                && let Some(left) = room.checked_sub(bytes.saturating_add(padding))
+                && let Some(anchor) = place_in_frame(ir, &lifetimes.timeline, allocation, &reach)
             {
+                if anchor != allocation {
+                    ir.place(allocation, Point::Before(anchor));
+                }
                 ir.set_kind(allocation, OpKind::MemRefAlloca);
                 promoted.push(allocation);
+                room = left;
             }
         }
         if !promoted.is_empty() && lifetimes.timeline.ops.iter().any(|&op| ir.dialect(op) == "affine") {
@@ -96,14 +115,31 @@ fn fold_sizes(ir: &mut Ir, allocation: Op) {
     }
 }
 
-/// Whether a scope frees the stack buffer after its last use, with no other kind of loop in between.
-fn stays_in_scope(ir: &Ir, timeline: &Timeline, allocation: Op, reach: &Reach) -> bool {
-    let is_scope = |op| ir.has_trait(op, Traits::ALLOCATION_SCOPE);
-    let is_transparent =
-        |op| !is_scope(op) && Junction::describes(ir, op) && !ir.has_trait(op, Traits::REPEATS);
-    let scope = ir.ancestors(allocation).find(|&op| !is_transparent(op)).filter(|&op| is_scope(op));
-    !(reach.is_freed || reach.is_captured || reach.is_returned)
-        && scope.is_some_and(|scope| reach.lies_in(&timeline.inside(scope)))
+/// The op before which the buffer can be made once in a frame that outlasts it: `allocation` itself, or the outermost
+/// of the sequential loops around it, if it lasts one iteration and its sizes are known before.
+fn place_in_frame(ir: &Ir, timeline: &Timeline, allocation: Op, reach: &Reach) -> Option<Op> {
+    if reach.fate.intersects(Fate::FREED | Fate::ESCAPES | Fate::RETURNED) {
+        return None;
+    }
+    let (mut anchor, mut inner) = (allocation, allocation);
+    loop {
+        let (block, outer) = (ir.parent_block(inner)?, ir.parent_op(inner)?);
+        let is_frame = ir.has_trait(outer, Traits::FUNCTION)
+            || matches!(ir.kind(outer), OpKind::MemRefAllocaScope | OpKind::GpuLaunch);
+        let is_loop = ir.has_trait(outer, Traits::REPEATS) && !is_frame;
+        if timeline.block(block).may_repeat_in_region || !is_frame && !Junction::describes(ir, outer) {
+            return None;
+        }
+        let entry = *ir.blocks(ir.block_region(block)?).first()?;
+        if (is_frame || is_loop) && !reach.all().lies_in(&timeline.block(entry).dominated) {
+            return None;
+        }
+        if is_frame {
+            let is_known = |&size: &_| timeline.numbering.birth(ir, size) < timeline.number(anchor);
+            return ir.operands(allocation).iter().all(is_known).then_some(anchor);
+        }
+        (anchor, inner) = (if is_loop { outer } else { anchor }, outer);
+    }
 }
 
 fn size_in_bits(ir: &Ir, allocation: Op, index_bits: u64, options: &StackOptions) -> Option<u64> {

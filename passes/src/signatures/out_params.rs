@@ -5,11 +5,13 @@
 use shakedown_core::tables::IdSet;
 
 use shakedown_core::dialects::memref::has_identity_layout;
-use shakedown_core::{Attr, Block, Builder, Code, DYNAMIC, Ir, Name, NewOp, Op, OpKind, Owner, Result, Type};
+use shakedown_core::{
+    Attr, Block, Builder, Code, DYNAMIC, Ir, Name, NewOp, Op, OpKind, Owner, Result, Type, Value,
+};
 
 use super::edit::{cast, changeable_returns, dictionaries, retain_results, set_dictionaries};
 use super::shared_results::SharedResults;
-use crate::analysis::{CallSites, Timeline};
+use crate::analysis::{CallSites, Callees, Escapes, Fate, Function, Provenance, Timeline, ViewFlow};
 use crate::pipeline::{Anchor, OptionSpec, PassInfo};
 
 pub static BUFFER_RESULTS_TO_OUT_PARAMS: PassInfo = PassInfo {
@@ -53,11 +55,16 @@ pub struct OutParamOptions {
 /// If a result's layout is neither the identity nor fully dynamic, or a caller cannot know a result's sizes.
 pub fn buffer_results_to_out_params(ir: &mut Ir, module: Op, options: &OutParamOptions) -> Result<()> {
     let sites = CallSites::new(ir, module);
-    let shared = SharedResults::new(ir, &sites);
+    let callees = Callees::new(ir);
+    let facts = Facts {
+        shared: SharedResults::new(ir, &sites),
+        provenance: Provenance::new(ir, module, &callees),
+        callees,
+    };
     let mut changes = Vec::new();
     for function in sites.functions().filter(|&op| options.modify_public_functions || !ir.is_public(op)) {
         if let Some(returns) = changeable_returns(ir, &sites, function) {
-            let params = plan(ir, function, &returns, &shared, options)?;
+            let params = plan(ir, function, &returns, &facts, options)?;
             changes.extend((!params.is_empty()).then_some((function, returns, params)));
         }
     }
@@ -76,6 +83,13 @@ pub fn buffer_results_to_out_params(ir: &mut Ir, module: Op, options: &OutParamO
     Ok(())
 }
 
+/// What tells whether a new buffer can stand in for a result.
+struct Facts {
+    shared: SharedResults,
+    provenance: Provenance,
+    callees: Callees,
+}
+
 /// One result that becomes an argument.
 struct OutParam {
     /// Its position among the results.
@@ -92,10 +106,11 @@ fn plan(
     ir: &Ir,
     function: Op,
     returns: &[Op],
-    shared: &SharedResults,
+    facts: &Facts,
     options: &OutParamOptions,
 ) -> Result<Vec<OutParam>> {
     let timeline = Timeline::new(ir, function);
+    let escaped = escaped_values(ir, function, &timeline, &facts.callees);
     let mut taken = IdSet::default();
     let mut params = Vec::new();
     for (slot, &ty) in ir.signature(function).results.iter().enumerate() {
@@ -117,15 +132,28 @@ fn plan(
             |&exit: &Op| ir.defined_by(ir.operands(exit)[slot], OpKind::MemRefAlloc).filter(|_| may_hoist);
         let allocations: Vec<Option<Op>> = returns.iter().map(allocation).collect();
         let sizes = if is_static { Some(Vec::new()) } else { size_arguments(ir, function, &allocations) };
-        if shared.can_be_copied(function, slot) {
+        let given = || returns.iter().map(|&exit| ir.operands(exit)[slot]);
+        let is_replaceable = |value| facts.provenance.is_ordinary(value) && !escaped.contains(&value);
+        if facts.shared.can_be_copied(function, slot) && given().all(is_replaceable) {
             let mut hoisted = hoistable(ir, &timeline, returns, &allocations);
             hoisted.retain(|&allocation| taken.insert(allocation));
-            let alignment =
-                hoisted.iter().filter_map(|&allocation| ir.integer(allocation, "alignment")).max();
+            let alignment = given().filter_map(|value| facts.provenance.alignment(ir, value)).max();
             params.push(OutParam { slot, ty, sizes, hoisted, alignment });
         }
     }
     Ok(params)
+}
+
+/// The values of `function` that may show a buffer which is still in use, in some other way, after it returns.
+fn escaped_values(ir: &Ir, op: Op, timeline: &Timeline, callees: &Callees) -> IdSet<Value> {
+    if !ir.signature(op).results.iter().any(|&ty| ir.is_memref(ty)) {
+        return IdSet::default();
+    }
+    let flow = ViewFlow::new(ir, op);
+    let function = Function { ir, op, flow: &flow, numbering: &timeline.numbering, callees };
+    let escapes = Escapes::new(function, flow.values(), |_| false);
+    let lives_on = |&value: &Value| escapes.reach(value).fate.intersects(Fate::OUTLIVES | Fate::KEPT);
+    flow.downstream(flow.values().filter(lives_on), |_| true)
 }
 
 /// The allocations, of those that each return gives for one result, that never need the argument at the same time:

@@ -6,9 +6,11 @@
 use shakedown_core::tables::{IdMap, IdSet};
 
 use shakedown_core::ops::Effects;
-use shakedown_core::{Ir, Op, OpKind, Traits, Value};
+use shakedown_core::{Ir, Op, OpKind, Use, Value};
 
-use crate::analysis::{CallSites, DisjointSets, Origin, Timeline, ViewFlow};
+use crate::analysis::{
+    CallSites, DisjointSets, Origin, Timeline, ViewFlow, effects_on, may_touch_unseen_memory,
+};
 
 #[derive(Default)]
 pub struct SharedResults {
@@ -60,7 +62,12 @@ impl SharedResults {
             };
             shared.extend(ir.results(call).iter().filter(is_shared).map(|&result| (call, callee, result)));
         }
-        let classes = classes(ir, function, shared.iter().map(|&(call, _, result)| (call, result)));
+        let classes = classes(
+            ir,
+            function,
+            |op| defined_callee(op).is_some(),
+            shared.iter().map(|&(call, _, result)| (call, result)),
+        );
         let is_outside = |value| classes.leader(Some(value)) == classes.leader(None);
         let writes = |&op: &Op| match defined_callee(op) {
             Some(callee) => !self.read_only.contains(&callee),
@@ -82,18 +89,25 @@ impl SharedResults {
 }
 
 /// A shared result of a call, and all that the call is given, count as memory from outside.
-fn classes(ir: &Ir, function: Op, shared: impl Iterator<Item = (Op, Value)>) -> Classes {
+fn classes(
+    ir: &Ir,
+    function: Op,
+    has_body: impl Fn(Op) -> bool,
+    shared: impl Iterator<Item = (Op, Value)>,
+) -> Classes {
     let flow = ViewFlow::new(ir, function);
     let mut classes = Classes::default();
     for value in flow.values() {
-        let is_direct_call = ir.defined_by(value, OpKind::FuncCall).is_some();
-        let is_foreign = ir.defining_op(value).map_or(flow.origin(value) == Origin::Unknown, |op| {
-            matches!(ir.kind(op), OpKind::MemRefGetGlobal | OpKind::FuncCallIndirect)
-        });
-        if is_foreign {
+        let is_defined_call = ir.defining_op(value).is_some_and(&has_body);
+        let is_memref = ir.is_memref(ir.type_of(value));
+        if (is_memref || ir.defining_op(value).is_none())
+            && matches!(flow.origin(value), Origin::Unknown | Origin::Call)
+            && !is_defined_call
+            && !is_made_here(ir, value)
+        {
             classes.join(None, Some(value));
         }
-        for &source in flow.sources(value).iter().filter(|_| !is_direct_call) {
+        for &source in flow.sources(value).iter().filter(|_| !is_defined_call) {
             classes.join(Some(source), Some(value));
         }
     }
@@ -121,16 +135,18 @@ fn shared_slots(ir: &Ir, function: Op, classes: &Classes) -> Vec<bool> {
     is_shared
 }
 
-/// Whether `op` may write or free a memref that `matters`. A declared function is taken to only read.
+/// Whether `value` shows nothing but its sources or new memory, though no one source is known.
+fn is_made_here(ir: &Ir, value: Value) -> bool {
+    let kind = ir.defining_op(value).map(|op| ir.kind(op));
+    matches!(kind, Some(OpKind::MemRefRealloc | OpKind::BufferizationToBuffer | OpKind::UbPoison))
+}
+
+/// Whether `op` may write or free a memref that `matters`.
 fn may_write(ir: &Ir, op: Op, matters: impl Fn(Value) -> bool) -> bool {
-    let any_matters =
-        |values: &[Value]| values.iter().any(|&value| ir.is_memref(ir.type_of(value)) && matters(value));
-    match ir.kind(op) {
-        OpKind::FuncCall => false,
-        OpKind::FuncCallIndirect => true,
-        _ if ir.has_trait(op, Traits::UNKNOWN_EFFECTS) => any_matters(ir.operands(op)),
-        _ => ir.operand_groups(op).any(|(group, range)| {
-            group.effects.intersects(Effects::WRITE | Effects::FREE) && any_matters(&ir.operands(op)[range])
-        }),
-    }
+    let writes = |(index, &value): (usize, &Value)| {
+        ir.is_memref(ir.type_of(value))
+            && effects_on(ir, Use { op, index }).intersects(Effects::WRITE | Effects::FREE)
+            && matters(value)
+    };
+    may_touch_unseen_memory(ir, op) || ir.operands(op).iter().enumerate().any(writes)
 }

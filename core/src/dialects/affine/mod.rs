@@ -97,6 +97,7 @@ fn accesses() -> [OpDef; 5] {
             .element_of("result", "memref")
             .evaluate(eval::load),
         access(OpDef::new(OpKind::AffineStore).operand("value", ANY), Effects::WRITE)
+            .effects("value", Effects::STORED)
             .element_of("value", "memref")
             .evaluate_effect(eval::store),
         access(OpDef::new(OpKind::AffineVectorLoad).result("result", LANES), Effects::READ)

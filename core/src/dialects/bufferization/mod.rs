@@ -81,6 +81,7 @@ fn buffers() -> Vec<OpDef> {
             .operands("retained", MEMREF)
             .results("updatedConditions", I1)
             .effects("memrefs", Effects::FREE)
+            .effects("retained", Effects::INSPECTED)
             .syntax(syntax::parse_dealloc, syntax::print_dealloc)
             .verify(verify::dealloc)
             .evaluate_all(eval::dealloc),

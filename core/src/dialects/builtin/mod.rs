@@ -4,7 +4,7 @@ mod eval;
 
 use crate::ops::attr_rules::STRING;
 use crate::ops::type_rules::ANY;
-use crate::ops::{AttrRule, OpDef, RegionShape};
+use crate::ops::{AttrRule, Effects, OpDef, RegionShape};
 use crate::{Ir, Op, OpKind, Result, Traits, ensure};
 
 pub(super) fn records() -> Vec<OpDef> {
@@ -22,6 +22,7 @@ pub(super) fn records() -> Vec<OpDef> {
         OpDef::new(OpKind::UnrealizedConversionCast)
             .traits(Traits::PURE)
             .operands("inputs", ANY)
+            .effects("inputs", Effects::EXPOSED)
             .results("outputs", ANY)
             .format("($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict")
             .evaluate_all(eval::cast)

@@ -157,6 +157,7 @@ fn accesses() -> Vec<OpDef> {
             .verify(|ir, op| require_indices(ir, op, 0))
             .evaluate(eval::load),
         hinted(at_indices(OpDef::new(OpKind::MemRefStore).operand("value", ANY), Effects::WRITE))
+            .effects("value", Effects::STORED)
             .element_of("value", "memref")
             .format("$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
             .verify(|ir, op| require_indices(ir, op, 1))
@@ -192,10 +193,12 @@ fn queries() -> Vec<OpDef> {
     vec![
         shaped::dim(OpKind::MemRefDim, MEMREF),
         (pure(OpKind::MemRefRank).operand("memref", MEMREF).result("result", INDEX))
+            .effects("memref", Effects::INSPECTED)
             .evaluate(shaped::eval::rank)
             .result_name("rank")
             .format("$memref attr-dict `:` type($memref)"),
         extraction(OpKind::MemRefExtractAlignedPointerAsIndex, MEMREF)
+            .effects("source", Effects::EXPOSED)
             .result("aligned_pointer", INDEX)
             .evaluate(eval::aligned_pointer)
             .result_name("intptr"),

@@ -6,7 +6,7 @@ mod syntax;
 use crate::analysis::SymbolTables;
 use crate::ops::attr_rules::{ANY_ATTR, STRING, SYMBOL_REF};
 use crate::ops::type_rules::ANY;
-use crate::ops::{AttrRule, OpDef};
+use crate::ops::{AttrRule, Effects, OpDef};
 use crate::{Ir, Op, OpKind, Result, Traits, ensure};
 
 pub(super) fn records() -> Vec<OpDef> {
@@ -28,6 +28,7 @@ pub(super) fn records() -> Vec<OpDef> {
             .evaluate(eval::load),
         access(OpKind::MlProgramGlobalStore)
             .operand("value", ANY)
+            .effects("value", Effects::STORED)
             .format("$global `=` $value `:` type($value) attr-dict")
             .evaluate_effect(eval::store),
     ]

@@ -7,7 +7,7 @@ pub(super) mod reassociation;
 pub(super) mod slices;
 
 use crate::ops::type_rules::{INDEX, INTEGER_OR_INDEX};
-use crate::ops::{OpDef, TypeRule};
+use crate::ops::{Effects, OpDef, TypeRule};
 use crate::{Context, DYNAMIC, Ir, Op, OpKind, Result, Traits, Type, ensure};
 
 /// An op that gives its operand another type.
@@ -19,6 +19,7 @@ pub(super) fn conversion(kind: OpKind, rule: TypeRule) -> OpDef {
 
 pub(super) fn dim(kind: OpKind, source: TypeRule) -> OpDef {
     (OpDef::new(kind).traits(Traits::PURE).operand("source", source).operand("index", INDEX))
+        .effects("source", Effects::INSPECTED)
         .result("result", INDEX)
         .format("attr-dict $source `,` $index `:` type($source)")
         .evaluate(eval::dim)

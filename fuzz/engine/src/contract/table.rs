@@ -54,6 +54,7 @@ const OF_DEALLOCATION: &[Code] = &[
     CalleeMayFree,
     BufferEscapes,
     BufferOutlivesScope,
+    DeviceMemoryReturned,
     UnknownBranch,
     AmbiguousAddress,
     UnallocatableLayout,

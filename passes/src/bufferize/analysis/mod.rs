@@ -15,6 +15,7 @@ mod classes;
 mod coalesce;
 mod conflicts;
 mod control;
+mod exposed;
 mod frees;
 mod globals;
 mod graph;
@@ -23,6 +24,8 @@ mod loops;
 mod model;
 mod segments;
 mod summary;
+
+use std::cell::OnceCell;
 
 use cranelift_entity::SecondaryMap;
 use shakedown_core::tables::{IdMap, IdSet};
@@ -33,6 +36,7 @@ pub use summary::Summary;
 use super::scope::Scope;
 use super::timeline::{Step, Timeline};
 use super::units::Units;
+use crate::analysis::Callees;
 
 /// The decisions for one unit. Whatever is not listed works in place.
 #[derive(Default)]
@@ -98,6 +102,7 @@ pub struct Program<'a> {
     pub summaries: IdMap<Op, Summary>,
     /// Shared between units, so that a small one costs nothing in the size of the module.
     nodes: SecondaryMap<Value, graph::Node>,
+    callees: OnceCell<Callees>,
 }
 
 impl<'a> Program<'a> {
@@ -108,7 +113,13 @@ impl<'a> Program<'a> {
             timeline: Timeline::default(),
             summaries: IdMap::default(),
             nodes: SecondaryMap::new(),
+            callees: OnceCell::new(),
         }
+    }
+
+    /// What functions do with memrefs, which only a program that mixes them with tensors needs.
+    fn callees(&self, ir: &Ir) -> &Callees {
+        self.callees.get_or_init(|| Callees::new(ir))
     }
 
     /// Plans a group of units, whose callees outside the group are planned already.

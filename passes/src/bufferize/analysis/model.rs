@@ -5,7 +5,9 @@ use shakedown_core::tables::IdMap;
 use shakedown_core::{Block, Code, Ir, Op, OpKind, Result, Slice, Traits, Use, Value};
 
 use super::Program;
+use super::exposed::Exposed;
 use super::graph::{Detail, Edge, EdgeData, GlobalStore, Graph, Node, NodeData, Part, Placement, Read, Task};
+use crate::analysis::End;
 use crate::bufferize::scope::{Role, is_tensor};
 use crate::bufferize::timeline::{Step, Time};
 
@@ -14,6 +16,7 @@ pub struct Model<'a> {
     pub program: &'a Program<'a>,
     pub unit: Op,
     pub graph: Graph,
+    pub exposed: Option<Exposed>,
     nodes: &'a mut SecondaryMap<Value, Node>,
     parts: IdMap<(Value, Slice), Part>,
     /// For each op that is being walked: its place in the tasks, and when the parallel region around it began.
@@ -34,6 +37,7 @@ pub fn build(
         program,
         unit,
         graph,
+        exposed: None,
         nodes,
         parts: IdMap::default(),
         open: Vec::new(),
@@ -86,7 +90,13 @@ impl<'a> Model<'a> {
     }
 
     pub fn edge(&mut self, at: Use, read: Read) -> Edge {
-        let source = self.node(self.ir.used_value(at));
+        let (source, waits) = (self.node(self.ir.used_value(at)), &self.program.scope.waits);
+        // A task with no such wait was given a copy, which nothing else writes.
+        for task in waits.tasks_around(self.ir, at) {
+            if let End::At(wait) = waits.end(self.ir, task) {
+                self.graph.indirect_reads.push((source, wait));
+            }
+        }
         self.graph.edges.push(EdgeData {
             at,
             source,
@@ -130,7 +140,8 @@ impl<'a> Model<'a> {
     fn enter(&mut self, op: Op) {
         self.open.push((self.graph.tasks.len(), self.parallel_from));
         self.graph.tasks.push(Task::Join { results: Vec::new(), slices: Vec::new() });
-        if self.ir.has_trait(op, Traits::PARALLEL) && self.program.scope.options.check_parallel_regions {
+        let may_overlap = self.ir.has_trait(op, Traits::PARALLEL) || self.ir.opaque(op).is_some();
+        if may_overlap && self.program.scope.options.check_parallel_regions {
             self.parallel_from = self.program.timeline.op(op).inside();
         }
     }
@@ -216,7 +227,7 @@ impl<'a> Model<'a> {
             {
                 None
             }
-            OpKind::FuncCallIndirect => None,
+            OpKind::FuncCallIndirect | OpKind::Opaque => None,
             _ => return,
         };
         self.graph.global_stores.push(GlobalStore { op, global });

@@ -3,14 +3,11 @@
 use shakedown_core::tables::IdSet;
 
 use shakedown_core::ops::Effects;
-use shakedown_core::{Code, Ir, Op, OpKind, Result, Traits, TypeData, Value};
+use shakedown_core::{Code, Ir, Op, OpKind, Result, Value};
 
 use super::calls::Calls;
-use crate::analysis::{Junction, Numbering, Origin, ViewFlow};
+use crate::analysis::{Junction, MANUAL, Numbering, Origin, ViewFlow};
 use crate::deallocate::addresses::is_shifted_view;
-
-/// Marks an allocation, and the op that frees it, as the program's own business.
-pub const MANUAL: &str = "bufferization.manual_deallocation";
 
 pub struct Buffers {
     pub function: Op,
@@ -23,11 +20,14 @@ pub struct Buffers {
     maybe_owned: IdSet<Value>,
     maybe_foreign: IdSet<Value>,
     maybe_shifted: IdSet<Value>,
+    /// Handles whose views are not all that leads to their buffers. They last as long as their scope.
+    pub hidden: IdSet<Value>,
 }
 
 impl Buffers {
-    /// Fails if the function frees buffers by itself, or has control flow that cannot be followed.
-    pub fn new(ir: &Ir, function: Op, calls: &Calls) -> Result<Self> {
+    /// Fails if the function frees buffers by itself, or has control flow that cannot be followed. The buffers in
+    /// `unowned` are seen to in some other way.
+    pub fn new(ir: &Ir, function: Op, calls: &Calls, unowned: &IdSet<Value>) -> Result<Self> {
         let flow = ViewFlow::new(ir, function);
         let (mut fresh, mut owned, mut foreign) = (IdSet::default(), Vec::new(), Vec::new());
         for value in flow.values() {
@@ -37,6 +37,7 @@ impl Buffers {
             };
             let (may_own, may_not) = match flow.origin(value) {
                 Origin::View | Origin::Choice | Origin::Received => continue,
+                _ if unowned.contains(&value) => (false, true),
                 Origin::Heap if ir.kind(op) != OpKind::GpuAlloc && !ir.has_attr(op, MANUAL) => (true, false),
                 // A tensor may be a view of a memref that the same call returns.
                 Origin::Call => (true, calls.gets_flags(op) || ir.is_tensor(ir.type_of(value))),
@@ -47,8 +48,8 @@ impl Buffers {
             fresh.extend((!may_not).then_some(value));
         }
         let maybe_foreign = flow.downstream(foreign, |value| !fresh.contains(&value));
-        let maybe_owned = flow.downstream(owned, |_| true);
-        let shifts = |op| calls.habits(ir, op).is_some_and(|habits| habits.shifts);
+        let maybe_owned = flow.downstream(owned, |value| !unowned.contains(&value));
+        let shifts = |op| calls.may_shift(op);
         let shifted = flow
             .values()
             .filter(|&value| is_shifted_view(ir, value) || ir.defining_op(value).is_some_and(shifts));
@@ -63,6 +64,7 @@ impl Buffers {
             maybe_owned,
             maybe_foreign,
             maybe_shifted,
+            hidden: IdSet::default(),
         };
         buffers.handles = buffers.flow.values().filter(|&value| buffers.is_handle(ir, value)).collect();
         buffers.flow.ops.iter().try_for_each(|&op| buffers.require_supported(ir, op))?;
@@ -102,7 +104,8 @@ impl Buffers {
         match self.flow.origin(value) {
             _ if !ir.is_memref(ir.type_of(value)) => false,
             Origin::Received => self.may_be_owned(value) && self.flow.base(value) == value,
-            origin => origin == Origin::Call || self.is_fresh(value),
+            Origin::Call => self.may_be_owned(value),
+            _ => self.is_fresh(value),
         }
     }
 
@@ -135,18 +138,4 @@ impl Buffers {
 /// Whether `op` frees a buffer that the program looks after itself.
 pub fn frees_manually(ir: &Ir, op: Op) -> bool {
     ir.kind(op) == OpKind::MemRefDealloc && ir.has_attr(op, MANUAL)
-}
-
-/// Whether the memory of the operands of `op` may be reached later in ways that no value shows: through an
-/// address, by an unknown op, or by work that is still under way. Such buffers live as long as their scope.
-pub fn lets_memory_escape(ir: &Ir, op: Op) -> bool {
-    let gives_token = || {
-        ir.results(op)
-            .iter()
-            .any(|&result| matches!(ir.type_data(ir.type_of(result)), TypeData::Dialect { .. }))
-    };
-    let is_call = matches!(ir.kind(op), OpKind::FuncCall | OpKind::FuncCallIndirect);
-    matches!(ir.kind(op), OpKind::MemRefExtractAlignedPointerAsIndex | OpKind::UnrealizedConversionCast)
-        || ir.has_trait(op, Traits::UNKNOWN_EFFECTS) && !is_call
-        || !Junction::describes(ir, op) && gives_token()
 }

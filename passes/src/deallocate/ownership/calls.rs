@@ -7,9 +7,7 @@ use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{Ir, Op, OpKind, Traits, Type};
 
 use super::DeallocationOptions;
-use super::hand_frees::FreedArguments;
-use super::keeping::Keeping;
-use crate::analysis::{CallSites, ViewFlow};
+use crate::analysis::CallSites;
 use crate::deallocate::addresses::is_shifted_view;
 
 #[derive(Default)]
@@ -18,19 +16,10 @@ pub struct Calls {
     referenced: IdSet<Op>,
     with_flags: IdSet<Op>,
     sharing: IdMap<Op, Sharing>,
-    habits: IdMap<Op, Habits>,
+    /// The functions that may return a buffer which their caller also knows by another address.
+    shifting: IdSet<Op>,
     /// The functions that some caller must make assumptions about: through recursion, or as a value.
     called_blindly: IdSet<Op>,
-    assumed: Habits,
-}
-
-/// What a function does with memrefs that its type does not show.
-#[derive(Default)]
-pub struct Habits {
-    /// Whether it may return a buffer that its caller also knows by another address.
-    pub shifts: bool,
-    pub keeping: Option<Keeping>,
-    pub frees: FreedArguments,
 }
 
 /// Which results of a function may show the same buffer of its own.
@@ -59,12 +48,6 @@ impl Calls {
         }
         let ops = ir.walk(root);
         let shifts = || ops.iter().flat_map(|&op| ir.results(op)).any(|&value| is_shifted_view(ir, value));
-        let stores = ops.iter().any(|&op| ViewFlow::stored_memref(ir, op).is_some());
-        calls.assumed = Habits {
-            shifts: false,
-            keeping: stores.then_some(Keeping::ANYTHING),
-            frees: FreedArguments::assumed(ir, &ops),
-        };
         // A caller could not tell which of its buffers a borrowed result shows, if that may be a shifted view.
         let gives_flags = options.private_function_dynamic_ownership && !shifts();
         let inner = ops.into_iter().filter(|&op| ir.kind(op) == OpKind::FuncFunc && op != root);
@@ -99,20 +82,15 @@ impl Calls {
         self.callees.get(&call).and_then(|callee| self.sharing.get(callee)).unwrap_or(&Sharing::Unknown)
     }
 
-    /// `None` unless `op` may call a function whose code is in sight. Others are taken to follow the rules.
-    pub fn habits(&self, ir: &Ir, op: Op) -> Option<&Habits> {
-        match ir.kind(op) {
-            OpKind::FuncCall => {
-                let callee = self.callees.get(&op).filter(|&&callee| ir.body(callee).is_some())?;
-                Some(self.habits.get(callee).unwrap_or(&self.assumed))
-            }
-            OpKind::FuncCallIndirect => Some(&self.assumed),
-            _ => None,
-        }
+    pub fn may_shift(&self, call: Op) -> bool {
+        self.callees.get(&call).is_some_and(|callee| self.shifting.contains(callee))
     }
 
-    pub fn note_habits(&mut self, function: Op, habits: Habits) {
-        self.habits.insert(function, habits);
+    /// Whether the caller must free each memref that `call` returns, and no two are one buffer.
+    pub fn gives_own_buffers(&self, ir: &Ir, call: Op) -> bool {
+        let is_single =
+            ir.results(call).iter().filter(|&&result| ir.is_memref(ir.type_of(result))).count() == 1;
+        !self.gets_flags(call) && (is_single || *self.sharing(call) == Sharing::Repeats(Vec::new()))
     }
 
     /// Whether some caller of `function` has only their addresses to tell which results share a buffer.
@@ -126,7 +104,8 @@ impl Calls {
     }
 
     /// Notes that the body of `function` is done, and brings its type into line with it.
-    pub fn finish(&mut self, ir: &mut Ir, function: Op, sharing: Sharing) {
+    pub fn finish(&mut self, ir: &mut Ir, function: Op, sharing: Sharing, shifts: bool) {
+        self.shifting.extend(shifts.then_some(function));
         self.sharing.insert(function, sharing);
         if !self.returns_flags(function) {
             return;

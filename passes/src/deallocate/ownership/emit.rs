@@ -2,9 +2,8 @@
 
 use shakedown_core::tables::IdMap;
 
-use shakedown_core::ir::{Slice, Values};
-use shakedown_core::types::MemRefType;
-use shakedown_core::{Builder, Code, Ir, Mixed, NewOp, Op, OpKind, Point, Result, Shape, Type, Use, Value};
+use shakedown_core::ir::Values;
+use shakedown_core::{Builder, Code, Ir, NewOp, Op, OpKind, Point, Result, Use, Value};
 
 use super::buffers::{Buffers, frees_manually};
 use super::calls::Calls;
@@ -222,34 +221,12 @@ impl Emitter<'_> {
         flagged.filter(|&(_, flag)| flag != Condition::FALSE)
     }
 
-    /// A memref that starts where the allocation of `handle` does, if its layout lets one be made.
     fn whole_buffer(&self, builder: &mut Builder, handle: Value) -> Result<Value> {
-        let (context, ty) = (builder.ir.context(), builder.ir.type_of(handle));
-        let Some(memref) = context.as_memref(ty).filter(|_| self.buffers.flow.origin(handle) != Origin::Heap)
-        else {
-            return Ok(handle);
-        };
-        let start =
-            context.memref_from(MemRefType { shape: Some(Shape::new()), layout: None, ..memref.clone() })?;
-        Ok(match context.rank(ty) {
-            None => {
-                let at_zero = Slice {
-                    offsets: [Mixed::Static(0)].into_iter().collect(),
-                    sizes: Default::default(),
-                    strides: Default::default(),
-                };
-                builder.value(
-                    NewOp::new(OpKind::MemRefReinterpretCast).operand(handle).slice(&context, &at_zero),
-                    start,
-                )
-            }
-            Some(rank) if context.strided_layout(ty).is_some() => {
-                let metadata = NewOp::new(OpKind::MemRefExtractStridedMetadata).operand(handle).result(start);
-                let metadata = builder.add(metadata.results(std::iter::repeat_n(Type::INDEX, 1 + 2 * rank)));
-                builder.ir.results(metadata)[0]
-            }
-            Some(_) => handle,
-        })
+        if self.buffers.flow.origin(handle) == Origin::Heap {
+            Ok(handle)
+        } else {
+            build::base_buffer(builder, handle)
+        }
     }
 
     /// Stops the program before it frees by hand a buffer that will be freed for it.
@@ -266,7 +243,7 @@ impl Emitter<'_> {
 }
 
 /// Gives `operand` a copy of its tensor, which then outlives the buffer that it was a view of.
-fn copy_dependent(builder: &mut Builder, operand: Use) -> Result<()> {
+pub fn copy_dependent(builder: &mut Builder, operand: Use) -> Result<()> {
     let value = builder.ir.used_value(operand);
     let ty = builder.ir.type_of(value);
     if !builder.ir.is_tensor(ty) || builder.ir.rank(ty).is_none() {

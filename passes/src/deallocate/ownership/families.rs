@@ -15,7 +15,7 @@ use shakedown_core::tables::IdMap;
 
 use shakedown_core::{Ir, Op, Owner, Value};
 
-use super::buffers::{Buffers, lets_memory_escape};
+use super::buffers::Buffers;
 use super::calls::{Calls, Sharing};
 use super::moves::Moves;
 use crate::analysis::{DisjointSets, Junction, Origin, ViewFlow};
@@ -75,12 +75,15 @@ impl<'a> Families<'a> {
             let mut owned =
                 ir.operands(op).iter().filter(|&&value| self.buffers.may_be_owned(value)).peekable();
             if owned.peek().is_some() {
-                let number = if lets_memory_escape(ir, op) { usize::MAX } else { numbering.op(op).start };
+                let number = numbering.op(op).start;
                 for &value in owned {
                     let last = self.last_uses.entry(self.of(value)).or_default();
                     *last = number.max(*last);
                 }
             }
+        }
+        for &handle in &self.buffers.hidden {
+            self.last_uses.insert(self.of(handle), usize::MAX);
         }
     }
 }

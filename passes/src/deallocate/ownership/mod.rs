@@ -8,8 +8,8 @@
 //! For each function, all is decided before anything changes, in nearly linear time:
 //! [`buffers`] finds the handles, [`moves`] those that a loop or branch can take over, [`families`] who may borrow
 //! from whom, [`exits`] where each handle ends, [`transfers`] who inherits from it, and [`flags`] which flags are
-//! constant. [`emit`] then writes the code. [`calls`] keeps the rules between functions, [`keeping`]
-//! those of memrefs in memory, and [`hand_frees`] those of callees that free.
+//! constant. [`emit`] then writes the code. [`calls`] keeps the rules between functions, and
+//! [`outlasting`] sees to the buffers that more than views lead to.
 
 mod buffers;
 mod calls;
@@ -17,20 +17,22 @@ mod emit;
 mod exits;
 mod families;
 mod flags;
-mod hand_frees;
-mod keeping;
+mod keep_list;
 mod moves;
+mod outlasting;
 mod poison;
 mod transfers;
 
-use shakedown_core::{Ir, Op, Result};
+use shakedown_core::tables::IdSet;
+use shakedown_core::{Attr, Builder, Ir, Op, OpKind, Result, Traits, Use};
 
+use super::clone::keep_kind_of_memory;
 use super::prune::remove_dead_blocks;
+use crate::analysis::{Callees, MANUAL, Origin};
 use buffers::Buffers;
-use calls::{Calls, Habits, Sharing};
+use calls::{Calls, Sharing};
 use families::Families;
-use hand_frees::FreedArguments;
-use keeping::Keeping;
+use outlasting::Outlasting;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DeallocationOptions {
@@ -41,6 +43,11 @@ pub struct DeallocationOptions {
 
 /// Adds `bufferization.dealloc`s so that each function in `root` frees the buffers that it does not return.
 pub fn insert_deallocations(ir: &mut Ir, root: Op, options: DeallocationOptions) -> Result<()> {
+    insert(ir, root, &Callees::new(ir), options)
+}
+
+pub(super) fn insert(ir: &mut Ir, root: Op, callees: &Callees, options: DeallocationOptions) -> Result<()> {
+    let given_clones: IdSet<Op> = ir.find_all(root, OpKind::BufferizationClone).into_iter().collect();
     let (mut calls, callees_first) = Calls::new(ir, root, options);
     for function in callees_first {
         if ir.is_erased(function) {
@@ -48,20 +55,37 @@ pub fn insert_deallocations(ir: &mut Ir, root: Op, options: DeallocationOptions)
         }
         remove_dead_blocks(ir, function);
         poison::replace_returned(ir, function)?;
-        while !try_function(ir, function, &mut calls)? {}
+        while !try_function(ir, function, &mut calls, callees)? {}
     }
-    Ok(())
+    let mut clones = ir.find_all(root, OpKind::BufferizationClone);
+    clones.retain(|clone| !given_clones.contains(clone));
+    keep_kind_of_memory(ir, root, callees, &clones)
 }
 
 /// Returns false if it has only copied some results, after which the function must be planned again.
-fn try_function(ir: &mut Ir, function: Op, calls: &mut Calls) -> Result<bool> {
-    let buffers = Buffers::new(ir, function, calls)?;
-    let keeping = Keeping::of(ir, &buffers, calls)?;
-    let frees = FreedArguments::of(ir, &buffers, calls)?;
+fn try_function(ir: &mut Ir, function: Op, calls: &mut Calls, callees: &Callees) -> Result<bool> {
+    let mut buffers = Buffers::new(ir, function, calls, &IdSet::default())?;
     if buffers.is_empty(ir) {
-        calls.note_habits(function, Habits::default());
         return Ok(true);
     }
+    let outlasting = Outlasting::find(ir, &buffers, calls, callees)?;
+    if !outlasting.dangling.is_empty() {
+        let is_result =
+            |at: &Use| ir.kind(at.op) == OpKind::FuncReturn && ir.is_memref(ir.type_of(ir.used_value(*at)));
+        let (results, others): (Vec<Use>, Vec<Use>) = outlasting.dangling.into_iter().partition(is_result);
+        emit::copy_results(ir, &results);
+        for at in others {
+            let exit =
+                ir.parent_op(at.op).filter(|&op| ir.has_trait(op, Traits::TERMINATOR)).unwrap_or(at.op);
+            emit::copy_dependent(&mut Builder::before(ir, exit), at)?;
+        }
+        return Ok(false);
+    }
+    let unowned = outlasting.unowned();
+    if !unowned.is_empty() {
+        buffers = Buffers::new(ir, function, calls, &unowned)?;
+    }
+    buffers.hidden = outlasting.hidden;
     let moves = moves::find(ir, &buffers);
     let families = Families::new(ir, &buffers, calls, &moves);
     let exits = exits::find(ir, &buffers, &families, moves);
@@ -74,7 +98,15 @@ fn try_function(ir: &mut Ir, function: Op, calls: &mut Calls) -> Result<bool> {
         return Ok(false);
     }
     emit::emit(ir, &buffers, calls, transfers)?;
-    calls.note_habits(function, Habits { shifts, keeping, frees });
-    calls.finish(ir, function, sharing);
+    keep_list::free_at_region_ends(ir, &outlasting.listed)?;
+    for &buffer in &outlasting.given_away {
+        let Some(op) = ir.defining_op(buffer) else { continue };
+        ir.remarks
+            .push(ir.error(op, "gives a buffer that is not freed, since its address may leave the function"));
+        if buffers.flow.origin(buffer) == Origin::Heap {
+            ir.set_attr(op, MANUAL, Attr::UNIT);
+        }
+    }
+    calls.finish(ir, function, sharing, shifts);
     Ok(true)
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use shakedown_core::{Block, Ir, Op, OpKind, Use, Value};
 
-use super::buffers::{Buffers, lets_memory_escape};
+use super::buffers::Buffers;
 
 /// Each arm of a conditional must free what moves in. Bounding the moves by the results keeps that code linear.
 const MOVES_PER_RESULT: usize = 4;
@@ -80,7 +80,7 @@ impl Finder<'_> {
         let (ir, numbering) = (self.ir, &self.buffers.numbering);
         let home = ir.defining_block(handle)?;
         let span = numbering.block(home);
-        if usages.iter().any(|usage| !span.contains(&usage.number) || lets_memory_escape(ir, usage.op)) {
+        if self.buffers.hidden.contains(&handle) || usages.iter().any(|usage| !span.contains(&usage.number)) {
             return None;
         }
         let (mut holders, mut pending) = (SmallVec::new(), vec![(home, usages)]);

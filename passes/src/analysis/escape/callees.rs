@@ -1,0 +1,211 @@
+//! What each function that is called may do with the buffers that it is given and that it returns.
+//!
+//! Callees are summarized before their callers. The calls within a cycle share one summary, which grows until it
+//! covers every argument of every member; a [`Fate`] has few bits, so that takes few rounds.
+
+use indexmap::IndexSet;
+use shakedown_core::analysis::{SymbolTables, components};
+use shakedown_core::tables::{IdMap, IdSet, InRuns};
+use shakedown_core::{Ir, Op, OpKind, Traits, Value};
+
+use super::rules::can_lead;
+use super::{Escapes, Fate, Function, Link, Node};
+use crate::analysis::{Numbering, Origin, ViewFlow};
+
+/// The summaries of a whole program. They stay true while passes keep its meaning and the positions of arguments.
+#[derive(Clone, Default)]
+pub struct Callees {
+    /// The symbol that each call or `memref.get_global` names.
+    symbols: IdMap<Op, Op>,
+    summaries: IdMap<Op, Summary>,
+    /// Covers each function whose address is taken.
+    indirect: Summary,
+    recursive: IdSet<Op>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(super) struct Summary {
+    /// For each argument, the fate of a buffer that it shows or points into, and that of one that it holds.
+    arguments: Vec<[Fate; 2]>,
+    /// The same for every argument beyond those.
+    rest: [Fate; 2],
+    /// What has happened to the buffers of its own that it returns.
+    pub results: Fate,
+    pub is_out_of_sight: bool,
+}
+
+/// The calling convention: a function whose code is elsewhere may write its arguments, and neither frees nor keeps them.
+static DECLARED: Summary = Summary {
+    arguments: Vec::new(),
+    rest: [Fate::WRITTEN; 2],
+    results: Fate::empty(),
+    is_out_of_sight: true,
+};
+
+impl Callees {
+    pub fn new(ir: &Ir) -> Self {
+        use OpKind::*;
+        let mut callees = Self { indirect: DECLARED.clone(), ..Self::default() };
+        if ![FuncCall, FuncCallIndirect, GpuLaunchFunc, MemRefGetGlobal]
+            .into_iter()
+            .any(|kind| ir.may_have(kind))
+        {
+            return callees;
+        }
+        let (functions, edges) = callees.call_graph(ir);
+        let called: IdSet<usize> = edges.iter().flatten().copied().collect();
+        for component in
+            components(&edges).into_iter().filter(|members| called.contains(&members[0]) || members[0] == 0)
+        {
+            let members: Vec<Op> = component.iter().filter_map(|&member| functions[member]).collect();
+            let has_indirect = component.contains(&0);
+            let is_cycle = component.len() > 1 || edges[component[0]].contains(&component[0]);
+            callees.recursive.extend(members.iter().filter(|_| is_cycle));
+            let targets = edges[0].iter().filter(|_| has_indirect).filter_map(|&target| functions[target]);
+            callees.summarize_group(ir, &members, targets.collect(), is_cycle);
+        }
+        callees
+    }
+
+    /// The function or global that `op` names.
+    pub fn symbol(&self, op: Op) -> Option<Op> {
+        self.symbols.get(&op).copied()
+    }
+
+    pub fn is_recursive(&self, function: Op) -> bool {
+        self.recursive.contains(&function)
+    }
+
+    /// What the function that `at` is an argument for may do with it; nothing if `at` is no operand of a call.
+    pub fn fate_of_argument(&self, ir: &Ir, at: shakedown_core::Use) -> Fate {
+        self.summary(ir, at.op).map_or(Fate::empty(), |summary| summary.argument(at.index, false))
+    }
+
+    /// `None` unless `op` is a call.
+    pub(super) fn summary(&self, ir: &Ir, op: Op) -> Option<&Summary> {
+        match ir.kind(op) {
+            OpKind::FuncCallIndirect => Some(&self.indirect),
+            OpKind::FuncCall | OpKind::GpuLaunchFunc => {
+                let known = self.symbol(op).and_then(|callee| self.summaries.get(&callee));
+                Some(known.unwrap_or(if takes_function(ir, op) { &self.indirect } else { &DECLARED }))
+            }
+            _ => None,
+        }
+    }
+
+    /// The functions with a body and whom each calls. Node 0, which is none of them, stands for an indirect callee.
+    fn call_graph(&mut self, ir: &Ir) -> (IndexSet<Option<Op>, InRuns>, Vec<Vec<usize>>) {
+        let ops = ir.walk(ir.root());
+        let is_defined = |&op: &Op| ir.has_trait(op, Traits::FUNCTION) && ir.body(op).is_some();
+        let defined = ops.iter().copied().filter(is_defined).map(Some);
+        let functions: IndexSet<_, InRuns> = std::iter::once(None).chain(defined).collect();
+        let (tables, mut edges) = (SymbolTables::default(), vec![Vec::new(); functions.len()]);
+        for &op in &ops {
+            let name = match ir.kind(op) {
+                OpKind::FuncCall | OpKind::FuncCallIndirect => "callee",
+                OpKind::GpuLaunchFunc => "kernel",
+                OpKind::MemRefGetGlobal => "name",
+                OpKind::FuncConstant | OpKind::Opaque => {
+                    let named =
+                        ir.symbol_refs(op).into_iter().filter_map(|name| tables.resolve(ir, op, name));
+                    edges[0].extend(named.filter_map(|function| functions.get_index_of(&Some(function))));
+                    continue;
+                }
+                _ => continue,
+            };
+            let symbol = tables.resolve_attr(ir, op, name);
+            self.symbols.extend(symbol.map(|symbol| (op, symbol)));
+            let callee = functions.get_index_of(&symbol).or(takes_function(ir, op).then_some(0));
+            let caller = ir.enclosing(op, Traits::FUNCTION).and_then(|op| functions.get_index_of(&Some(op)));
+            if let Some((caller, callee)) = caller.zip(callee) {
+                edges[caller].push(callee);
+            }
+        }
+        (functions, edges)
+    }
+
+    /// `targets` are the functions that an indirect call may reach, if such a call is among the group.
+    fn summarize_group(&mut self, ir: &Ir, members: &[Op], targets: Vec<Op>, is_cycle: bool) {
+        let mut assumed = Summary::default();
+        loop {
+            self.summaries.extend(members.iter().map(|&member| (member, assumed.clone())));
+            self.cover(&targets);
+            let found: Vec<Summary> = members.iter().map(|&member| self.summarize(ir, member)).collect();
+            let covering = found.iter().fold(assumed.clone(), Summary::covering);
+            self.summaries.extend(members.iter().copied().zip(found));
+            if !is_cycle || std::mem::replace(&mut assumed, covering) == assumed {
+                return self.cover(&targets);
+            }
+        }
+    }
+
+    fn cover(&mut self, targets: &[Op]) {
+        let summaries = targets.iter().filter_map(|target| self.summaries.get(target));
+        self.indirect = summaries.fold(self.indirect.clone(), Summary::covering);
+    }
+
+    fn summarize(&self, ir: &Ir, op: Op) -> Summary {
+        let arguments = ir.body(op).map_or(&[][..], |entry| ir.arguments(entry));
+        let has_memory = |ty| ir.is_memref(ty) || ir.is_tensor(ty);
+        let gives_memref = ir.signature(op).results.iter().any(|&ty| ir.is_memref(ty));
+        // Without such ops no caller has an address to pass.
+        let has_addresses =
+            [OpKind::MemRefExtractAlignedPointerAsIndex, OpKind::UnrealizedConversionCast, OpKind::Opaque]
+                .into_iter()
+                .any(|kind| ir.may_have(kind));
+        let nodes = |argument: Value| {
+            let ty = ir.type_of(argument);
+            let direct = if has_memory(ty) { Link::View } else { Link::Address };
+            let may_lead = has_addresses && can_lead(ir, ty);
+            [
+                (direct, has_memory(ty) || may_lead),
+                (Link::Holder, may_lead || ViewFlow::holds_memrefs(ir, argument)),
+            ]
+            .map(|(link, matters)| matters.then_some(Node::Value(argument, link)))
+        };
+        let seeds = || arguments.iter().flat_map(|&argument| nodes(argument)).flatten();
+        if seeds().next().is_none() && !gives_memref {
+            return Summary::default();
+        }
+        let (flow, numbering) = (ViewFlow::new(ir, op), Numbering::new(ir, op));
+        let is_own =
+            |&value: &Value| gives_memref && matches!(flow.origin(value), Origin::Heap | Origin::Call);
+        let own = || flow.values().filter(is_own).map(|value| Node::Value(value, Link::View));
+        let function = Function { ir, op, flow: &flow, numbering: &numbering, callees: self };
+        let escapes = Escapes::of_nodes(function, seeds().chain(own()), |_| false);
+        let fate = |node: Option<Node>| node.map_or(Fate::empty(), |node| escapes.of_node(node).fate);
+        let returned = own().map(|node| fate(Some(node))).filter(|fate| fate.contains(Fate::RETURNED));
+        let mut summary = Summary {
+            arguments: arguments.iter().map(|&argument| nodes(argument).map(fate)).collect(),
+            results: returned.collect::<Fate>() & Fate::ESCAPES.difference(Fate::DEFERRED),
+            ..Summary::default()
+        };
+        // The operands of a launch begin with its sizes, so their positions are not those of the arguments.
+        if ir.kind(op) == OpKind::GpuFunc {
+            summary = Summary::default().covering(&summary);
+        }
+        summary
+    }
+}
+
+impl Summary {
+    pub fn argument(&self, position: usize, is_holder: bool) -> Fate {
+        self.arguments.get(position).unwrap_or(&self.rest)[usize::from(is_holder)]
+    }
+
+    /// One summary for all arguments alike, which covers both.
+    fn covering(self, other: &Self) -> Self {
+        let all = || [&self, other].into_iter().flat_map(|it| it.arguments.iter().chain([&it.rest]));
+        Self {
+            arguments: Vec::new(),
+            rest: [0, 1].map(|link| all().map(|fates| fates[link]).collect()),
+            results: self.results | other.results,
+            is_out_of_sight: self.is_out_of_sight || other.is_out_of_sight,
+        }
+    }
+}
+
+/// A declared function that is given a function may pass its other arguments on to that.
+fn takes_function(ir: &Ir, call: Op) -> bool {
+    ir.operands(call).iter().any(|&operand| ir.as_function(ir.type_of(operand)).is_some())
+}

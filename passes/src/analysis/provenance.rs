@@ -1,0 +1,128 @@
+//! What kind of memory each memref may show, for the passes that put one buffer in place of another.
+//!
+//! Facts flow from allocations and globals through views, copies, calls and returns. The strictest start first, so
+//! each value is visited once for each fact.
+
+use shakedown_core::tables::IdMap;
+use shakedown_core::{Ir, Op, OpKind, Traits, Value};
+
+use super::{Callees, MANUAL, Origin, ViewFlow};
+
+pub struct Provenance {
+    alignments: IdMap<Node, Op>,
+    devices: IdMap<Node, Op>,
+    manual: IdMap<Node, Op>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Node {
+    Value(Value),
+    /// One result of a function.
+    Result(Op, usize),
+}
+
+impl Provenance {
+    /// Covers the functions in `root`.
+    pub fn new(ir: &Ir, root: Op, callees: &Callees) -> Self {
+        let ops = ir.walk(root);
+        let source = |op| if ir.kind(op) == OpKind::MemRefGetGlobal { callees.symbol(op) } else { Some(op) };
+        let starts = |is_wanted: &dyn Fn(Op) -> bool| -> Vec<(Node, Op)> {
+            let start = |&op: &Op| {
+                let buffer = *ir.results(op).first().filter(|&&result| ir.is_memref(ir.type_of(result)))?;
+                Some((Node::Value(buffer), source(op).filter(|&source| is_wanted(source))?))
+            };
+            ops.iter().filter_map(start).collect()
+        };
+        let mut aligned = starts(&|op| ir.kind(op) != OpKind::MemRefLoad && alignment(ir, op).is_some());
+        aligned.sort_by_key(|&(_, op)| std::cmp::Reverse(alignment(ir, op)));
+        let devices = starts(&|op| ir.kind(op) == OpKind::GpuAlloc);
+        let manual = starts(&|op| ir.has_attr(op, MANUAL));
+        let has_starts = [&aligned, &devices, &manual].iter().any(|starts| !starts.is_empty());
+        let edges = if has_starts { edges(ir, &ops, callees) } else { IdMap::default() };
+        let is_copy = |node| matches!(node, Node::Value(value) if ir.defined_by(value, OpKind::BufferizationClone).is_some());
+        Self {
+            alignments: spread(&edges, aligned, |_| true),
+            devices: spread(&edges, devices, |node| !is_copy(node)),
+            manual: spread(&edges, manual, |node| !is_copy(node)),
+        }
+    }
+
+    /// The strictest alignment that a buffer which `value` may show was given.
+    pub fn alignment(&self, ir: &Ir, value: Value) -> Option<i64> {
+        alignment(ir, *self.alignments.get(&Node::Value(value))?)
+    }
+
+    /// A `gpu.alloc` whose memory `value` may show.
+    pub fn device_allocation(&self, value: Value) -> Option<Op> {
+        self.devices.get(&Node::Value(value)).copied()
+    }
+
+    /// Whether a plain `memref.alloc` is the kind of memory that `value` shows, and is freed in the same way.
+    pub fn is_ordinary(&self, value: Value) -> bool {
+        self.device_allocation(value).is_none() && !self.manual.contains_key(&Node::Value(value))
+    }
+}
+
+fn alignment(ir: &Ir, op: Op) -> Option<i64> {
+    ir.integer(op, "alignment").filter(|&bytes| u64::try_from(bytes).is_ok_and(u64::is_power_of_two))
+}
+
+fn edges(ir: &Ir, ops: &[Op], callees: &Callees) -> IdMap<Node, Vec<Node>> {
+    let mut edges = IdMap::<Node, Vec<Node>>::default();
+    let mut add = |from, to| edges.entry(from).or_default().push(to);
+    let is_memref = |value| ir.is_memref(ir.type_of(value));
+    for &op in ops {
+        let memrefs = |values: &[Value]| -> Vec<(usize, Node)> {
+            let numbered = values.iter().enumerate().filter(|&(_, &value)| is_memref(value));
+            numbered.map(|(position, &value)| (position, Node::Value(value))).collect()
+        };
+        match (ir.kind(op), callees.symbol(op), ir.parent_op(op)) {
+            (OpKind::FuncCall, Some(callee), _) => {
+                let arguments = ir.body(callee).map_or(&[][..], |entry| ir.arguments(entry));
+                for ((_, operand), (_, argument)) in
+                    memrefs(ir.operands(op)).into_iter().zip(memrefs(arguments))
+                {
+                    add(operand, argument);
+                }
+                memrefs(ir.results(op))
+                    .into_iter()
+                    .for_each(|(slot, result)| add(Node::Result(callee, slot), result));
+            }
+            (OpKind::FuncReturn, _, Some(function)) => {
+                memrefs(ir.operands(op))
+                    .into_iter()
+                    .for_each(|(slot, it)| add(it, Node::Result(function, slot)));
+            }
+            (OpKind::BufferizationClone, ..) => {
+                add(Node::Value(ir.operands(op)[0]), Node::Value(ir.results(op)[0]))
+            }
+            _ if ir.has_trait(op, Traits::FUNCTION) => {
+                let flow = ViewFlow::new(ir, op);
+                for view in flow.values().filter(|&view| flow.origin(view) != Origin::Call) {
+                    flow.sources(view).iter().for_each(|&source| add(Node::Value(source), Node::Value(view)));
+                }
+            }
+            _ => {}
+        }
+    }
+    edges
+}
+
+/// Each node that a start reaches through nodes that `enters` accepts, with the op of the first such start.
+fn spread(
+    edges: &IdMap<Node, Vec<Node>>,
+    starts: Vec<(Node, Op)>,
+    enters: impl Fn(Node) -> bool,
+) -> IdMap<Node, Op> {
+    let mut found = IdMap::default();
+    for (start, op) in starts {
+        let mut pending = vec![start];
+        while let Some(node) = pending.pop() {
+            if let std::collections::hash_map::Entry::Vacant(entry) = found.entry(node) {
+                entry.insert(op);
+                pending.extend(edges.get(&node).into_iter().flatten().filter(|&&next| enters(next)));
+            }
+        }
+    }
+    found
+}

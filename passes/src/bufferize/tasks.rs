@@ -1,0 +1,36 @@
+//! An asynchronous op or an unknown region may read a tensor at any time until its wait. If that is not in its own
+//! block, no live range describes the time, so the task gets a copy that is made before it starts.
+
+use shakedown_core::tables::IdMap;
+use shakedown_core::{Builder, Ir, NewOp, OpKind, Use};
+
+use super::scope::{Scope, is_tensor};
+use crate::analysis::End;
+
+/// Returns whether anything changed.
+pub fn copy_tensors_of_open_tasks(ir: &mut Ir, scope: &Scope) -> bool {
+    let mut copies = IdMap::default();
+    for &op in scope.ops.iter().filter(|_| scope.waits.has_tasks()) {
+        for at in (0..if ir.is_erased(op) { 0 } else { ir.operands(op).len() }).map(|index| Use { op, index })
+        {
+            let tensor = ir.used_value(at);
+            // Nothing overwrites a constant, or a tensor that stays.
+            let may_change = is_tensor(ir, tensor)
+                && scope.converts_value(ir, tensor)
+                && ir.defined_by(tensor, OpKind::ArithConstant).is_none();
+            let is_open = |&task: &_| task != op && !matches!(scope.waits.end(ir, task), End::At(_));
+            let Some(task) =
+                scope.waits.tasks_around(ir, at).filter(|task| may_change && is_open(task)).last()
+            else {
+                continue;
+            };
+            let copy = *copies.entry((task, tensor)).or_insert_with(|| {
+                let ty = ir.type_of(tensor);
+                let copy = NewOp::new(OpKind::BufferizationAllocTensor).operands([tensor; 0]).operand(tensor);
+                Builder::before(ir, task).value(copy, ty)
+            });
+            ir.set_operand(op, at.index, copy);
+        }
+    }
+    !copies.is_empty()
+}

@@ -67,7 +67,7 @@ fn promote(ir: &mut Ir, root: Op, callees: &Callees, options: &StackOptions) {
         if callees.is_recursive(lifetimes.function) {
             return;
         }
-        let (mut promoted, mut room) = (Vec::new(), options.max_bytes.saturating_mul(LARGEST_PER_FUNCTION));
+        let (mut nested, mut room) = (Vec::new(), options.max_bytes.saturating_mul(LARGEST_PER_FUNCTION));
         for (allocation, reach) in lifetimes.allocations(ir, |kind| kind == OpKind::MemRefAlloc) {
             let padding = ir.integer(allocation, "alignment").unwrap_or_default().unsigned_abs();
             let bytes = size_in_bits(ir, allocation, index_bits, options).map(|bits| bits.div_ceil(8));
@@ -75,25 +75,24 @@ fn promote(ir: &mut Ir, root: Op, callees: &Callees, options: &StackOptions) {
                 && let Some(left) = room.checked_sub(bytes.saturating_add(padding))
                 && let Some(anchor) = place_in_frame(ir, &lifetimes.timeline, allocation, &reach)
             {
+                let is_outermost =
+                    ir.parent_op(allocation).is_some_and(|op| ir.has_trait(op, Traits::AFFINE_SCOPE));
+                nested.extend((!is_outermost).then_some(allocation));
                 if anchor != allocation {
                     ir.place(allocation, Point::Before(anchor));
                 }
                 ir.set_kind(allocation, OpKind::MemRefAlloca);
-                promoted.push(allocation);
                 room = left;
             }
         }
-        if !promoted.is_empty() && lifetimes.timeline.ops.iter().any(|&op| ir.dialect(op) == "affine") {
-            promoted.into_iter().for_each(|allocation| fold_sizes(ir, allocation));
+        if !nested.is_empty() && lifetimes.timeline.ops.iter().any(|&op| ir.dialect(op) == "affine") {
+            nested.into_iter().for_each(|allocation| fold_sizes(ir, allocation));
         }
     });
 }
 
 /// Inside a loop or branch, the `memref.dim` of a heap buffer is an affine symbol, and that of a stack buffer is not.
 fn fold_sizes(ir: &mut Ir, allocation: Op) {
-    if ir.parent_op(allocation).is_some_and(|parent| ir.has_trait(parent, Traits::AFFINE_SCOPE)) {
-        return;
-    }
     let mut views = ir.results(allocation).to_vec();
     let Some(ty) = views.first().map(|&buffer| ir.type_of(buffer)) else { return };
     while let Some(view) = views.pop() {

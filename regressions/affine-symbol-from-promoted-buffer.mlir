@@ -20,11 +20,11 @@ func.func @f(%any: memref<*xf32>, %out: memref<8x8xindex>) {
 // |   func.func @f(%arg0: memref<*xf32>, %arg1: memref<8x8xindex>) {
 // |     %c0 = arith.constant 0 : index
 // |     %rank = memref.rank %arg0 : memref<*xf32>
+// |     %alloca = memref.alloca() : memref<3xindex>
+// |     %alloca_0 = memref.alloca(%rank) : memref<?xindex>
 // |     affine.for %arg2 = 0 to 2 {
-// |       %alloca = memref.alloca() : memref<3xindex>
 // |       %cast = memref.cast %alloca : memref<3xindex> to memref<?xindex>
 // |       %c3 = arith.constant 3 : index
-// |       %alloca_0 = memref.alloca(%rank) : memref<?xindex>
 // |       affine.store %arg2, %arg1[symbol(%c3), symbol(%rank)] : memref<8x8xindex>
 // |     }
 // |     return

@@ -39,7 +39,6 @@ func.func @box() -> i32 {
   scf.execute_region {
   %a = memref.alloc() : memref<i32>
   memref.store %k, %a[] : memref<i32>
-  // expected-error@below {{'memref.store' op puts a buffer in memory that may outlast it; mark its allocation 'bufferization.manual_deallocation'}}
   memref.store %a, %box[] : memref<memref<i32>>
   scf.yield
   }
@@ -47,21 +46,97 @@ func.func @box() -> i32 {
   %v = memref.load %m[] : memref<i32>
   return %v : i32
 }
+
+// OUTPUT:
+// | module {
+// |   func.func @box() -> i32 {
+// |     %alloc = memref.alloc() : memref<64xmemref<?xmemref<i32>>>
+// |     %alloc_0 = memref.alloc() : memref<2xindex>
+// |     %c0 = arith.constant 0 : index
+// |     %c1 = arith.constant 1 : index
+// |     %alloc_1 = memref.alloc(%c1) : memref<?xmemref<i32>>
+// |     memref.store %alloc_1, %alloc[%c0] : memref<64xmemref<?xmemref<i32>>>
+// |     %c0_2 = arith.constant 0 : index
+// |     %c1_3 = arith.constant 1 : index
+// |     memref.store %c0, %alloc_0[%c0_2] : memref<2xindex>
+// |     memref.store %c0_2, %alloc_0[%c1_3] : memref<2xindex>
+// |     %c3_i32 = arith.constant 3 : i32
+// |     %alloca = memref.alloca() : memref<memref<i32>>
+// |     scf.execute_region {
+// |       %alloc_10 = memref.alloc() : memref<i32>
+// |       %base_buffer, %offset = memref.extract_strided_metadata %alloc_10 : memref<i32> -> memref<i32>, index
+// |       %c0_11 = arith.constant 0 : index
+// |       %5 = memref.load %alloc_0[%c0_11] : memref<2xindex>
+// |       %c1_12 = arith.constant 1 : index
+// |       %6 = memref.load %alloc_0[%c1_12] : memref<2xindex>
+// |       %c0_13 = arith.constant 0 : index
+// |       %c1_14 = arith.constant 1 : index
+// |       %7 = memref.load %alloc[%5] : memref<64xmemref<?xmemref<i32>>>
+// |       memref.store %base_buffer, %7[%6] : memref<?xmemref<i32>>
+// |       %8 = arith.addi %6, %c1_14 : index
+// |       memref.store %8, %alloc_0[%c1_14] : memref<2xindex>
+// |       %dim = memref.dim %7, %c0_13 : memref<?xmemref<i32>>
+// |       %9 = arith.cmpi eq, %8, %dim : index
+// |       scf.if %9 {
+// |         %10 = arith.addi %5, %c1_14 : index
+// |         %11 = arith.addi %dim, %dim : index
+// |         %alloc_15 = memref.alloc(%11) : memref<?xmemref<i32>>
+// |         memref.store %alloc_15, %alloc[%10] : memref<64xmemref<?xmemref<i32>>>
+// |         %c0_16 = arith.constant 0 : index
+// |         %c1_17 = arith.constant 1 : index
+// |         memref.store %10, %alloc_0[%c0_16] : memref<2xindex>
+// |         memref.store %c0_16, %alloc_0[%c1_17] : memref<2xindex>
+// |       }
+// |       memref.store %c3_i32, %alloc_10[] : memref<i32>
+// |       memref.store %alloc_10, %alloca[] : memref<memref<i32>>
+// |       scf.yield
+// |     }
+// |     %0 = memref.load %alloca[] : memref<memref<i32>>
+// |     %1 = memref.load %0[] : memref<i32>
+// |     %c0_4 = arith.constant 0 : index
+// |     %2 = memref.load %alloc_0[%c0_4] : memref<2xindex>
+// |     %c1_5 = arith.constant 1 : index
+// |     %3 = memref.load %alloc_0[%c1_5] : memref<2xindex>
+// |     %c0_6 = arith.constant 0 : index
+// |     %c1_7 = arith.constant 1 : index
+// |     %4 = arith.addi %2, %c1_7 : index
+// |     %c0_8 = arith.constant 0 : index
+// |     %c1_9 = arith.constant 1 : index
+// |     scf.for %arg0 = %c0_8 to %4 step %c1_9 {
+// |       %5 = memref.load %alloc[%arg0] : memref<64xmemref<?xmemref<i32>>>
+// |       %dim = memref.dim %5, %c0_6 : memref<?xmemref<i32>>
+// |       %6 = arith.cmpi eq, %arg0, %2 : index
+// |       %7 = arith.select %6, %3, %dim : index
+// |       %c0_10 = arith.constant 0 : index
+// |       %c1_11 = arith.constant 1 : index
+// |       scf.for %arg1 = %c0_10 to %7 step %c1_11 {
+// |         %8 = memref.load %5[%arg1] : memref<?xmemref<i32>>
+// |         memref.dealloc %8 : memref<i32>
+// |       }
+// |       memref.dealloc %5 : memref<?xmemref<i32>>
+// |     }
+// |     memref.dealloc %alloc : memref<64xmemref<?xmemref<i32>>>
+// |     memref.dealloc %alloc_0 : memref<2xindex>
+// |     return %1 : i32
+// |   }
+// | }
 // -----
 // RUN: --buffer-deallocation-pipeline
 func.func @box() -> memref<memref<i32>> {
   %k = arith.constant 3 : i32
   %box = memref.alloc() : memref<memref<i32>>
+  // expected-note@below {{the buffer comes from here}}
   %a = memref.alloc() : memref<i32>
   memref.store %k, %a[] : memref<i32>
-  // expected-error@below {{'memref.store' op puts a buffer in memory that may outlast it; mark its allocation 'bufferization.manual_deallocation'}}
   memref.store %a, %box[] : memref<memref<i32>>
+  // expected-error@below {{'func.return' op puts a buffer in memory that may outlast it; mark its allocation 'bufferization.manual_deallocation'}}
   return %box : memref<memref<i32>>
 }
 // -----
 // RUN: --buffer-deallocation-pipeline
 func.func @box(%box: memref<memref<i32>>) {
   %k = arith.constant 3 : i32
+  // expected-note@below {{the buffer comes from here}}
   %a = memref.alloc() : memref<i32>
   memref.store %k, %a[] : memref<i32>
   // expected-error@below {{'memref.store' op puts a buffer in memory that may outlast it; mark its allocation 'bufferization.manual_deallocation'}}

@@ -48,7 +48,7 @@ func.func @user(%flag: i1, %a: i32, %b: i32) -> (memref<3xi32>, memref<3xi32>, m
 // |   }
 // |   func.func @user(%arg0: i1, %arg1: i32, %arg2: i32) -> (memref<3xi32>, memref<3xi32>, memref<3xi32>) {
 // |     %alloc = memref.alloc() {alignment = 32 : i64} : memref<3xi32>
-// |     %alloc_0 = memref.alloc() : memref<3xi32>
+// |     %alloc_0 = memref.alloc() {alignment = 32 : i64} : memref<3xi32>
 // |     call @twice(%arg1, %alloc, %alloc_0) : (i32, memref<3xi32>, memref<3xi32>) -> ()
 // |     %alloc_1 = memref.alloc() : memref<3xi32>
 // |     %alloc_2 = memref.alloc() : memref<3xi32>

@@ -8,6 +8,8 @@ use shakedown_core::{Ir, Op, OpKind, Traits, Value};
 
 use super::{Callees, MANUAL, Origin, ViewFlow};
 
+/// Each table gives the op that a fact comes from.
+#[derive(Clone)]
 pub struct Provenance {
     alignments: IdMap<Node, Op>,
     devices: IdMap<Node, Op>,
@@ -22,21 +24,29 @@ enum Node {
 }
 
 impl Provenance {
-    /// Covers the functions in `root`.
+    /// Covers the functions in `root`. What enters them is looked up in one analysis of the whole program.
     pub fn new(ir: &Ir, root: Op, callees: &Callees) -> Self {
         let ops = ir.walk(root);
         let source = |op| if ir.kind(op) == OpKind::MemRefGetGlobal { callees.symbol(op) } else { Some(op) };
-        let starts = |is_wanted: &dyn Fn(Op) -> bool| -> Vec<(Node, Op)> {
+        let whole = (root != ir.root()).then(|| callees.provenance(ir));
+        let starts = |table: fn(&Self) -> &IdMap<Node, Op>,
+                      is_wanted: &dyn Fn(Op) -> bool|
+         -> Vec<(Node, Op)> {
             let start = |&op: &Op| {
                 let buffer = *ir.results(op).first().filter(|&&result| ir.is_memref(ir.type_of(result)))?;
                 Some((Node::Value(buffer), source(op).filter(|&source| is_wanted(source))?))
             };
-            ops.iter().filter_map(start).collect()
+            let given = |&op: &Op| ir.body(op).map_or(ir.results(op), |entry| ir.arguments(entry));
+            let values =
+                ops.iter().filter(|_| whole.is_some()).flat_map(given).map(|&value| Node::Value(value));
+            let entering = values.filter_map(|node| Some((node, *table(whole?).get(&node)?)));
+            ops.iter().filter_map(start).chain(entering).collect()
         };
-        let mut aligned = starts(&|op| ir.kind(op) != OpKind::MemRefLoad && alignment(ir, op).is_some());
+        let is_aligned = |op| ir.kind(op) != OpKind::MemRefLoad && alignment(ir, op).is_some();
+        let mut aligned = starts(|it| &it.alignments, &is_aligned);
         aligned.sort_by_key(|&(_, op)| std::cmp::Reverse(alignment(ir, op)));
-        let devices = starts(&|op| ir.kind(op) == OpKind::GpuAlloc);
-        let manual = starts(&|op| ir.has_attr(op, MANUAL));
+        let devices = starts(|it| &it.devices, &|op| ir.kind(op) == OpKind::GpuAlloc);
+        let manual = starts(|it| &it.manual, &|op| ir.has_attr(op, MANUAL));
         let has_starts = [&aligned, &devices, &manual].iter().any(|starts| !starts.is_empty());
         let edges = if has_starts { edges(ir, &ops, callees) } else { IdMap::default() };
         let is_copy = |node| matches!(node, Node::Value(value) if ir.defined_by(value, OpKind::BufferizationClone).is_some());

@@ -1,5 +1,5 @@
-// RUN: --buffer-results-to-out-params
-// RUN: --buffer-results-to-out-params=hoist-static-allocs
+// RUN: --buffer-results-to-out-params --convert-bufferization-to-memref
+// RUN: --buffer-results-to-out-params=hoist-static-allocs --convert-bufferization-to-memref
 // RUN: --buffer-deallocation-pipeline --convert-bufferization-to-memref
 // RUN: --pass-pipeline=builtin.module(func.func(buffer-deallocation-pipeline,convert-bufferization-to-memref))
 memref.global "private" constant @table : !m = dense<1> {alignment = 4096}

@@ -3,14 +3,16 @@
 //! Callees are summarized before their callers. The calls within a cycle share one summary, which grows until it
 //! covers every argument of every member; a [`Fate`] has few bits, so that takes few rounds.
 
+use std::sync::OnceLock;
+
 use indexmap::IndexSet;
 use shakedown_core::analysis::{SymbolTables, components};
 use shakedown_core::tables::{IdMap, IdSet, InRuns};
-use shakedown_core::{Ir, Op, OpKind, Traits, Value};
+use shakedown_core::{Ir, Op, OpKind, Traits, Use, Value};
 
 use super::rules::can_lead;
 use super::{Escapes, Fate, Function, Link, Node};
-use crate::analysis::{Numbering, Origin, ViewFlow};
+use crate::analysis::{Numbering, Origin, Provenance, ViewFlow};
 
 /// The summaries of a whole program. They stay true while passes keep its meaning and the positions of arguments.
 #[derive(Clone, Default)]
@@ -21,6 +23,7 @@ pub struct Callees {
     /// Covers each function whose address is taken.
     indirect: Summary,
     recursive: IdSet<Op>,
+    provenance: OnceLock<Provenance>,
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -72,12 +75,17 @@ impl Callees {
         self.symbols.get(&op).copied()
     }
 
+    /// That of the whole program, found when it is first needed.
+    pub fn provenance(&self, ir: &Ir) -> &Provenance {
+        self.provenance.get_or_init(|| Provenance::new(ir, ir.root(), self))
+    }
+
     pub fn is_recursive(&self, function: Op) -> bool {
         self.recursive.contains(&function)
     }
 
     /// What the function that `at` is an argument for may do with it; nothing if `at` is no operand of a call.
-    pub fn fate_of_argument(&self, ir: &Ir, at: shakedown_core::Use) -> Fate {
+    pub fn fate_of_argument(&self, ir: &Ir, at: Use) -> Fate {
         self.summary(ir, at.op).map_or(Fate::empty(), |summary| summary.argument(at.index, false))
     }
 

@@ -40,6 +40,9 @@ impl Machine<'_> {
         if let Some(results) = self.call_libc(name, ir.signature(function), &arguments)? {
             return Ok(results);
         }
+        if let Some(result) = self.call_libm(name, ir.signature(function), &arguments) {
+            return Ok(Data::from_iter([result?]));
+        }
         let Some(host) = self.host.take() else {
             return Err(Stop::unsupported(format_args!("a call to @{name}, which has no body")));
         };

@@ -3,7 +3,7 @@
 //! An undefined operand makes the result undefined, so an evaluator sees only defined bits. An op that some value
 //! in that place would make trap, such as a division, traps.
 
-use super::{Datum, Evaluator, Machine, Number, Run, Stop, Trap};
+use super::{ArithFlags, Datum, Evaluator, Machine, Number, Run, Stop, Trap};
 use crate::{Op, OpKind, Type};
 
 /// The most operands that a scalar op has.
@@ -22,6 +22,7 @@ pub struct Scalars {
     pub result_number: usize,
     /// The predicate of a comparison, or the rounding mode of a truncation.
     pub mode: i64,
+    pub flags: ArithFlags,
 }
 
 /// The bits of the result; those beyond its width are dropped.
@@ -65,10 +66,29 @@ impl Scalars {
             return Ok(Datum::Undefined);
         }
         match hook(self) {
+            Ok(bits) if self.breaks_fast_math(bits) => Ok(Datum::Undefined),
             Ok(bits) => Ok(Datum::from_bits(self.result.wrap(bits))),
             Err(Fault::Poison) => Ok(Datum::Undefined),
             Err(Fault::Trap(reason)) => Err(Trap::InvalidOperand.because(reason)),
         }
+    }
+
+    /// Whether an operand or the `result` is a NaN or an infinity that the flags rule out.
+    fn breaks_fast_math(&self, result: u128) -> bool {
+        if !self.flags.intersects(ArithFlags::NO_NANS | ArithFlags::NO_INFINITIES) {
+            return false;
+        }
+        let is_ruled_out = |(number, bits): (Number, u128)| {
+            let value = if number.float.is_some() { number.to_f64(bits) } else { 0.0 };
+            // A finite number of a wider format may be infinite as an `f64`.
+            let is_infinite = value.is_infinite() && number.width <= u64::BITS;
+            value.is_nan() && self.flags.contains(ArithFlags::NO_NANS)
+                || is_infinite && self.flags.contains(ArithFlags::NO_INFINITIES)
+        };
+        let [first, second, third] = self.bits;
+        [(self.first, first), (self.last, second), (self.last, third), (self.result, result)]
+            .into_iter()
+            .any(is_ruled_out)
     }
 
     /// Only integer divisions and powers trap, and if any operands make them, zero or the least number does.
@@ -108,8 +128,15 @@ impl Machine<'_> {
             return Err(Stop::unsupported(format_args!("'{}' as a scalar operation", kind.name())));
         };
         let (first, result) = (Number::of(self.ir, from)?, Number::of(self.ir, to)?);
-        let mut scalars =
-            Scalars { bits: [0; MAX_OPERANDS], first, last: first, result, result_number: 0, mode };
+        let mut scalars = Scalars {
+            bits: [0; MAX_OPERANDS],
+            first,
+            last: first,
+            result,
+            result_number: 0,
+            mode,
+            flags: ArithFlags::empty(),
+        };
         scalars.apply(hook, operands.iter().copied())
     }
 
@@ -120,9 +147,17 @@ impl Machine<'_> {
         let (&first, &last) = operands.first().zip(operands.last()).ok_or_else(Stop::malformed)?;
         let (first, last) = (number(first)?, number(last)?);
         let mode = ir.integer(op, "predicate").or_else(|| ir.integer(op, "roundingmode")).unwrap_or(0);
+        let flags = ArithFlags::of(ir, op);
         for (result_number, &value) in ir.results(op).iter().enumerate() {
-            let mut scalars =
-                Scalars { bits: [0; MAX_OPERANDS], first, last, result: number(value)?, result_number, mode };
+            let mut scalars = Scalars {
+                bits: [0; MAX_OPERANDS],
+                first,
+                last,
+                result: number(value)?,
+                result_number,
+                mode,
+                flags,
+            };
             let datum = if ir.is_memref(ir.type_of(value)) {
                 return Err(Stop::unsupported(
                     "a cast of the elements of a memref, which has no stated meaning",

@@ -1,10 +1,75 @@
-//! Integer arithmetic that takes more than a line. Overflow and exactness flags are ignored: wrapping is one
-//! of the behaviours that they allow.
+//! Integer arithmetic that takes more than a line. A result that breaks the promise of a flag is poison.
 
-use crate::interpret::{Fault, ScalarResult, Scalars};
+use crate::interpret::{ArithFlags, Fault, ScalarResult, Scalars};
 
-pub(super) fn shift(x: &Scalars) -> Result<u32, Fault> {
+pub(super) fn add(x: &Scalars) -> ScalarResult {
+    let [left, right, _] = x.bits;
+    unless_wrapped(x, left.wrapping_add(right), || {
+        (x.signed(0).checked_add(x.signed(1)), left.checked_add(right))
+    })
+}
+
+pub(super) fn subtract(x: &Scalars) -> ScalarResult {
+    let [left, right, _] = x.bits;
+    unless_wrapped(x, left.wrapping_sub(right), || {
+        (x.signed(0).checked_sub(x.signed(1)), left.checked_sub(right))
+    })
+}
+
+pub(super) fn multiply(x: &Scalars) -> ScalarResult {
+    let [left, right, _] = x.bits;
+    unless_wrapped(x, left.wrapping_mul(right), || {
+        (x.signed(0).checked_mul(x.signed(1)), left.checked_mul(right))
+    })
+}
+
+pub(super) fn shift_left(x: &Scalars) -> ScalarResult {
+    let (signed, unsigned, distance) = (x.signed(0), x.bits[0], shift(x)?);
+    let exact = || {
+        let signed = Some(signed << distance).filter(|shifted| shifted >> distance == signed);
+        (signed, Some(unsigned << distance).filter(|shifted| shifted >> distance == unsigned))
+    };
+    unless_wrapped(x, unsigned << distance, exact)
+}
+
+pub(super) fn truncate(x: &Scalars) -> ScalarResult {
+    unless_wrapped(x, x.bits[0], || (Some(x.signed(0)), Some(x.bits[0])))
+}
+
+/// `exact` gives the true result of the operands read as signed and as unsigned, where 128 bits hold it.
+fn unless_wrapped(
+    x: &Scalars,
+    bits: u128,
+    exact: impl FnOnce() -> (Option<i128>, Option<u128>),
+) -> ScalarResult {
+    if x.flags.is_empty() {
+        return Ok(bits);
+    }
+    let (signed, unsigned) = exact();
+    let has_wrapped = x.flags.contains(ArithFlags::NO_SIGNED_WRAP) && signed != Some(x.result.signed(bits))
+        || x.flags.contains(ArithFlags::NO_UNSIGNED_WRAP) && unsigned != Some(x.result.wrap(bits));
+    if has_wrapped { Err(Fault::Poison) } else { Ok(bits) }
+}
+
+/// `lost` is what the op drops of its true result.
+fn require_exact(x: &Scalars, lost: u128) -> Result<(), Fault> {
+    if x.flags.contains(ArithFlags::EXACT) && lost != 0 { Err(Fault::Poison) } else { Ok(()) }
+}
+
+fn shift(x: &Scalars) -> Result<u32, Fault> {
     u32::try_from(x.bits[1]).ok().filter(|&distance| distance < x.first.width).ok_or(Fault::Poison)
+}
+
+/// The distance of a shift to the right.
+pub(super) fn right_shift(x: &Scalars) -> Result<u32, Fault> {
+    let distance = shift(x)?;
+    require_exact(x, x.bits[0] & !(u128::MAX << distance))?;
+    Ok(distance)
+}
+
+pub(super) fn divide_unsigned(x: &Scalars) -> ScalarResult {
+    require_exact(x, x.bits[0] % divisor(x)?)?;
+    Ok(x.bits[0] / x.bits[1])
 }
 
 pub(super) fn divisor(x: &Scalars) -> ScalarResult {
@@ -13,19 +78,26 @@ pub(super) fn divisor(x: &Scalars) -> ScalarResult {
 
 /// Rounds towards the infinity with the sign `direction`, or else towards zero.
 pub(super) fn divide_signed(x: &Scalars, direction: Option<i128>) -> ScalarResult {
-    divisor(x)?;
-    let (left, right) = (x.signed(0), x.signed(1));
-    if x.bits[0] == x.first.sign_bit() && right == -1 {
-        return Err(Fault::Trap("a signed division overflows"));
-    }
+    let (left, right) = signed_division(x)?;
+    require_exact(x, (left % right).cast_unsigned())?;
     let sign_of_fraction = (left % right).signum() * right.signum();
     let step = direction.filter(|&direction| direction == sign_of_fraction).unwrap_or(0);
     Ok((left / right + step).cast_unsigned())
 }
 
+/// It traps where the division does, as the `srem` of LLVM that it is lowered to.
 pub(super) fn remainder_signed(x: &Scalars) -> ScalarResult {
+    let (left, right) = signed_division(x)?;
+    Ok((left % right).cast_unsigned())
+}
+
+/// The operands of a signed division, if it is defined.
+fn signed_division(x: &Scalars) -> Result<(i128, i128), Fault> {
     divisor(x)?;
-    Ok(x.signed(0).wrapping_rem(x.signed(1)).cast_unsigned())
+    if x.bits[0] == x.first.sign_bit() && x.signed(1) == -1 {
+        return Err(Fault::Trap("a signed division overflows"));
+    }
+    Ok((x.signed(0), x.signed(1)))
 }
 
 pub(super) fn add_extended(x: &Scalars) -> ScalarResult {

@@ -69,13 +69,13 @@ pub(super) fn records() -> Vec<OpDef> {
     vec![
         constant(),
         select(),
-        wrapping(ArithAddi, |x| Ok(x.bits[0].wrapping_add(x.bits[1]))),
-        wrapping(ArithSubi, |x| Ok(x.bits[0].wrapping_sub(x.bits[1]))),
-        wrapping(ArithMuli, |x| Ok(x.bits[0].wrapping_mul(x.bits[1]))),
-        wrapping(ArithShli, |x| Ok(x.bits[0] << integer::shift(x)?)),
-        exact(ArithShrui, |x| Ok(x.bits[0] >> integer::shift(x)?)),
-        exact(ArithShrsi, |x| Ok((x.signed(0) >> integer::shift(x)?).cast_unsigned())),
-        exact(ArithDivui, |x| Ok(x.bits[0] / integer::divisor(x)?)),
+        wrapping(ArithAddi, integer::add),
+        wrapping(ArithSubi, integer::subtract),
+        wrapping(ArithMuli, integer::multiply),
+        wrapping(ArithShli, integer::shift_left),
+        exact(ArithShrui, |x| Ok(x.bits[0] >> integer::right_shift(x)?)),
+        exact(ArithShrsi, |x| Ok((x.signed(0) >> integer::right_shift(x)?).cast_unsigned())),
+        exact(ArithDivui, integer::divide_unsigned),
         exact(ArithDivsi, |x| integer::divide_signed(x, None)),
         integer_binary(ArithCeildivui, |x| Ok(x.bits[0].div_ceil(integer::divisor(x)?))),
         integer_binary(ArithCeildivsi, |x| integer::divide_signed(x, Some(1))),
@@ -108,7 +108,7 @@ pub(super) fn records() -> Vec<OpDef> {
             .format("$predicate `,` $lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)"),
         cast(ArithExtui, FIXED_WIDTH_LIKE, FIXED_WIDTH_LIKE, widens, |x| Ok(x.bits[0])),
         cast(ArithExtsi, FIXED_WIDTH_LIKE, FIXED_WIDTH_LIKE, widens, |x| Ok(x.signed(0).cast_unsigned())),
-        with_overflow(cast(ArithTrunci, FIXED_WIDTH_LIKE, FIXED_WIDTH_LIKE, narrows, |x| Ok(x.bits[0])))
+        with_overflow(cast(ArithTrunci, FIXED_WIDTH_LIKE, FIXED_WIDTH_LIKE, narrows, integer::truncate))
             .format("$in (`overflow` `` $overflowFlags^)? attr-dict `:` type($in) `to` type($out)"),
         cast(ArithExtf, FLOAT_LIKE, FLOAT_LIKE, widens, float::convert)
             .optional_attr("fastmath", FASTMATH)

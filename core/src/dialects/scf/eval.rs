@@ -36,9 +36,10 @@ pub fn loop_range(machine: &Machine, op: Op) -> Run<(Number, [i128; 3])> {
             Ok(number.signed(bits))
         }
     };
-    let step = read(step)?;
-    check_step(step)?;
-    Ok((number, [read(lower)?, read(upper)?, step]))
+    let range = [read(lower)?, read(upper)?, read(step)?];
+    let largest = if ir.has_attr(op, "unsignedCmp") { number.wrap(u128::MAX) } else { number.sign_bit() - 1 };
+    check_range(range, largest)?;
+    Ok((number, range))
 }
 
 /// Runs the body of `op` from `lower` up to `upper`, and gives the `carried` values as they are at the end.
@@ -103,7 +104,7 @@ pub fn for_each_point(
     mut iteration: impl FnMut(&mut Machine, Data) -> Run<()>,
 ) -> Run<()> {
     let trip_count = |((&lower, &upper), &step): ((&i64, &i64), &i64)| {
-        check_step(step.into())?;
+        check_range([lower, upper, step].map(i128::from), i64::MAX as u128)?;
         let count = upper.max(lower).abs_diff(lower).div_ceil(step.unsigned_abs());
         Ok(i64::try_from(count).unwrap_or(i64::MAX))
     };
@@ -120,6 +121,18 @@ pub fn for_each_point(
             )
         })
     })
+}
+
+/// The value with which the counter leaves a loop must fit its type, whose `largest` number is given.
+fn check_range([lower, upper, step]: [i128; 3], largest: u128) -> Run<()> {
+    check_step(step)?;
+    if lower >= upper {
+        return Ok(());
+    }
+    let step = step.unsigned_abs();
+    let overshoot = step - 1 - (upper.abs_diff(lower) - 1) % step;
+    let room = largest.wrapping_sub(upper.cast_unsigned());
+    Trap::InvalidOperand.unless(overshoot <= room, "the counter of the loop overflows")
 }
 
 fn check_step(step: i128) -> Run<()> {

@@ -45,7 +45,7 @@ pub(super) fn transfer_write(machine: &mut Machine, op: Op) -> Run<Data> {
 pub(super) fn load(machine: &mut Machine, op: Op) -> Run<Datum> {
     let (base, start) = (machine.operand(op, "base")?.memref()?, machine.indices(op, "indices")?);
     if machine.ir.is_vector(base.element) {
-        let vector = machine.load(&base, &start)?;
+        let vector = load_if_inside(machine, &base, &start)?;
         return if vector.is_undefined() { machine.undefined(base.element) } else { Ok(vector) };
     }
     load_block(machine, &base, &start, result_shape(machine, op)?)
@@ -54,7 +54,13 @@ pub(super) fn load(machine: &mut Machine, op: Op) -> Run<Datum> {
 /// The elements from `start` on, along the last dimensions of `base`.
 pub fn load_block(machine: &mut Machine, base: &MemRef, start: &[i64], shape: &[i64]) -> Run<Datum> {
     Trap::OutOfBounds.unless(shape.len() <= start.len(), "a vector has a higher rank than its memref")?;
-    Ok(machine.generate(shape, |machine, lane| machine.load(base, &shifted(start, lane)))?.into())
+    Ok(machine.generate(shape, |machine, lane| load_if_inside(machine, base, &shifted(start, lane)))?.into())
+}
+
+/// A `vector.load` may read out of bounds, and nothing is known of the lanes that do.
+fn load_if_inside(machine: &mut Machine, base: &MemRef, index: &[i64]) -> Run<Datum> {
+    let is_inside = index.iter().zip(&base.sizes).all(|(at, &size)| (0..size).contains(at));
+    if is_inside { machine.load(base, index) } else { Ok(Datum::Undefined) }
 }
 
 pub(super) fn store(machine: &mut Machine, op: Op) -> Run<()> {

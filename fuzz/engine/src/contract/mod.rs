@@ -33,6 +33,8 @@ bitflags::bitflags! {
         const DROP_RESULTS = 1 << 4;
         /// Copy returned memrefs into new arguments.
         const ADD_OUT_PARAMS = 1 << 5;
+        /// Fit a private function to the calls in its module, as an interprocedural analysis does.
+        const USE_CALLERS = 1 << 6;
     }
 }
 

@@ -6,7 +6,10 @@ use shakedown_core::OpKind;
 use super::{Contract, Freedom};
 
 /// For a pass of which nothing is known.
-const UNKNOWN: Contract = Contract { freedoms: Freedom::LEAK, ..STRICT };
+const UNKNOWN: Contract = Contract { freedoms: Freedom::LEAK.union(Freedom::USE_CALLERS), ..STRICT };
+/// For upstream's passes with these prefixes, which look at one function at a time.
+const LOCAL: Contract = Contract { freedoms: Freedom::LEAK, ..STRICT };
+const LOCAL_PREFIXES: [&str; 4] = ["affine-", "linalg-", "loop-invariant-", "scf-"];
 const STRICT: Contract = Contract { refusals: &[], freedoms: Freedom::empty(), replaces: &[] };
 
 macro_rules! table {
@@ -19,6 +22,7 @@ macro_rules! table {
         pub fn of(pass: &str) -> &'static Contract {
             match pass {
                 $($name => const { &$contract },)*
+                _ if LOCAL_PREFIXES.iter().any(|prefix| pass.starts_with(prefix)) => &LOCAL,
                 _ => &UNKNOWN,
             }
         }

@@ -7,8 +7,9 @@
 //! **Agreement proves nothing** about other arguments, or about the functions listed as skipped. Only the
 //! interpreter looks at the programs; no analysis is shared with the passes.
 
-mod contract;
 mod effects;
+mod floats;
+mod freedoms;
 mod host;
 mod observe;
 mod ownership;
@@ -22,7 +23,8 @@ use shakedown_core::interpret::{Budget, Cause, Data, Stop, Trap};
 use shakedown_core::{Ir, Op};
 
 use super::Symptom;
-use symbols::{Pair, Symbols};
+use crate::contract::{Freedom, any_may};
+use symbols::{Pair, Symbols, named_symbols};
 use trial::{Outcome, Trial};
 
 /// What a run gets however many before it ran out.
@@ -94,9 +96,21 @@ pub fn compare_by(
     // A difference is easiest to reproduce in a function that takes no arguments, so those go first.
     let mut functions = symbols.functions.clone();
     functions.sort_by_key(|function| !before.signature(function.before).inputs.is_empty());
+    let may_use_callers = standard == Standard::Mlir && any_may(passes, Freedom::USE_CALLERS);
+    let called = if may_use_callers { named_symbols(before) } else { Default::default() };
     for function in functions {
-        if comparison.difference.is_none() {
-            programs.compare_function(function, &mut comparison);
+        let is_specialized = may_use_callers && !before.is_public(function.before);
+        // Its callers are run in its place.
+        if comparison.difference.is_some() || is_specialized && called.contains(&function.before) {
+            continue;
+        }
+        programs.compare_function(function, &mut comparison);
+        if is_specialized && comparison.difference.take().is_some() {
+            comparison.witness = None;
+            let name = name_of(before, function.before);
+            comparison.skipped.push(format!(
+                "@{name}: it differs, but is private and never called, so a pass may take it for dead"
+            ));
         }
     }
     for (function, op_name) in &symbols.foreign_functions {
@@ -106,6 +120,32 @@ pub fn compare_by(
         comparison.skipped.push("there is no function to run".into());
     }
     comparison
+}
+
+/// The undefined behaviour of each function that nothing calls, and that has some whatever arguments it is given.
+pub fn certain_traps(ir: &Ir) -> Vec<Trap> {
+    let (symbols, called) = (Symbols::pair_up(ir, ir), named_symbols(ir));
+    let plan = Effort::Brief.plan();
+    let programs =
+        Programs { standard: Standard::Mlir, before: ir, after: ir, passes: &[], symbols: &symbols, plan };
+    let certain_trap = |&function: &Pair| {
+        let (mut first, mut owns_arguments) = (None, false);
+        let attempts =
+            if ir.signature(function.before).inputs.is_empty() { 1 } else { programs.plan.attempts };
+        for attempt in 0..attempts {
+            let trap =
+                Trial { programs: &programs, function, attempt, owns_arguments }.run_alone().err()?.trap()?;
+            owns_arguments |= trap == Trap::InvalidFree;
+            first.get_or_insert(trap);
+        }
+        first.filter(|&trap| trap != Trap::Assertion)
+    };
+    symbols
+        .functions
+        .iter()
+        .filter(|function| !called.contains(&function.before))
+        .filter_map(certain_trap)
+        .collect()
 }
 
 struct Programs<'a> {

@@ -1,7 +1,7 @@
 //! One run of one function, and all that its caller could see of it.
 
 use shakedown_core::interpret::{Data, Datum, Event, Machine, Pile, Race, Run};
-use shakedown_core::{Ir, Op, Type};
+use shakedown_core::{DYNAMIC, Ir, Op, Type};
 
 use super::ownership::Ledger;
 use super::values::{Placement, from_plain, to_plain};
@@ -20,8 +20,10 @@ pub(super) struct Observation {
     pub ledger: Ledger,
 }
 
-pub(super) struct Setup {
+pub(super) struct Setup<'a> {
     pub function: Op,
+    /// The function in the input, whose types say which layouts a caller may pass.
+    pub original: (&'a Ir, Op),
     /// For the arguments that are memrefs.
     pub placement: Placement,
     /// The positions of the arguments that the function must not write.
@@ -33,7 +35,7 @@ pub(super) struct Setup {
     pub ownership_flags: usize,
 }
 
-impl Setup {
+impl Setup<'_> {
     /// `arguments` are plain values.
     pub fn observe(&self, machine: &mut Machine, arguments: &[Datum]) -> Run<Observation> {
         let mut arguments = self.place(machine, arguments)?;
@@ -58,11 +60,37 @@ impl Setup {
         })
     }
 
+    /// How to place the argument at `position` so that it has the type `ty`, and its type in the input too.
+    fn narrowed(&self, ir: &Ir, ty: Type, position: usize) -> (Type, Placement) {
+        let (before, function) = self.original;
+        let old = before.signature(function).inputs.get(position).copied();
+        let Some((old, memref)) = old.and_then(|old| Some((old, before.as_memref(old)?))) else {
+            return (ty, self.placement);
+        };
+        if memref.layout.is_none() {
+            let gap = if memref.shape.is_some() { 0 } else { self.placement.gap };
+            return (ty, Placement { gap, ..self.placement });
+        }
+        let is_strided = ir.as_memref(ty).is_some_and(|memref| memref.layout.is_some());
+        let (true, Some(old), Some(mut new)) =
+            (is_strided, before.strided_layout(old), ir.strided_layout(ty))
+        else {
+            return (ty, self.placement);
+        };
+        for (new, old) in std::iter::once(&mut new.offset).chain(&mut new.strides).zip(old.numbers()) {
+            if *new == DYNAMIC {
+                *new = old;
+            }
+        }
+        (ir.with_layout(ty, Some(new)).unwrap_or(ty), self.placement)
+    }
+
     fn place(&self, machine: &mut Machine, arguments: &[Datum]) -> Run<Data> {
         let mut placed = Data::new();
         for (&ty, plain) in machine.ir.signature(self.function).inputs.iter().zip(arguments) {
             let twin = placed.last().filter(|_| self.twins.binary_search(&placed.len()).is_ok()).cloned();
-            placed.push(twin.map_or_else(|| from_plain(machine, ty, plain, self.placement), Ok)?);
+            let (ty, placement) = self.narrowed(machine.ir, ty, placed.len());
+            placed.push(twin.map_or_else(|| from_plain(machine, ty, plain, placement), Ok)?);
         }
         for &position in &self.read_only {
             if let Some(Datum::MemRef(memref)) = placed.get(position) {

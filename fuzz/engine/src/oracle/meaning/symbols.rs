@@ -1,6 +1,7 @@
 //! Finds, for each function and mutable global of the input, the one in the output that has its place.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_core::analysis::SymbolTables;
 use shakedown_core::{Ir, Op, OpKind, Traits};
 
 use super::name_of;
@@ -65,6 +66,17 @@ impl Symbols {
         }
         symbols
     }
+}
+
+/// The symbols that something outside them names.
+pub(super) fn named_symbols(ir: &Ir) -> FxHashSet<Op> {
+    let (tables, mut named) = (SymbolTables::default(), FxHashSet::default());
+    for user in ir.walk(ir.root()) {
+        let symbols =
+            ir.symbol_refs(user).into_iter().filter_map(|reference| tables.resolve(ir, user, reference));
+        named.extend(symbols.filter(|&symbol| !ir.is_within(user, symbol)));
+    }
+    named
 }
 
 fn members(ir: &Ir, table: Op) -> impl Iterator<Item = (Key<'_>, Op)> {

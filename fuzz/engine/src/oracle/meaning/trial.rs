@@ -1,10 +1,11 @@
 //! One function on one set of arguments: the run of the input, the run of the output, and their comparison.
 
-use shakedown_core::Op;
 use shakedown_core::interpret::{Budget, Data, Datum, Machine, Origin, Run, Stop};
+use shakedown_core::{DYNAMIC, Op, Type};
 
-use super::contract::{Freedoms, has_folded_math};
 use super::effects::describe;
+use super::floats::has_folded_math;
+use super::freedoms::Freedoms;
 use super::host::{Call, Recorder, Replayer};
 use super::observe::{Observation, Setup};
 use super::results::SignatureChange;
@@ -48,6 +49,11 @@ impl Trial<'_> {
         (outcome.unwrap_or_else(Outcome::Skipped), fuel)
     }
 
+    /// Runs only the input.
+    pub fn run_alone(&self) -> Run<()> {
+        self.run_input(None).0.map(drop)
+    }
+
     fn judge(&self, reference: &Reference) -> Run<Outcome> {
         let Programs { before, after, .. } = *self.programs;
         let Some(change) = SignatureChange::of(self.programs, self.function) else {
@@ -68,7 +74,8 @@ impl Trial<'_> {
         if compare(strict).is_ok() {
             return Ok(Outcome::Agrees);
         }
-        let lenient = self.run_input(Some(Freedoms::new(self.programs, self.function.before))).0?.observation;
+        let mut lenient =
+            self.run_input(Some(Freedoms::new(self.programs, self.function.before))).0?.observation;
         let types = &before.signature(self.function.before).results;
         let mut results = types.iter().zip(&lenient.results).zip(&strict.results);
         let same_results = results.all(|((&ty, lenient), strict)| refines(before, ty, lenient, strict));
@@ -76,6 +83,9 @@ impl Trial<'_> {
             return Err(Stop::unsupported(
                 "a function that depends on where buffers lie, which share memory, or when tasks run",
             ));
+        }
+        if let Ok(actual) = &actual {
+            self.allow_for_rounding(&mut lenient, actual);
         }
         Ok(match compare(&lenient) {
             Ok(()) => Outcome::Agrees,
@@ -172,10 +182,23 @@ impl Trial<'_> {
         for twin in self.twins() {
             detail += &format!("\nargument {twin} is the same buffer as the one before it");
         }
-        if self.gap() > 0 && !arguments.is_empty() {
+        if self.gap() > 0 && self.has_open_layout() {
             detail += "\nmemref arguments have an offset and gaps wherever their types allow";
         }
         Difference { detail, ..difference }
+    }
+
+    /// Whether the type of some memref argument leaves its offset or a stride to the caller.
+    fn has_open_layout(&self) -> bool {
+        let after = self.programs.after;
+        let is_open = |&ty: &Type| match after.as_memref(ty) {
+            Some(memref) if memref.shape.is_none() => true,
+            Some(memref) if memref.layout.is_some() => after
+                .strided_layout(ty)
+                .is_some_and(|layout| layout.numbers().any(|number| number == DYNAMIC)),
+            _ => false,
+        };
+        after.signature(self.function.after).inputs.iter().any(is_open)
     }
 
     fn read_only_arguments(&self) -> Vec<usize> {
@@ -190,11 +213,12 @@ impl Trial<'_> {
     }
 
     /// `side` picks the input or the output.
-    fn setup(&self, side: fn(&Pair) -> Op) -> Setup {
+    fn setup(&self, side: fn(&Pair) -> Op) -> Setup<'_> {
         let function = side(&self.function);
         let origin = if self.owns_arguments { Origin::Heap } else { Origin::External };
         Setup {
             function,
+            original: (self.programs.before, self.function.before),
             placement: Placement { source: function, origin, gap: self.gap() },
             read_only: self.read_only_arguments(),
             twins: self.twins(),

@@ -10,6 +10,7 @@
 //!   memref, even one that is poison. A run with either is not judged.
 //! - Deallocation may stop a program that frees by hand a buffer which it has not marked so.
 //! - `memref.realloc` need not free its source, and a gather has no meaning beyond the row that it starts in.
+//! - A float for which an op allows several values becomes undefined.
 //! - Buffers may lie at any address, and a task may run at any time before its wait.
 //!
 //! Our out-parameters keep every alias that a caller could notice, and our `dealloc_tensor` frees nothing that lives
@@ -19,11 +20,12 @@
 
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Origin, Run, Stop, Watcher};
 use shakedown_core::types::MemRefType;
 use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Traits, Type};
 
+use super::floats::undefine_free_results;
 use super::ownership::{MANUAL, deallocates, is_for_hand_frees};
 use super::values::{Placement, from_plain, require_no_overlap, to_plain};
 use super::{Programs, Standard};
@@ -31,6 +33,7 @@ use crate::contract::{Freedom, any_may};
 
 pub(super) struct Freedoms {
     frees_tensors: bool,
+    rewrites_floats: bool,
     deallocates: bool,
     copies_results: bool,
     loans: Vec<Loan>,
@@ -59,6 +62,7 @@ impl Freedoms {
         Self {
             frees_tensors: is_mlir
                 || before.signature(function).inputs.iter().any(|&ty| before.is_tensor(ty)),
+            rewrites_floats: is_mlir,
             deallocates: deallocates(passes),
             copies_results: deallocates(passes) || is_mlir && any_may(passes, Freedom::ADD_OUT_PARAMS),
             loans: Vec::new(),
@@ -151,6 +155,9 @@ impl Watcher for Freedoms {
     fn after(&mut self, machine: &mut Machine, op: Op) -> Run<()> {
         let ir = machine.ir;
         let mut loans = self.running.pop().unwrap_or_default();
+        if self.rewrites_floats {
+            undefine_free_results(machine, op)?;
+        }
         for &result in ir.results(op) {
             let (ty, datum) = (ir.type_of(result), machine.get(result).clone());
             match (ir.kind(op), &datum) {
@@ -213,20 +220,4 @@ fn leaves_its_row(machine: &Machine, gather: Op) -> Run<bool> {
     let room = u128::try_from(length.saturating_sub(start)).unwrap_or(0);
     let steps = machine.operand(gather, "indices")?.array()?;
     Ok(steps.elements().iter().any(|step| step.as_bits().is_none_or(|step| step >= room)))
-}
-
-/// Whether some `math` op on floats has become a constant. Libraries differ in the last place of such results.
-pub(super) fn has_folded_math(before: &Ir, after: &Ir) -> bool {
-    let on_floats = |ir: &Ir| {
-        let gives_floats = |&op: &Op| {
-            ir.results(op).iter().any(|&result| ir.is_float(ir.element_or_self(ir.type_of(result))))
-        };
-        ir.walk(ir.root()).into_iter().filter(gives_floats).collect::<Vec<_>>()
-    };
-    let functions = |ir: &Ir| on_floats(ir).into_iter().filter(|&op| ir.dialect(op) == "math").count();
-    let constants = |ir: &Ir| {
-        let values = on_floats(ir).into_iter().filter_map(|op| ir.attr(op, "value"));
-        values.map(|value| ir.show_attr(value)).collect::<FxHashSet<_>>()
-    };
-    functions(after) < functions(before) && !constants(after).is_subset(&constants(before))
 }

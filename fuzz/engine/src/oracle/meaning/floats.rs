@@ -1,0 +1,181 @@
+//! Floats that may rightly differ: those that an op leaves free, and those that a library rounds in its own way.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+use shakedown_core::interpret::{ArithFlags, Datum, Event, Machine, Number, Run};
+use shakedown_core::{Ir, Op, OpKind, Type};
+
+use super::observe::{Observation, global_type};
+use super::trial::Trial;
+
+/// Sums of this many whole numbers stay exact in any order, if each is that much smaller than what the type counts to.
+const HEADROOM: f64 = 16.0;
+
+/// Makes undefined each element of what `op` has just given, for which it might as well have given another.
+pub(super) fn undefine_free_results(machine: &mut Machine, op: Op) -> Run<()> {
+    let ir = machine.ir;
+    let flags = ArithFlags::of(ir, op);
+    let picks_either_zero = matches!(ir.kind(op), OpKind::ArithMaxnumf | OpKind::ArithMinnumf)
+        || ir.attr(op, "kind").is_some_and(|kind| ir.show_attr(kind).contains("numf"));
+    if !picks_either_zero && !flags.intersects(ArithFlags::NO_SIGNED_ZEROS | ArithFlags::APPROXIMATE) {
+        return Ok(());
+    }
+    let mut operands = Vec::new();
+    for &operand in ir.operands(op) {
+        if let Some(number) = float_in(ir, ir.type_of(operand)) {
+            let bits = elements(machine.get(operand)).iter().filter_map(Datum::as_bits);
+            operands.extend(bits.map(|bits| number.to_f64(bits)));
+        }
+    }
+    let has_zero = operands.contains(&0.0);
+    let has_negative_zero = operands.iter().any(|&value| value == 0.0 && value.is_sign_negative());
+    for &result in ir.results(op) {
+        let Some(number) = float_in(ir, ir.type_of(result)) else { continue };
+        let is_small_and_whole =
+            |value: f64| value.fract() == 0.0 && value.abs() * HEADROOM <= 1.0 / epsilon(number);
+        let has_exact_operands =
+            only_adds_or_multiplies(ir.kind(op)) && operands.iter().all(|&value| is_small_and_whole(value));
+        let is_free = |value: f64| {
+            let is_exact = has_exact_operands && is_small_and_whole(value);
+            // The sign of a zero shows in what is divided by it, and in functions such as `atan2`.
+            let shows_sign = value == 0.0 || has_zero && (value.is_infinite() || ir.dialect(op) == "math");
+            flags.contains(ArithFlags::APPROXIMATE) && !is_exact
+                || flags.contains(ArithFlags::NO_SIGNED_ZEROS) && shows_sign
+                || picks_either_zero && has_negative_zero && value == 0.0
+        };
+        let mut datum = machine.get(result).clone();
+        for element in elements_mut(&mut datum) {
+            if element.as_bits().is_some_and(|bits| is_free(number.to_f64(bits))) {
+                *element = Datum::Undefined;
+            }
+        }
+        machine.set(result, datum);
+    }
+    Ok(())
+}
+
+fn only_adds_or_multiplies(kind: OpKind) -> bool {
+    use OpKind::*;
+    matches!(
+        kind,
+        ArithAddf
+            | ArithSubf
+            | ArithMulf
+            | ArithNegf
+            | MathFma
+            | ArithMaximumf
+            | ArithMinimumf
+            | ArithMaxnumf
+            | ArithMinnumf
+    )
+}
+
+impl Trial<'_> {
+    /// Where a pass has put other code in the place of a `math` function, takes into `expected` each float of `actual`
+    /// that agrees with it in half of its digits.
+    pub(super) fn allow_for_rounding(&self, expected: &mut Observation, actual: &Observation) {
+        let (ir, symbols) = (self.programs.before, self.programs.symbols);
+        if rounded_functions(ir) == rounded_functions(self.programs.after) {
+            return;
+        }
+        let signature = ir.signature(self.function.before);
+        let globals: Vec<Type> =
+            symbols.mutable_globals.iter().map(|pair| global_type(ir, pair.before)).collect();
+        for (types, expected, actual) in [
+            (&signature.results[..], &mut expected.results, &actual.results),
+            (&signature.inputs[..], &mut expected.arguments, &actual.arguments),
+            (&globals[..], &mut expected.globals, &actual.globals),
+        ] {
+            for ((&ty, expected), actual) in types.iter().zip(expected).zip(actual) {
+                adopt_close(ir, ty, elements_mut(expected), elements(actual));
+            }
+        }
+        for pair in expected.events.iter_mut().zip(&actual.events) {
+            match pair {
+                (Event::Value(ty, expected), Event::Value(_, actual)) => {
+                    adopt_close(ir, *ty, elements_mut(expected), elements(actual))
+                }
+                (Event::Contents { ty, contents, .. }, Event::Contents { contents: actual, .. }) => {
+                    adopt_close(ir, *ty, Rc::make_mut(contents).elements_mut(), actual.elements());
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn adopt_close(ir: &Ir, ty: Type, expected: &mut [Datum], actual: &[Datum]) {
+    let Some(number) = float_in(ir, ty) else { return };
+    let tolerance = epsilon(number).sqrt();
+    for (expected, actual) in expected.iter_mut().zip(actual) {
+        let [Some(was), Some(is)] =
+            [&*expected, actual].map(|datum| datum.as_bits().map(|bits| number.to_f64(bits)))
+        else {
+            continue;
+        };
+        if was.is_finite() && (was - is).abs() <= tolerance * was.abs().max(1.0) {
+            expected.clone_from(actual);
+        }
+    }
+}
+
+/// The `math` ops whose last digits depend on how they are computed, each with the width of its floats.
+fn rounded_functions(ir: &Ir) -> Vec<(&str, u32)> {
+    use OpKind::*;
+    let is_exact = |kind| {
+        matches!(
+            kind,
+            MathAbsf
+                | MathCeil
+                | MathFloor
+                | MathRound
+                | MathRoundeven
+                | MathTrunc
+                | MathCopysign
+                | MathClampf
+        )
+    };
+    let ops = ir.walk(ir.root()).into_iter().filter(|&op| ir.dialect(op) == "math" && !is_exact(ir.kind(op)));
+    let describe = |op: Op| Some((ir.op_name(op), float_in(ir, ir.type_of(*ir.results(op).first()?))?.width));
+    let mut functions: Vec<_> = ops.filter_map(describe).collect();
+    functions.sort_unstable();
+    functions
+}
+
+/// Whether some `math` op on floats has become a constant. Libraries differ in the last place of such results.
+pub(super) fn has_folded_math(before: &Ir, after: &Ir) -> bool {
+    let on_floats = |ir: &Ir| {
+        let gives_floats = |&op: &Op| {
+            ir.results(op).iter().any(|&result| ir.is_float(ir.element_or_self(ir.type_of(result))))
+        };
+        ir.walk(ir.root()).into_iter().filter(gives_floats).collect::<Vec<_>>()
+    };
+    let functions = |ir: &Ir| on_floats(ir).into_iter().filter(|&op| ir.dialect(op) == "math").count();
+    let constants = |ir: &Ir| {
+        let values = on_floats(ir).into_iter().filter_map(|op| ir.attr(op, "value"));
+        values.map(|value| ir.show_attr(value)).collect::<FxHashSet<_>>()
+    };
+    functions(after) < functions(before) && !constants(after).is_subset(&constants(before))
+}
+
+/// The float type that `ty` is or holds.
+fn float_in(ir: &Ir, ty: Type) -> Option<Number> {
+    Number::of(ir, ir.element_or_self(ty)).ok().filter(|number| number.float.is_some())
+}
+
+/// The distance from 1 to the next float, or that of an `f64` if it is less.
+fn epsilon(number: Number) -> f64 {
+    (number.to_f64(number.round(1.0) + 1) - 1.0).max(f64::EPSILON)
+}
+
+fn elements(datum: &Datum) -> &[Datum] {
+    if let Datum::Array(array) = datum { array.elements() } else { std::slice::from_ref(datum) }
+}
+
+fn elements_mut(datum: &mut Datum) -> &mut [Datum] {
+    match datum {
+        Datum::Array(array) => Rc::make_mut(array).elements_mut(),
+        scalar => std::slice::from_mut(scalar),
+    }
+}

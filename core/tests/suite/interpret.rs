@@ -197,3 +197,69 @@ fn a_run_that_cannot_be_finished_is_no_trap() {
     check("", "func.call @main() : () -> ()", Err(Cause::Limit));
     check("", "%t = tensor.empty() : tensor<4000000000x4000000000x9xi8>", Err(Cause::Limit));
 }
+
+#[test]
+fn a_broken_flag_gives_poison() {
+    // The op with its flags, its type, operands that keep the promise with their result, and operands that break it.
+    let cases = [
+        ("arith.addi %a, %b overflow<nsw>", "i8", ["-1", "127", "126"], ["1", "127"]),
+        ("arith.addi %a, %b overflow<nuw>", "i8", ["1", "127", "-128"], ["-1", "1"]),
+        ("arith.subi %a, %b overflow<nsw, nuw>", "i8", ["5", "5", "0"], ["4", "5"]),
+        ("arith.muli %a, %b overflow<nsw>", "i64", ["-4294967296", "0", "0"], ["4294967296", "2147483648"]),
+        ("arith.shli %a, %b overflow<nsw>", "i8", ["-1", "7", "-128"], ["1", "7"]),
+        ("arith.shli %a, %b overflow<nuw>", "i8", ["1", "7", "-128"], ["2", "7"]),
+        ("arith.shrsi %a, %b exact", "i8", ["-8", "3", "-1"], ["-7", "3"]),
+        ("arith.divsi %a, %b exact", "i8", ["-9", "3", "-3"], ["-8", "3"]),
+        ("arith.divui %a, %b exact", "i8", ["9", "3", "3"], ["8", "3"]),
+        ("arith.divf %a, %b fastmath<nnan>", "f32", ["1.0", "0.0", "inf"], ["0.0", "0.0"]),
+        ("arith.divf %a, %b fastmath<ninf>", "f32", ["1.0", "2.0", "0.5"], ["1.0", "0x7F800000"]),
+    ];
+    for (op, ty, [left, right, result], broken) in cases {
+        let body = |[a, b]: [&str; 2]| {
+            format!(
+                "%a = arith.constant {a} : {ty}  %b = arith.constant {b} : {ty}  %r = {op} : {ty}  vector.print %r : {ty}"
+            )
+        };
+        check("", &body([left, right]), Ok(result));
+        check("", &body(broken), Ok("?"));
+    }
+    let cut = |flag| {
+        format!(
+            "%r = arith.trunci %seven overflow<{flag}> : i32 to i3  %w = arith.extui %r : i3 to i8  vector.print %w : i8"
+        )
+    };
+    check("", &cut("nuw"), Ok("7"));
+    check("", &cut("nsw"), Ok("?"));
+}
+
+#[test]
+fn a_remainder_or_a_counter_that_overflows_traps() {
+    let numbers =
+        "%least = arith.constant -128 : i8  %minus = arith.constant -1 : i8  %most = arith.constant 127 : i8";
+    check_trap(&format!("{numbers} %r = arith.remsi %least, %minus : i8"), Trap::InvalidOperand);
+    let count = |flag, step| {
+        format!(
+            "{numbers} %low = arith.constant 27 : i8  %step = arith.constant {step} : i8
+            scf.for {flag} %i = %low to %most step %step : i8 {{ vector.print %i : i8 }}"
+        )
+    };
+    check("", &count("", 50), Ok("27 77"));
+    check_trap(&count("", 51), Trap::InvalidOperand);
+    check("", &count("unsigned", 51), Ok("27 78"));
+}
+
+#[test]
+fn lanes_loaded_out_of_bounds_are_undefined() {
+    let body = "%m = memref.alloca() : memref<2xi32>  memref.store %seven, %m[%c1] : memref<2xi32>
+        %v = vector.load %m[%c1] : memref<2xi32>, vector<2xi32>  vector.print %v : vector<2xi32>";
+    check("", body, Ok("( 7, ? )"));
+}
+
+#[test]
+fn libm_means_what_math_does() {
+    let body = |name| {
+        format!("%x = arith.constant 9.0 : f32  %r = call @{name}(%x) : (f32) -> f32  vector.print %r : f32")
+    };
+    check("func.func private @sqrtf(f32) -> f32", &body("sqrtf"), Ok("3"));
+    check("func.func private @sqrt(f32) -> f32", &body("sqrt"), Err(Cause::Unsupported));
+}

@@ -6,4 +6,5 @@ pub mod mutate;
 pub mod oracle;
 pub mod reduce;
 pub mod regression;
+pub mod standing;
 pub mod target;

@@ -106,6 +106,14 @@ impl PassFlag {
         passes
     }
 
+    /// Whether the option `name` is given, and not as false.
+    pub fn is_on(&self, name: &str) -> bool {
+        let mut options = self.options.iter().map(|option| option.split_once('=').unwrap_or((option, "")));
+        options
+            .rfind(|option| option.0 == name)
+            .is_some_and(|(_, value)| value != "0" && !value.eq_ignore_ascii_case("false"))
+    }
+
     /// Our pass of this name; an error if we lack it, or one of its options.
     pub fn to_pass(&self) -> Result<Pass> {
         Ok(Pass { nesting: self.nesting.clone(), ..Pass::parse(&self.name, &self.options.join(" "))? })

@@ -18,6 +18,7 @@ pub use build::{NewStructured, iterators_attr, maps_attr};
 pub use named::{Named, Nest};
 pub use relayout::Tiling;
 pub use structured::{IteratorKind, Iterators, Structured, body_type, is_structured, looped_shape};
+pub use syntax::has_implied_body;
 pub(crate) use verify::destinations as verify_destinations;
 
 use crate::ops::attr_rules::{I64, I64_ARRAY, STRING};

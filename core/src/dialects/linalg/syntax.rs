@@ -256,12 +256,15 @@ fn add_implied_body(parser: &mut Parser, state: &mut OpState, operands: &[Type])
 
 /// Falls back to the generic form, where leaving the body out would change it.
 fn require_implied_body(printer: &mut Printer, op: Op) {
-    let ir = printer.ir;
-    let types = ir.operands(op).iter().map(|&operand| ir.type_of(operand));
-    if !Plan::new(ir, ir.kind(op), types, &|name| ir.attr(op, name)).is_ok_and(|plan| plan.describes(ir, op))
-    {
+    if !has_implied_body(printer.ir, op) {
         printer.give_up();
     }
+}
+
+/// Whether the body of the named op `op` is the one that its kind and attributes imply.
+pub fn has_implied_body(ir: &Ir, op: Op) -> bool {
+    let types = ir.operands(op).iter().map(|&operand| ir.type_of(operand));
+    Plan::new(ir, ir.kind(op), types, &|name| ir.attr(op, name)).is_ok_and(|plan| plan.describes(ir, op))
 }
 
 fn has_default_maps(kind: OpKind) -> bool {

@@ -3,10 +3,12 @@
 //! The oracles ask here and name no pass themselves. A pass that the table lacks must keep the meaning of a
 //! program, and is held to no more.
 
+mod exemptions;
 mod table;
 
 use shakedown_core::{Code, OpKind};
 
+pub use exemptions::Exemption;
 pub use table::{of, pass};
 
 pub struct Contract {
@@ -15,6 +17,8 @@ pub struct Contract {
     pub freedoms: Freedom,
     /// The ops that our pass exists to replace.
     pub replaces: &'static [OpKind],
+    /// What upstream's pass asks of its input, besides what any pass does.
+    pub exemptions: &'static [Exemption],
 }
 
 bitflags::bitflags! {

@@ -3,14 +3,15 @@
 use shakedown_core::Code::{self, *};
 use shakedown_core::OpKind;
 
-use super::{Contract, Freedom};
+use super::{Contract, Exemption, Freedom};
 
 /// For a pass of which nothing is known.
 const UNKNOWN: Contract = Contract { freedoms: Freedom::LEAK.union(Freedom::USE_CALLERS), ..STRICT };
 /// For upstream's passes with these prefixes, which look at one function at a time.
 const LOCAL: Contract = Contract { freedoms: Freedom::LEAK, ..STRICT };
 const LOCAL_PREFIXES: [&str; 4] = ["affine-", "linalg-", "loop-invariant-", "scf-"];
-const STRICT: Contract = Contract { refusals: &[], freedoms: Freedom::empty(), replaces: &[] };
+const STRICT: Contract =
+    Contract { refusals: &[], freedoms: Freedom::empty(), replaces: &[], exemptions: &[] };
 
 macro_rules! table {
     ($($constant:ident $name:literal => $contract:expr,)*) => {
@@ -69,6 +70,7 @@ table! {
     ONE_SHOT_BUFFERIZE "one-shot-bufferize" => Contract {
         refusals: OF_BUFFERIZATION,
         freedoms: Freedom::BUFFERIZE.union(Freedom::TRUST_RESTRICT).union(Freedom::LEAK),
+        exemptions: &[Exemption::SeveralBlocks],
         ..STRICT
     },
     FINALIZING_BUFFERIZE "finalizing-bufferize" => Contract {
@@ -97,11 +99,15 @@ table! {
     BUFFER_HOISTING "buffer-hoisting" => Contract { freedoms: Freedom::LEAK, ..STRICT },
     BUFFER_LOOP_HOISTING "buffer-loop-hoisting" => Contract { freedoms: Freedom::LEAK, ..STRICT },
     PROMOTE_BUFFERS_TO_STACK "promote-buffers-to-stack" => STRICT,
-    OPTIMIZE_ALLOCATION_LIVENESS "optimize-allocation-liveness" => STRICT,
+    OPTIMIZE_ALLOCATION_LIVENESS "optimize-allocation-liveness" => Contract {
+        exemptions: &[Exemption::NotDeallocated],
+        ..STRICT
+    },
     EXPAND_REALLOC "expand-realloc" => Contract {
         refusals: &[NoRoomToExpand],
         freedoms: Freedom::LEAK,
         replaces: &[OpKind::MemRefRealloc],
+        ..STRICT
     },
     OWNERSHIP_BASED_DEALLOCATION "ownership-based-buffer-deallocation" => Contract {
         refusals: OF_DEALLOCATION,
@@ -112,6 +118,7 @@ table! {
         refusals: OF_DEALLOCATION,
         freedoms: Freedom::DEALLOCATE,
         replaces: &[OpKind::MemRefRealloc, OpKind::BufferizationDealloc],
+        ..STRICT
     },
     DEALLOCATION_SIMPLIFICATION "buffer-deallocation-simplification" => STRICT,
     LOWER_DEALLOCATIONS "bufferization-lower-deallocations" => Contract {

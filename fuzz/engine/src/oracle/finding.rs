@@ -5,6 +5,7 @@ use std::fmt;
 use shakedown_core::Diagnostic;
 
 use super::{Signature, normalize};
+use crate::contract::Exemption;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verdict {
@@ -40,6 +41,9 @@ pub struct Finding {
     /// The evidence, for a person: a stack, the verifier's message, or expected and actual values.
     pub detail: String,
     pub input_valid: bool,
+    /// Set if the input is outside the pass's contract, so that this is no bug. A large input may break the rule
+    /// and show a bug besides, which reducing it brings out.
+    pub exemption: Option<Exemption>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -94,7 +98,7 @@ impl Finding {
     /// A finding on valid input, with no pass named yet.
     pub fn new(kind: Kind, signature: impl Into<Signature>, detail: impl Into<String>) -> Self {
         let (signature, detail) = (signature.into(), detail.into());
-        Self { kind, pass: Self::NO_PASS.into(), signature, detail, input_valid: true }
+        Self { kind, pass: Self::NO_PASS.into(), signature, detail, input_valid: true, exemption: None }
     }
 
     /// A finding whose cause is named by `message`.
@@ -129,7 +133,8 @@ impl Finding {
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.title())?;
-        self.detail.lines().try_for_each(|line| write!(f, "\n  {line}"))
+        self.detail.lines().try_for_each(|line| write!(f, "\n  {line}"))?;
+        self.exemption.map_or(Ok(()), |rule| write!(f, "\n  outside the pass's contract: {rule}"))
     }
 }
 

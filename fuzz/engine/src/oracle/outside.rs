@@ -10,6 +10,7 @@ use super::{
     Case, Ending, Finding, Flags, Kind, PRINT_GENERIC, PassFlag, Skipped, Verdict, catch_panic,
     check_meaning, normalize, read_program,
 };
+use crate::contract::Exemption;
 
 /// A compiler in another process.
 pub trait Tool: Sync {
@@ -53,10 +54,21 @@ pub(super) fn judge(case: &Case, tool: &dyn Tool) -> Result<Verdict> {
     for count in case.flags.passes.len().min(1)..=case.flags.passes.len() {
         let flags = case.flags.with_passes(&case.flags.passes[..count]);
         let last_pass = &flags.passes[count.saturating_sub(1)..];
-        let outcome = run_and_reread(&case.program, &flags, tool)?.and_then(|after| {
-            compare(&before, &after, last_pass, Effort::Thorough, &mut skipped)?;
-            Ok(after)
-        });
+        let exempt = |finding: Finding, after: Option<&Ir>| {
+            let exemption = before
+                .as_ref()
+                .ok()
+                .and_then(|before| Exemption::for_finding(&finding, &flags.passes, before, after));
+            Ending::Failed(Finding { exemption, ..finding })
+        };
+        let outcome = match run_and_reread(&case.program, &flags, tool)? {
+            Ok(after) => match compare(&before, &after, last_pass, Effort::Thorough, &mut skipped) {
+                Ok(()) => Ok(after),
+                Err(finding) => Err(exempt(finding, after.as_ref().ok())),
+            },
+            Err(Ending::Failed(finding)) => Err(exempt(finding, None)),
+            Err(ending) => Err(ending),
+        };
         before = match (outcome, last_pass.first()) {
             (Ok(after), _) => after,
             (Err(Ending::Failed(finding)), Some(pass)) => {

@@ -2,7 +2,8 @@
 //!
 //! The flags shrink first, then the program: as IR if we can read it (with the compiler's help, in generic
 //! form), else as lines and tokens. Every accepted step makes the case strictly smaller, and the reducer ends
-//! where no single step is accepted. IR that verifies is only ever replaced by IR that verifies.
+//! where no single step is accepted. IR that verifies is only ever replaced by IR that verifies, and whose
+//! [`crate::standing::Standing`] is no worse.
 
 mod edits;
 mod flags;

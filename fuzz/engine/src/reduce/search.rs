@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 use shakedown_core::Result;
 
 use super::Predicate;
-use crate::oracle::Case;
+use crate::oracle::{Case, catch_panic, read_program};
+use crate::standing::Standing;
 
 /// A form of the case that can be edited.
 pub trait Draft: Sized {
@@ -34,6 +35,8 @@ pub struct Search<'a> {
     /// Whether the predicate's quick answers are not to be used.
     is_strict: bool,
     answers: FxHashMap<u64, bool>,
+    /// Of the last best case that we could read.
+    standing: Option<Standing>,
 }
 
 /// Into how many parts a group that fails is split.
@@ -44,7 +47,17 @@ const MAX_BATCH_BYTES: usize = 64 << 10;
 impl<'a> Search<'a> {
     pub fn new(case: Case, predicate: &'a dyn Predicate, jobs: usize, attempts: usize) -> Self {
         let answers = FxHashMap::from_iter([(fingerprint(&case), true)]);
-        Self { best: case, answered: 0, predicate, jobs: jobs.max(1), attempts, is_strict: false, answers }
+        let standing = standing_of(&case);
+        Self {
+            standing,
+            best: case,
+            answered: 0,
+            predicate,
+            jobs: jobs.max(1),
+            attempts,
+            is_strict: false,
+            answers,
+        }
     }
 
     /// Whether the best case holds by the predicate's last word.
@@ -60,8 +73,11 @@ impl<'a> Search<'a> {
         self.accept(case);
     }
 
-    /// Makes `case` the best, whatever its size, if the predicate holds for it.
+    /// Makes `case` the best, whatever its size, if the predicate holds for it and its standing is no worse.
     pub fn adopt(&mut self, case: Case) -> Result<bool> {
+        if !self.keeps_standing(&case) {
+            return Ok(false);
+        }
         self.ask(std::slice::from_ref(&case))?;
         let holds = self.answer(&case) == Some(true);
         if holds {
@@ -88,8 +104,8 @@ impl<'a> Search<'a> {
             let (mut winners, mut unanswered) = (Vec::new(), Vec::new());
             for (group, candidate) in round {
                 match self.answer(candidate.case()) {
-                    Some(true) => winners.push((group, candidate)),
-                    Some(false) => groups.extend(parts_of(&group)),
+                    Some(true) if self.keeps_standing(candidate.case()) => winners.push((group, candidate)),
+                    Some(_) => groups.extend(parts_of(&group)),
                     None => unanswered.push(group),
                 }
             }
@@ -182,10 +198,22 @@ impl<'a> Search<'a> {
         self.answers.get(&fingerprint(case)).copied()
     }
 
+    fn keeps_standing(&self, case: &Case) -> bool {
+        let Some(best) = &self.standing else { return true };
+        standing_of(case).is_none_or(|standing| standing.is_no_worse_than(best))
+    }
+
     fn accept(&mut self, case: Case) {
+        self.standing = standing_of(&case).or(self.standing.take());
         self.predicate.improved(&case);
         self.best = case;
     }
+}
+
+/// `None` for a program that we cannot read, or that does not verify.
+fn standing_of(case: &Case) -> Option<Standing> {
+    let ir = catch_panic(|| read_program(&case.program, true)).ok()?.ok()?;
+    Some(Standing::of(&ir, &case.flags.passes))
 }
 
 fn fingerprint(case: &Case) -> u64 {

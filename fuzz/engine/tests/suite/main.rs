@@ -1,6 +1,7 @@
 //! The tests of the engine, one module for each topic.
 
 mod cases;
+mod freedoms;
 mod generators;
 mod meaning;
 mod native;
@@ -9,3 +10,4 @@ mod own_passes;
 mod reducer;
 mod reducer_properties;
 mod regression_files;
+mod standing;

@@ -23,7 +23,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Origin, Run, Stop, Watcher};
 use shakedown_core::types::MemRefType;
-use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Traits, Type};
+use shakedown_core::{DYNAMIC, Op, OpKind, Traits, Type};
 
 use super::floats::undefine_free_results;
 use super::ownership::{MANUAL, deallocates, is_for_hand_frees};

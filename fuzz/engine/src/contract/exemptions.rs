@@ -1,0 +1,182 @@
+//! Input for which upstream says, in its documentation or tests, that a pass need not keep the meaning.
+//!
+//! A rule excuses wrong code and invalid output of another tool. It never excuses a crash or a hang, and our own
+//! passes claim none. Each costs one walk over the program.
+
+use std::fmt;
+
+use shakedown_core::dialects::linalg::{has_implied_body, is_structured};
+use shakedown_core::ops::Effects;
+use shakedown_core::{Ir, Op, OpKind, Traits, Value};
+use shakedown_passes::pipeline::PassFlag;
+
+use super::{Freedom, of};
+use crate::oracle::{Finding, Kind, Signature, Symptom};
+
+/// A rule that an input may break.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Exemption {
+    QuantizedRoundTrip,
+    EffectsInPad,
+    ForeignBody,
+    FreeOfView,
+    SeveralBlocks,
+    NotDeallocated,
+}
+
+/// Those that hold for every pass, since any may fold ops or trust their traits.
+const OF_ANY_PASS: [Exemption; 4] =
+    [Exemption::QuantizedRoundTrip, Exemption::EffectsInPad, Exemption::ForeignBody, Exemption::FreeOfView];
+/// Casts in a dead block may form a cycle.
+const MOST_CASTS: usize = 8;
+
+impl Exemption {
+    pub fn rule(self) -> &'static str {
+        match self {
+            Self::QuantizedRoundTrip => {
+                "'quant.dcast' of 'quant.qcast' may be folded to the number that was quantized"
+            }
+            Self::EffectsInPad => {
+                "'tensor.pad' is pure, so effects in its body may be dropped, moved or repeated"
+            }
+            Self::ForeignBody => "a named linalg op has the body that its name implies",
+            Self::FreeOfView => {
+                "a buffer is freed through the memref that was allocated, and not through a view"
+            }
+            Self::SeveralBlocks => {
+                "bufferize-function-boundaries does not support functions of several blocks"
+            }
+            Self::NotDeallocated => "the pass expects to run after the deallocation pipeline",
+        }
+    }
+
+    /// Where upstream says so, as a path below `mlir/` in LLVM 22.
+    pub fn source(self) -> &'static str {
+        match self {
+            Self::QuantizedRoundTrip => "@dcast_fold in test/Dialect/Quant/canonicalize.mlir",
+            Self::EffectsInPad => "Tensor_PadOp in include/mlir/Dialect/Tensor/IR/TensorOps.td",
+            Self::ForeignBody => "\"Named Payload Ops Specification\" in docs/Dialects/Linalg/_index.md",
+            Self::FreeOfView => "MemRef_DeallocOp in include/mlir/Dialect/MemRef/IR/MemRefOps.td",
+            Self::SeveralBlocks => {
+                "OneShotBufferizePass in include/mlir/Dialect/Bufferization/Transforms/Passes.td"
+            }
+            Self::NotDeallocated => {
+                "OptimizeAllocationLivenessPass in include/mlir/Dialect/Bufferization/Transforms/Passes.td"
+            }
+        }
+    }
+
+    /// The rules of the last of `passes` that `ir` breaks. With no pass, those of any.
+    pub fn broken_by(ir: &Ir, passes: &[PassFlag]) -> impl Iterator<Item = Self> {
+        let own = passes.last().map_or(&[][..], |pass| of(&pass.name).exemptions);
+        OF_ANY_PASS
+            .into_iter()
+            .chain(own.iter().copied())
+            .filter(move |rule| rule.count_breaches(ir, passes) > 0)
+    }
+
+    /// The rule that may explain `finding`, which the last of `passes` gave on `input`.
+    pub fn for_finding(
+        finding: &Finding,
+        passes: &[PassFlag],
+        input: &Ir,
+        output: Option<&Ir>,
+    ) -> Option<Self> {
+        let symptom =
+            if let Signature::WrongCode(symptom) = finding.signature { Some(symptom) } else { None };
+        let explains = |&rule: &Self| match rule {
+            Self::QuantizedRoundTrip => {
+                let is_folded =
+                    |output| rule.count_breaches(output, passes) < rule.count_breaches(input, passes);
+                symptom.is_some() && output.is_some_and(is_folded)
+            }
+            Self::EffectsInPad | Self::ForeignBody => symptom.is_some(),
+            Self::FreeOfView => {
+                symptom.is_some_and(|symptom| symptom == Symptom::Leak || symptom.is_misuse_of_free())
+            }
+            Self::SeveralBlocks | Self::NotDeallocated => {
+                matches!(finding.kind, Kind::WrongCode | Kind::InvalidOutput)
+            }
+        };
+        Self::broken_by(input, passes).find(explains)
+    }
+
+    fn count_breaches(self, ir: &Ir, passes: &[PassFlag]) -> usize {
+        let count = |kind, breaks: fn(&Ir, Op) -> bool| {
+            ir.find_all(ir.root(), kind).into_iter().filter(|&op| breaks(ir, op)).count()
+        };
+        match self {
+            // A loop or a call may lie between the two until the pass folds it.
+            Self::QuantizedRoundTrip => {
+                count(OpKind::QuantQcast, |_, _| true).min(1) * count(OpKind::QuantDcast, |_, _| true)
+            }
+            Self::EffectsInPad => {
+                count(OpKind::TensorPad, |ir, pad| ir.walk(pad).into_iter().any(|op| has_effect(ir, op)))
+            }
+            Self::ForeignBody => {
+                ir.walk(ir.root()).into_iter().filter(|&op| has_foreign_body(ir, op)).count()
+            }
+            Self::FreeOfView => {
+                count(OpKind::MemRefDealloc, |ir, free| {
+                    ir.operands(free).iter().any(|&freed| is_view(ir, freed))
+                }) + count(OpKind::BufferizationDealloc, |ir, free| {
+                    ir.group(free, "memrefs").iter().any(|&freed| is_view(ir, freed))
+                })
+            }
+            Self::SeveralBlocks
+                if passes.last().is_some_and(|pass| pass.is_on("bufferize-function-boundaries")) =>
+            {
+                count(OpKind::FuncFunc, |ir, function| ir.child_blocks(function).nth(1).is_some())
+            }
+            Self::SeveralBlocks => 0,
+            Self::NotDeallocated => {
+                usize::from(!passes.iter().any(|pass| of(&pass.name).may(Freedom::DEALLOCATE)))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Exemption {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.rule(), self.source())
+    }
+}
+
+/// Whether `op` itself calls, prints or touches memory.
+fn has_effect(ir: &Ir, op: Op) -> bool {
+    let touches = Effects::READ | Effects::WRITE | Effects::FREE;
+    let touches_memory = ir.operand_groups(op).any(|(group, range)| {
+        group.effects.intersects(touches)
+            && ir.operands(op)[range].iter().any(|&value| ir.is_memref(ir.type_of(value)))
+    });
+    let is_statement =
+        ir.results(op).is_empty() && ir.regions(op).is_empty() && !ir.has_trait(op, Traits::TERMINATOR);
+    touches_memory || is_statement || ir.has_trait(op, Traits::UNKNOWN_EFFECTS)
+}
+
+fn has_foreign_body(ir: &Ir, op: Op) -> bool {
+    use OpKind::{LinalgGeneric, LinalgMap, LinalgReduce};
+    let kind = ir.kind(op);
+    is_structured(kind)
+        && !matches!(kind, LinalgGeneric | LinalgMap | LinalgReduce)
+        && !has_implied_body(ir, op)
+}
+
+/// Casts and base buffers do not count, since upstream's own passes free through those.
+fn is_view(ir: &Ir, memref: Value) -> bool {
+    use OpKind::*;
+    let uncast = |&value: &Value| Some(ir.operands(ir.defined_by(value, MemRefCast)?)[0]);
+    let source = std::iter::successors(Some(memref), uncast).take(MOST_CASTS).last();
+    source.and_then(|source| ir.defining_op(source)).is_some_and(|op| {
+        matches!(
+            ir.kind(op),
+            MemRefView
+                | MemRefSubview
+                | MemRefReinterpretCast
+                | MemRefTranspose
+                | MemRefReshape
+                | MemRefCollapseShape
+                | MemRefExpandShape
+        )
+    })
+}

@@ -1,0 +1,179 @@
+//! What a pass may rightly change raises no report, and a fault right beside it still does.
+
+use shakedown_core::Result;
+use shakedown_engine::contract::Exemption;
+use shakedown_engine::oracle::meaning::{Effort, compare};
+use shakedown_engine::oracle::{Case, Compiler, Flags, Run, Tool, judge, read_program};
+
+/// The symptom, "agrees" or "skipped", when `pass` replaces `old` by `new` in `program`.
+fn outcome(pass: &str, program: &str, old: &str, new: &str) -> &'static str {
+    assert!(program.contains(old));
+    let [before, after] =
+        [program, &program.replace(old, new)].map(|text| read_program(text, false).unwrap());
+    let comparison = compare(&before, &after, &[pass], Effort::Thorough);
+    match comparison.difference {
+        Some(difference) => difference.symptom.name(),
+        None if comparison.skipped.is_empty() => "agrees",
+        None => "skipped",
+    }
+}
+
+/// `old` and `new` define `%r` from the arguments `%a` and `%b`, and from `%k`, which is `constant`.
+fn rewrite(ty: &str, constant: &str, old: &str, new: &str) -> &'static str {
+    let program = format!(
+        "func.func @f(%a: T, %b: T) -> T {{ %k = arith.constant {constant} : T  {old}  return %r : T }}"
+    );
+    let [program, old, new] = [&program, old, new].map(|text| text.replace('T', ty));
+    outcome("canonicalize", &program, &old, &new)
+}
+
+#[test]
+fn poison_may_go_and_must_not_come() {
+    let (wrapping, strict) = ("%r = arith.addi %a, %k : T", "%r = arith.addi %a, %k overflow<nsw> : T");
+    assert_eq!(rewrite("i8", "127", strict, wrapping), "agrees");
+    assert_eq!(rewrite("i8", "127", wrapping, strict), "undefined-value");
+}
+
+#[test]
+fn fast_math_frees_rounding_and_not_exact_sums() {
+    let product = "%i = arith.divf %a, %k FLAGS : T  %r = arith.mulf %i, %k FLAGS : T";
+    let cancel = |flags| {
+        rewrite(
+            "f16",
+            "49.0",
+            &product.replace("FLAGS", flags),
+            "%n = arith.negf %a : T  %r = arith.negf %n : T",
+        )
+    };
+    assert_eq!((cancel("fastmath<reassoc>"), cancel("fastmath<nsz>")), ("agrees", "changed-value"));
+    assert_eq!(
+        rewrite("f32", "1.0", "%r = arith.addf %a, %b fastmath<fast> : T", "%r = arith.addf %a, %k : T"),
+        "changed-value"
+    );
+}
+
+#[test]
+fn a_zero_has_either_sign_only_where_an_op_says_so() {
+    let negated =
+        |flags| rewrite("f32", "0.0", &format!("%r = arith.negf %k {flags} : T"), "%r = math.absf %k : T");
+    assert_eq!((negated("fastmath<nsz>"), negated("")), ("agrees", "changed-value"));
+    let least = |op| {
+        rewrite(
+            "f32",
+            "-0.0",
+            &format!("%z = arith.negf %k : T  %r = arith.{op} %z, %k : T"),
+            "%r = arith.negf %k : T",
+        )
+    };
+    assert_eq!((least("minnumf"), least("minimumf")), ("agrees", "changed-value"));
+}
+
+#[test]
+fn an_expanded_function_may_round_in_its_own_way() {
+    let through_logarithm =
+        |op| format!("%l = math.log %a : T  %p = arith.{op} %l, %k : T  %r = math.exp %p : T");
+    let power = |op| rewrite("f32", "2.5", "%r = math.powf %a, %k : T", &through_logarithm(op));
+    assert_eq!((power("mulf"), power("addf")), ("agrees", "changed-value"));
+}
+
+#[test]
+fn a_private_function_may_be_fitted_to_its_callers() {
+    let private =
+        "func.func private @double(%x: i16) -> i16 { %r = arith.addi %x, %x : i16  return %r : i16 }";
+    let called = format!(
+        "{private} func.func @top() -> i16 {{ %x = arith.constant 20 : i16  %r = call @double(%x) : (i16) -> i16  return %r : i16 }}"
+    );
+    let fold = |pass, program, number| {
+        outcome(pass, program, "arith.addi %x, %x", &format!("arith.constant {number}"))
+    };
+    assert_eq!(fold("sccp", &called, 40), "agrees");
+    assert_eq!(fold("sccp", &called, 41), "changed-value");
+    assert_eq!(fold("cse", &called, 40), "changed-value");
+    assert_eq!(fold("sccp", private, 40), "skipped");
+}
+
+#[test]
+fn an_argument_has_a_layout_that_the_input_allows() {
+    for layout in ["", ", strided<[3], offset: 2>"] {
+        let (narrow, wide) = (format!("memref<4xi8{layout}>"), "memref<4xi8, strided<[?], offset: ?>>");
+        let start = |ty: &str| format!("(%m: {ty}) {{ %n = memref.cast %m : {ty} to {narrow}");
+        assert_eq!(
+            outcome(
+                "widen",
+                &format!("func.func @f{}  return }}", start(&narrow)),
+                &start(&narrow),
+                &start(wide)
+            ),
+            "agrees"
+        );
+    }
+}
+
+/// A tool whose last pass replaces the first text by the second.
+struct Replaces(&'static str, &'static str);
+
+impl Tool for Replaces {
+    fn run(&self, program: &str, flags: &Flags) -> Result<Run> {
+        let acts = flags.pass_names().last().is_some_and(|&pass| pass != "buffer-deallocation-pipeline");
+        Ok(Run::Output(if acts { program.replace(self.0, self.1) } else { program.into() }))
+    }
+}
+
+#[track_caller]
+fn exemption(flags: &str, body: &str, tool: Replaces) -> Option<Exemption> {
+    let program = format!("func.func @f(%x: f32, %t: tensor<1xf32>) -> f32 {{ {body} }}");
+    let verdict = judge(&Case::new(program, Flags::from_run_line(flags)), Compiler::Outside(&tool)).unwrap();
+    verdict.finding().expect("no difference").exemption
+}
+
+#[test]
+fn a_finding_names_the_rule_that_its_input_breaks() {
+    let negates = || Replaces("math.absf", "arith.negf");
+    let (plain, blocks) = (
+        "%r = math.absf %x : f32  return %r : f32",
+        "cf.br ^end  ^end: %r = math.absf %x : f32  return %r : f32",
+    );
+    let boundaries = "--one-shot-bufferize=bufferize-function-boundaries";
+    assert_eq!(exemption(boundaries, blocks, negates()), Some(Exemption::SeveralBlocks));
+    assert_eq!(exemption(boundaries, plain, negates()), None);
+    assert_eq!(exemption(&format!("{boundaries}=0"), blocks, negates()), None);
+
+    assert_eq!(
+        exemption("--optimize-allocation-liveness", plain, negates()),
+        Some(Exemption::NotDeallocated)
+    );
+    assert_eq!(
+        exemption("--buffer-deallocation-pipeline --optimize-allocation-liveness", plain, negates()),
+        None
+    );
+
+    let pad = |inner| {
+        format!(
+            "%p = tensor.pad %t low[1] high[0] {{ ^bb(%i: index): {inner} tensor.yield %x : f32 }} : tensor<1xf32> to tensor<2xf32> {plain}"
+        )
+    };
+    assert_eq!(exemption("--cse", &pad("vector.print %x : f32"), negates()), Some(Exemption::EffectsInPad));
+    assert_eq!(exemption("--cse", &pad("%y = arith.addf %x, %x : f32"), negates()), None);
+
+    let fill = format!(
+        r#"%f = "linalg.fill"(%x, %t) <{{operandSegmentSizes = array<i32: 1, 1>}}> ({{ ^bb(%new: f32, %old: f32): linalg.yield %old : f32 }})
+            : (f32, tensor<1xf32>) -> tensor<1xf32> {plain}"#
+    );
+    assert_eq!(exemption("--cse", &fill, negates()), Some(Exemption::ForeignBody));
+}
+
+#[test]
+fn a_rule_excuses_only_what_it_can_explain() {
+    let negates = || Replaces("math.absf", "arith.negf");
+    let quantized = "%q = quant.qcast %x : f32 to !quant.uniform<i8:f32, 5.0>
+        %d = quant.dcast %q : !quant.uniform<i8:f32, 5.0> to f32  %r = math.absf %d : f32  return %r : f32";
+    let folds = Replaces("quant.dcast %q : !quant.uniform<i8:f32, 5.0> to f32", "math.absf %x : f32");
+    assert_eq!(exemption("--cse", quantized, folds), Some(Exemption::QuantizedRoundTrip));
+    assert_eq!(exemption("--cse", quantized, negates()), None);
+
+    let frees_view =
+        "%m = memref.alloc() : memref<1xi8>  %v = memref.collapse_shape %m [] : memref<1xi8> into memref<i8>
+        memref.dealloc %v : memref<i8>  %r = math.absf %x : f32  return %r : f32";
+    assert_eq!(exemption("--cse", frees_view, Replaces("alloc()", "alloca()")), Some(Exemption::FreeOfView));
+    assert_eq!(exemption("--cse", frees_view, negates()), None);
+}

@@ -1,11 +1,16 @@
 //! The live range of one tensor: every point from which a read of it is reached without passing its definition.
 //!
-//! Each read climbs the blocks and regions up to the definition, and stops where another has been.
+//! Each read climbs the blocks and regions up to the definition, and stops where another has been. Where that
+//! would take quadratic time, [`super::hulls`] gives a wider range.
 
-use shakedown_core::tables::IdSet;
-use shakedown_core::{Block, Ir, Op, OpKind};
+use std::cell::RefCell;
+
+use shakedown_core::analysis::Cfg;
+use shakedown_core::tables::{IdMap, IdSet};
+use shakedown_core::{Block, Ir, Op, OpKind, Region};
 
 use super::graph::{ByNode, Detail, Edge, Graph, Node};
+use super::hulls::{EDGES_PER_READ, Hulls};
 use super::segments::{Need, Segment, Segments};
 use crate::bufferize::timeline::{Time, Timeline};
 
@@ -14,6 +19,7 @@ pub struct Liveness<'a> {
     timeline: &'a Timeline,
     graph: &'a Graph,
     claims: ByNode<Claim>,
+    hulls: RefCell<IdMap<Region, Hulls>>,
 }
 
 /// Why a node needs its buffer.
@@ -52,6 +58,7 @@ impl<'a> Liveness<'a> {
             timeline,
             graph,
             claims: ByNode::new(graph.nodes.len(), reads.chain(indirect).chain(under_construction)),
+            hulls: RefCell::default(),
         }
     }
 
@@ -146,9 +153,19 @@ impl<'a> Liveness<'a> {
             return true;
         };
         let cfg = self.timeline.dominance.cfg(self.ir, region);
-        let mut pending: Vec<usize> = cfg.number(block).into_iter().collect();
+        let Some(target) = cfg.number(block) else { return true };
+        let mut hulls = self.hulls.borrow_mut();
+        let hulls = hulls.entry(region).or_insert_with(|| Hulls::new(&cfg));
+        let (mut pending, mut own_edges) = (vec![target], EDGES_PER_READ);
         while let Some(number) = pending.pop() {
             for &earlier in &cfg.predecessors[number] {
+                let Some(edges) =
+                    [&mut own_edges, &mut hulls.spare_edges].into_iter().find(|edges| **edges > 0)
+                else {
+                    self.add_hull(range, &cfg, hulls, target, reader);
+                    return true;
+                };
+                *edges -= 1;
                 let (block, span) = (cfg.order[earlier], self.timeline.block(cfg.order[earlier]));
                 self.ir.count_step();
                 let is_home = Some(block) == range.home;
@@ -159,6 +176,14 @@ impl<'a> Liveness<'a> {
             }
         }
         true
+    }
+
+    fn add_hull(&self, range: &mut Range, cfg: &Cfg, hulls: &mut Hulls, target: usize, reader: Op) {
+        let span = |number: usize| self.timeline.block(cfg.order[number]);
+        let home = range.home.and_then(|home| cfg.number(home));
+        let last = hulls.last_leading_to(cfg, home.map_or(0, |home| home + 1), target);
+        let start = if home.is_some() { range.defined_at } else { span(0).start };
+        range.add(start, last.map_or(span(target).start, |last| span(last).end), Need::All, reader);
     }
 }
 

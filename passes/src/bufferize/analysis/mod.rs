@@ -19,6 +19,7 @@ mod exposed;
 mod frees;
 mod globals;
 mod graph;
+mod hulls;
 mod liveness;
 mod loops;
 mod model;

@@ -1,18 +1,15 @@
 //! Run-time searches for an allocation among memrefs.
 //!
-//! A short list is searched by a row of comparisons. A long one is stored in a table and searched by loops, so that
-//! searching it once for each entry takes code of linear size.
-
-use std::ops::Range;
+//! A short list is searched by a row of comparisons. A long one goes through an [`AddressSet`], so that both the code
+//! and its run are linear.
 
 use shakedown_core::dialects::arith::IntegerPredicate;
-use shakedown_core::{Builder, Ir, NewOp, OpKind, Result, Type, Value};
+use shakedown_core::{Builder, Ir, OpKind, Result, Value};
 
+use super::address_set::AddressSet;
 use super::build::{self, Condition};
 
 const MOST_COMPARED_IN_LINE: usize = 24;
-/// Stands in the table for an entry whose condition is false.
-const NO_ADDRESS: i64 = -1;
 
 /// A memref that is to be freed if it `owns` its buffer.
 pub struct Owner {
@@ -37,15 +34,12 @@ pub fn free_unless_retained(
     // With the retained keys first, a buffer is freed by the first entry that names it, if that is an owner.
     let kept = retained.iter().map(|&key| (key, Condition::TRUE));
     let entries: Vec<_> = kept.chain(owners.iter().map(|owner| (owner.key, owner.owns))).collect();
-    let owned = retained.len()..entries.len();
-    let addresses = Addresses::new(builder, &entries)?;
-    let results =
-        (0..retained.len()).map(|index| addresses.occurs_in(builder, index, owned.clone())).collect();
-    for (index, owner) in owned.zip(owners) {
-        let frees = addresses.is_first(builder, index);
-        build::free_if(builder, frees, owner.memref);
-    }
-    addresses.finish(builder);
+    let entries = addresses(builder, &entries);
+    let (kept, owned) = entries.split_at(retained.len());
+    let results = find_among(builder, kept, owned)?;
+    for_each_first(builder, &entries, retained.len(), |builder, index, frees| {
+        build::free_if(builder, frees, owners[index].memref);
+    })?;
     Ok(results)
 }
 
@@ -54,76 +48,59 @@ pub fn first_owners(builder: &mut Builder, owners: &[(Value, Condition)]) -> Res
     if let [(_, only)] = owners {
         return Ok(vec![*only]);
     }
-    let addresses = Addresses::new(builder, owners)?;
-    let firsts = (0..owners.len()).map(|index| addresses.is_first(builder, index)).collect();
-    addresses.finish(builder);
+    let (entries, mut firsts) = (addresses(builder, owners), Vec::new());
+    for_each_first(builder, &entries, 0, |_, _, is_first| firsts.push(is_first))?;
     Ok(firsts)
 }
 
-/// The addresses of some memrefs, each with a condition under which it counts.
-struct Addresses {
-    entries: Vec<(Value, Condition)>,
-    table: Option<Value>,
+/// An address, and the condition under which it counts.
+type Entry = (Value, Condition);
+
+fn addresses(builder: &mut Builder, memrefs: &[(Value, Condition)]) -> Vec<Entry> {
+    memrefs.iter().map(|&(memref, condition)| (build::address(builder, memref), condition)).collect()
 }
 
-impl Addresses {
-    fn new(builder: &mut Builder, memrefs: &[(Value, Condition)]) -> Result<Self> {
-        let entries: Vec<_> =
-            memrefs.iter().map(|&(memref, condition)| (build::address(builder, memref), condition)).collect();
-        let table =
-            (entries.len() > MOST_COMPARED_IN_LINE).then(|| fill_table(builder, &entries)).transpose()?;
-        Ok(Self { entries, table })
+/// For each of `wanted`, whether one of `entries` that counts has its address.
+fn find_among(builder: &mut Builder, wanted: &[Entry], entries: &[Entry]) -> Result<Vec<Condition>> {
+    if wanted.is_empty() || wanted.len() + entries.len() <= MOST_COMPARED_IN_LINE {
+        return Ok(wanted.iter().map(|&(address, _)| compare_in_line(builder, address, entries)).collect());
     }
-
-    /// Whether entry `index` counts, and no earlier one that counts has its address.
-    fn is_first(&self, builder: &mut Builder, index: usize) -> Condition {
-        let is_new = self.occurs_in(builder, index, 0..index).not(builder);
-        is_new.and(builder, self.entries[index].1)
+    let set = AddressSet::new(builder, entries.len())?;
+    for &(address, counts) in entries {
+        set.insert(builder, address, counts);
     }
+    let found = wanted.iter().map(|&(address, _)| set.contains(builder, address)).collect();
+    set.free(builder);
+    Ok(found)
+}
 
-    /// Whether an entry in `range` that counts has the address of entry `index`.
-    fn occurs_in(&self, builder: &mut Builder, index: usize, range: Range<usize>) -> Condition {
-        let (wanted, _) = self.entries[index];
-        let Some(table) = self.table.filter(|_| !range.is_empty()) else {
-            return self.entries[range].iter().fold(Condition::FALSE, |found, &(address, counts)| {
-                let matches =
-                    build::compare(builder, IntegerPredicate::Equal, address, wanted).and(builder, counts);
-                found.or(builder, matches)
+/// Tells `visit`, for each entry after the `skipped` ones, whether it counts and no earlier one that counts has
+/// its address.
+fn for_each_first(
+    builder: &mut Builder,
+    entries: &[Entry],
+    skipped: usize,
+    mut visit: impl FnMut(&mut Builder, usize, Condition),
+) -> Result<()> {
+    let set = (entries.len() > MOST_COMPARED_IN_LINE)
+        .then(|| AddressSet::new(builder, entries.len()))
+        .transpose()?;
+    for (index, &(address, counts)) in entries.iter().enumerate() {
+        let is_new = set.as_ref().map(|set| set.insert(builder, address, counts));
+        if let Some(position) = index.checked_sub(skipped) {
+            let is_first = is_new.unwrap_or_else(|| {
+                compare_in_line(builder, address, &entries[..index]).not(builder).and(builder, counts)
             });
-        };
-        let bounds = [range.start, range.end].map(|bound| builder.index(bound as i64));
-        let not_yet = builder.boolean(false);
-        Condition::Runtime(build::fold_range(builder, bounds, not_yet, |builder, index, found| {
-            let address =
-                builder.value(NewOp::new(OpKind::MemRefLoad).operand(table).operand(index), Type::INDEX);
-            let matches = build::compare(builder, IntegerPredicate::Equal, address, wanted);
-            Condition::Runtime(found).or(builder, matches).value(builder)
-        }))
-    }
-
-    /// Frees the table, after the last search.
-    fn finish(self, builder: &mut Builder) {
-        if let Some(table) = self.table {
-            build::free_if(builder, Condition::TRUE, table);
+            visit(builder, position, is_first);
         }
     }
+    set.into_iter().for_each(|set| set.free(builder));
+    Ok(())
 }
 
-/// The table is on the heap, since stack memory taken inside a loop is not given back.
-fn fill_table(builder: &mut Builder, entries: &[(Value, Condition)]) -> Result<Value> {
-    let ty = builder.ir.memref_type(&[entries.len() as i64], Type::INDEX)?;
-    let (table, none) = (builder.value(NewOp::new(OpKind::MemRefAlloc), ty), builder.index(NO_ADDRESS));
-    for (&(address, counts), index) in entries.iter().zip(0..) {
-        let entry = match counts {
-            Condition::Known(true) => address,
-            Condition::Known(false) => none,
-            Condition::Runtime(counts) => {
-                let select = NewOp::new(OpKind::ArithSelect).operand(counts).operand(address).operand(none);
-                builder.value(select, Type::INDEX)
-            }
-        };
-        let index = builder.index(index);
-        build::store(builder, entry, table, index);
-    }
-    Ok(table)
+fn compare_in_line(builder: &mut Builder, wanted: Value, entries: &[Entry]) -> Condition {
+    entries.iter().fold(Condition::FALSE, |found, &(address, counts)| {
+        let matches = build::compare(builder, IntegerPredicate::Equal, address, wanted).and(builder, counts);
+        found.or(builder, matches)
+    })
 }

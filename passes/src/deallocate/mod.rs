@@ -1,5 +1,6 @@
 //! Freeing buffers: the passes that add deallocations, simplify them, and lower them to the memref dialect.
 
+mod address_set;
 mod addresses;
 mod anchors;
 mod build;

@@ -85,12 +85,15 @@ def live_buffers(size: int) -> str:
     return function(made + [f"memref.store %x, %m{k}[%i] : memref<4xf32>" for k in range(size)], "%t0")
 
 
-def launches(size: int) -> str:
-    launch = (
+def launch(body: str) -> str:
+    return (
         "gpu.launch blocks(%b0, %b1, %b2) in (%g0 = %i, %g1 = %i, %g2 = %i) "
-        "threads(%h0, %h1, %h2) in (%s0 = %i, %s1 = %i, %s2 = %i) {\nfunc.call @shared() : () -> ()\ngpu.terminator\n}"
+        f"threads(%h0, %h1, %h2) in (%z0 = %i, %z1 = %i, %z2 = %i) {{\n{body}\ngpu.terminator\n}}"
     )
-    return "func.func private @shared() {\nreturn\n}\n" + function([launch] * size, "%t0")
+
+
+def launches(size: int) -> str:
+    return "func.func private @shared() {\nreturn\n}\n" + function([launch("func.call @shared() : () -> ()")] * size, "%t0")
 
 
 def nests(size: int) -> str:
@@ -157,7 +160,75 @@ def printing(size: int) -> str:
     return "func.func @main() {\n" + "\n".join(lines) + "\nreturn\n}\n"
 
 
+def switch_in_loop(size: int) -> str:
+    """A bytecode interpreter: each case of a switch makes a tensor and goes back to the switch."""
+    cases = "".join(f",\n{k}: ^b{k}" for k in range(size))
+    lines = [f"cf.br ^head(%t0 : {TENSOR})\n^head(%t: {TENSOR}):\n%r = tensor.extract %t[%i] : {TENSOR}"]
+    lines += [f"%code = arith.fptosi %r : f32 to i32\ncf.switch %code : i32, [default: ^exit{cases}]"]
+    lines += [f"^b{k}:\n%u{k} = tensor.splat %x : {TENSOR}\ncf.br ^head(%u{k} : {TENSOR})" for k in range(size)]
+    return function([*lines, "^exit:"], "%t")
+
+
+def switch_to_join(size: int) -> str:
+    """The same, with cases that meet before they go back."""
+    program = switch_in_loop(size).replace("cf.br ^head(%u", "cf.br ^join(%u")
+    return program.replace("^exit:", f"^join(%j: {TENSOR}):\ncf.br ^head(%j : {TENSOR})\n^exit:")
+
+
+def show(buffer: str, number: int) -> str:
+    return f"%v{number} = memref.load {buffer}[%i] : memref<4xf32>\nvector.print %v{number} : f32"
+
+
+def early_exits(size: int) -> str:
+    """Each block allocates, and may give up; the last uses every buffer."""
+    made = [f"%m{k} = memref.alloc() : memref<4xf32>\ncf.cond_br %c, ^exit, ^b{k}\n^b{k}:" for k in range(size)]
+    used = [show(f"%m{k}", k) for k in range(size)]
+    return function([*made, *used, "cf.br ^exit\n^exit:"], "%t0")
+
+
+def early_returns(size: int) -> str:
+    made = [
+        f"%m{k} = memref.alloc() : memref<4xf32>\ncf.cond_br %c, ^r{k}, ^b{k}\n^r{k}:\nreturn %t0 : {TENSOR}\n^b{k}:"
+        for k in range(size)
+    ]
+    return function(made + [show(f"%m{k}", k) for k in range(size)], "%t0")
+
+
+def tensors_across_blocks(size: int) -> str:
+    made = [f"%u{k} = tensor.splat %x : {TENSOR}\ncf.cond_br %c, ^exit, ^b{k}\n^b{k}:" for k in range(size)]
+    used = [f"%r{k} = tensor.extract %u{k}[%i] : {TENSOR}\nvector.print %r{k} : f32" for k in range(size)]
+    return function([*made, *used, "cf.br ^exit\n^exit:"], "%t0")
+
+
+def selected_buffers(size: int) -> str:
+    lines = [f"%s0 = bufferization.to_buffer %t0 : {TENSOR} to memref<16xf32>"]
+    lines += [
+        f"%u{k} = tensor.splat %x : {TENSOR}\n%m{k} = bufferization.to_buffer %u{k} : {TENSOR} to memref<16xf32>\n"
+        f"%s{k + 1} = arith.select %c, %s{k}, %m{k} : memref<16xf32>"
+        for k in range(size)
+    ]
+    return function([*lines, f"%r = memref.load %s{size}[%i] : memref<16xf32>\nvector.print %r : f32"], "%t0")
+
+
+def sunk_comparisons(size: int) -> str:
+    lines = ["%p0 = arith.constant true"] + [f"%p{k + 1} = arith.cmpi eq, %p{k}, %p0 : i1" for k in range(size)]
+    return function(lines + [launch(f'gpu.printf "%d", %p{size} : i1')] * (size // 10), "%t0")
+
+
+def many_results(size: int) -> str:
+    types = ", ".join(["memref<4xf32>"] * size)
+    used = [f"memref.store %x, %r#{k}[%i] : memref<4xf32>" for k in range(size)]
+    return f"func.func private @g() -> ({types})\n" + function([f"%r:{size} = call @g() : () -> ({types})", *used], "%t0")
+
+
+def many_tensor_results(size: int) -> str:
+    types = ", ".join([TENSOR] * size)
+    used = [f"%e{k} = tensor.extract %r#{k}[%i] : {TENSOR}\nvector.print %e{k} : f32" for k in range(size)]
+    return f"func.func private @g() -> ({types})\n" + function([f"%r:{size} = call @g() : () -> ({types})", *used], "%t0")
+
+
 PLACE = ["--buffer-hoisting", "--buffer-loop-hoisting", "--promote-buffers-to-stack"]
+HOIST_AND_FREE = [BUFFERIZE, "--buffer-hoisting", DEALLOCATE]
 AROUND = ["--eliminate-empty-tensors", BUFFERIZE, "--drop-equivalent-buffer-results"]
 
 # A name, the program, the larger of its two sizes, and the flags.
@@ -178,4 +249,12 @@ GROWTH: list[tuple[str, Callable[[int], str], int, list[str]]] = [
     ("Buffers live across as many blocks, deallocated", live_across_blocks, 5_000, [DEALLOCATE]),
     ("Buffers in loops, hoisted and promoted", short_lived, 100_000, PLACE),
     ("Launches that share a callee", launches, 20_000, ["--gpu-kernel-outlining"]),
+    ("Cases of a switch in a loop, hoisted and deallocated", switch_in_loop, 50_000, HOIST_AND_FREE),
+    ("The same, with cases that meet", switch_to_join, 50_000, HOIST_AND_FREE),
+    ("Blocks that allocate and may branch to one exit", early_exits, 50_000, [DEALLOCATE]),
+    ("Blocks that allocate and may return", early_returns, 50_000, [DEALLOCATE]),
+    ("Tensors live across as many blocks", tensors_across_blocks, 50_000, [BUFFERIZE]),
+    ("Buffers of tensors, joined by selects", selected_buffers, 100_000, [BUFFERIZE]),
+    ("A chain of comparisons, sunk into launches", sunk_comparisons, 100_000, ["--gpu-launch-sink-index-computations"]),
+    ("Results of a declared function, deallocated", many_results, 50_000, [DEALLOCATE]),
 ]

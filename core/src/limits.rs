@@ -20,6 +20,8 @@ pub const INTEGER_DIGITS: Limit = Limit::new("digits of an integer", 4096);
 pub const INTEGER_WIDTH: Limit = Limit::new("width of an integer type", (1 << 24) - 1);
 /// Each kernel module gets its own copies, so a small program can ask for a quadratic number.
 pub const KERNEL_COPIES: Limit = Limit::new("ops copied into kernel modules", 1 << 24);
+/// Buffers that go out of scope on the way to many different blocks need a free on each way.
+pub const EDGE_FREES: Limit = Limit::new("frees on the branches of one function", 1 << 21);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limit {

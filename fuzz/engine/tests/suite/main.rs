@@ -3,6 +3,7 @@
 mod cases;
 mod freedoms;
 mod generators;
+mod growth;
 mod meaning;
 mod native;
 mod outside_tools;

@@ -2,7 +2,7 @@
 //!
 //! A handle lasts to the end of its block. Among several blocks it lasts through those that its own dominates, for
 //! as long as a use of its family can still be reached. That is judged by numbers, so no block has a set of live
-//! values, and the cost follows the number of frees.
+//! values, and the cost follows the number of frees. If those get too many, [`super::funnels`] makes them fewer.
 
 use std::collections::BTreeSet;
 
@@ -13,6 +13,7 @@ use shakedown_core::{Block, Ir, Op, Value};
 
 use super::buffers::Buffers;
 use super::families::Families;
+use super::funnels::{Ending, forks};
 use super::moves::{Holder, Moves};
 
 /// A point at which control leaves a block or enters a loop, with the handles that end there.
@@ -36,9 +37,17 @@ pub enum ExitKind {
     BeforeBranch,
 }
 
-pub fn find(ir: &Ir, buffers: &Buffers, families: &Families, mut moves: Moves) -> Vec<Exit> {
+/// `None` if the edges between blocks need more frees than `ending` allows.
+pub fn find(
+    ir: &Ir,
+    buffers: &Buffers,
+    families: &Families,
+    mut moves: Moves,
+    ending: Ending,
+) -> Option<Vec<Exit>> {
+    let (held, sends, exits) = Default::default();
     let mut finder =
-        Finder { ir, buffers, families, held: IdMap::default(), sends: IdMap::default(), exits: Vec::new() };
+        Finder { ir, buffers, families, ending, allowance: ending.allowance(buffers), held, sends, exits };
     for &handle in &buffers.handles {
         let moved = moves.swap_remove(&handle).filter(|_| families.is_alone(handle));
         for holder in
@@ -59,7 +68,7 @@ pub fn find(ir: &Ir, buffers: &Buffers, families: &Families, mut moves: Moves) -
     }
     for &block in &buffers.numbering.blocks {
         match ir.block_region(block).and_then(|region| buffers.numbering.graph(region)) {
-            Some(graph) if graph.number(block) == Some(0) => finder.walk_graph(graph),
+            Some(graph) if graph.number(block) == Some(0) => finder.walk_graph(graph)?,
             Some(_) => {}
             None => {
                 let ending = finder.take(Holder::Block(block));
@@ -67,13 +76,16 @@ pub fn find(ir: &Ir, buffers: &Buffers, families: &Families, mut moves: Moves) -
             }
         }
     }
-    finder.exits
+    Some(finder.exits)
 }
 
 struct Finder<'a> {
     ir: &'a Ir,
     buffers: &'a Buffers,
     families: &'a Families<'a>,
+    ending: Ending,
+    /// The frees that edges may still get.
+    allowance: usize,
     held: IdMap<Holder, Vec<Value>>,
     sends: IdMap<(Op, usize), ExitKind>,
     exits: Vec<Exit>,
@@ -105,7 +117,7 @@ impl Finder<'_> {
         self.exits.push(Exit { op, kind: self.sends.get(&(op, 0)).copied().unwrap_or(unsent), ending });
     }
 
-    fn walk_graph(&mut self, graph: &Cfg) {
+    fn walk_graph(&mut self, graph: &Cfg) -> Option<()> {
         let numbering = &self.buffers.numbering;
         let earliest = earliest_reachable(graph, |block| numbering.block(block).start);
         let mut preorder: Vec<usize> = (0..graph.order.len()).collect();
@@ -126,26 +138,31 @@ impl Finder<'_> {
             let (added, local) = self.own_handles(block);
             added.iter().for_each(|lifetime| lasting.insert(lifetime));
             if graph.successors[number].is_empty() {
+                self.allowance = self.allowance.checked_sub(lasting.by_birth.len())?;
                 self.leave_region(block, lasting.born_from(0).chain(local).collect());
             } else {
                 let targets =
                     graph.successors[number].iter().map(|&target| (graph.order[target], earliest[target]));
-                self.branch(block, targets, &lasting, local);
+                self.branch(block, targets, &lasting, local)?;
             }
             path.push((number, added, ended));
         }
+        Some(())
     }
 
     /// The handles of `block` whose families are used after it, and the others.
     fn own_handles(&mut self, block: Block) -> (Vec<Lifetime>, Vec<Value>) {
         let (numbering, families) = (&self.buffers.numbering, self.families);
         let handles = self.take(Holder::Block(block)).into_iter();
-        let (lasting, local): (Vec<Value>, _) =
-            handles.partition(|&handle| families.last_use(handle) >= numbering.block(block).end);
+        let is_postponed = self.ending == Ending::WithScope;
+        // What a fork hands on along one edge would have to be freed on all the others.
+        let fork = self.ir.last_op(block).filter(|_| is_postponed && forks(self.ir, block));
+        let end = fork.map_or(numbering.block(block).end, |fork| numbering.op(fork).start);
+        let (lasting, local): (Vec<Value>, _) = handles.partition(|&handle| families.last_use(handle) >= end);
         let lifetime = |handle| Lifetime {
             handle,
             birth: numbering.birth(self.ir, handle),
-            last_use: families.last_use(handle),
+            last_use: if is_postponed { usize::MAX } else { families.last_use(handle) },
         };
         (lasting.into_iter().map(lifetime).collect(), local)
     }
@@ -157,8 +174,8 @@ impl Finder<'_> {
         targets: impl Iterator<Item = (Block, usize)>,
         lasting: &Lasting,
         local: Vec<Value>,
-    ) {
-        let Some(op) = self.ir.last_op(block) else { return };
+    ) -> Option<()> {
+        let Some(op) = self.ir.last_op(block) else { return Some(()) };
         let sent: IdSet<Value> = self.ir.operands(op).iter().map(|&value| self.families.of(value)).collect();
         let (local, unsent): (Vec<Value>, _) =
             local.into_iter().partition(|&handle| sent.contains(&self.families.of(handle)));
@@ -167,9 +184,11 @@ impl Finder<'_> {
             let horizon = self.buffers.numbering.horizon(self.ir, target);
             let unused = lasting.unused_from(earliest).filter(|lifetime| lifetime.birth < horizon);
             let ending = unused.map(|lifetime| lifetime.handle).chain(lasting.born_from(horizon));
-            let ending = ending.chain(local.iter().copied()).collect();
+            let ending: Vec<Value> = ending.chain(local.iter().copied()).collect();
+            self.allowance = self.allowance.checked_sub(ending.len())?;
             self.exits.extend(self.sends.get(&(op, successor)).map(|&kind| Exit { op, kind, ending }));
         }
+        Some(())
     }
 }
 

@@ -9,7 +9,7 @@
 //! [`buffers`] finds the handles, [`moves`] those that a loop or branch can take over, [`families`] who may borrow
 //! from whom, [`exits`] where each handle ends, [`transfers`] who inherits from it, and [`flags`] which flags are
 //! constant. [`emit`] then writes the code. [`calls`] keeps the rules between functions, and
-//! [`outlasting`] sees to the buffers that more than views lead to.
+//! [`outlasting`] sees to the buffers that more than views lead to. [`funnels`] keeps the frees on branches few.
 
 mod buffers;
 mod calls;
@@ -17,6 +17,7 @@ mod emit;
 mod exits;
 mod families;
 mod flags;
+mod funnels;
 mod keep_list;
 mod moves;
 mod outlasting;
@@ -32,6 +33,7 @@ use crate::analysis::{Callees, MANUAL, Origin};
 use buffers::Buffers;
 use calls::{Calls, Sharing};
 use families::Families;
+use funnels::Ending;
 use outlasting::Outlasting;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -55,15 +57,22 @@ pub(super) fn insert(ir: &mut Ir, root: Op, callees: &Callees, options: Dealloca
         }
         remove_dead_blocks(ir, function);
         poison::replace_returned(ir, function)?;
-        while !try_function(ir, function, &mut calls, callees)? {}
+        let mut ending = Ending::AfterLastUse;
+        while !try_function(ir, function, &mut calls, callees, &mut ending)? {}
     }
     let mut clones = ir.find_all(root, OpKind::BufferizationClone);
     clones.retain(|clone| !given_clones.contains(clone));
     keep_kind_of_memory(ir, root, callees, &clones)
 }
 
-/// Returns false if it has only copied some results, after which the function must be planned again.
-fn try_function(ir: &mut Ir, function: Op, calls: &mut Calls, callees: &Callees) -> Result<bool> {
+/// Returns false if it has only copied some results or added funnels, after which the function must be planned again.
+fn try_function(
+    ir: &mut Ir,
+    function: Op,
+    calls: &mut Calls,
+    callees: &Callees,
+    ending: &mut Ending,
+) -> Result<bool> {
     let mut buffers = Buffers::new(ir, function, calls, &IdSet::default())?;
     if buffers.is_empty(ir) {
         return Ok(true);
@@ -86,9 +95,12 @@ fn try_function(ir: &mut Ir, function: Op, calls: &mut Calls, callees: &Callees)
         buffers = Buffers::new(ir, function, calls, &unowned)?;
     }
     buffers.hidden = outlasting.hidden;
-    let moves = moves::find(ir, &buffers);
+    let moves = ending.admit(ir, moves::find(ir, &buffers));
     let families = Families::new(ir, &buffers, calls, &moves);
-    let exits = exits::find(ir, &buffers, &families, moves);
+    let Some(exits) = exits::find(ir, &buffers, &families, moves, *ending) else {
+        *ending = ending.postpone(ir, &buffers)?;
+        return Ok(false);
+    };
     let transfers: Vec<_> =
         exits.into_iter().map(|exit| transfers::plan(ir, &buffers, &families, calls, exit)).collect();
     let sharing = Sharing::of_all(transfers.iter().filter_map(|transfer| transfer.sharing.as_ref()));

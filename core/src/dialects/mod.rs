@@ -6,6 +6,7 @@ pub mod async_ops;
 pub mod bufferization;
 pub mod builtin;
 pub mod cf;
+pub mod complex;
 pub mod foreign;
 pub mod func;
 pub mod gpu;
@@ -30,6 +31,7 @@ pub(crate) fn records() -> impl Iterator<Item = crate::ops::OpDef> {
         bufferization::records(),
         builtin::records(),
         cf::records(),
+        complex::records(),
         func::records(),
         gpu::records(),
         index::records(),

@@ -127,6 +127,12 @@ impl From<Array> for Datum {
     }
 }
 
+impl From<Rc<Array>> for Datum {
+    fn from(array: Rc<Array>) -> Self {
+        Self::Array(array)
+    }
+}
+
 impl From<MemRef> for Datum {
     fn from(memref: MemRef) -> Self {
         Self::MemRef(Rc::new(memref))

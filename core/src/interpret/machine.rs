@@ -16,7 +16,7 @@ use crate::dialects::foreign;
 use crate::limits::with_stack;
 use crate::tables::{IdMap, IdSet};
 use crate::types::element_count;
-use crate::{Attr, Block, Ir, Op, Shape, Traits, Value};
+use crate::{Attr, Block, Ir, Op, OpKind, Shape, Traits, Value};
 
 pub struct Machine<'a> {
     pub ir: &'a Ir,
@@ -243,6 +243,9 @@ impl<'a> Machine<'a> {
                 self.require_way_out(successor, branches).map_err(|stop| stop.or_at(op))?;
                 next = ir.first_op(successor);
             } else {
+                if ir.kind(op) == OpKind::UbUnreachable {
+                    self.step(op)?;
+                }
                 self.tell_watcher(|watcher, machine| watcher.before(machine, op))?;
                 return Ok(Exit { terminator: Some(op), values: self.take_all(op, ir.operands(op)) });
             }

@@ -107,8 +107,14 @@ impl Machine<'_> {
 
     pub fn load(&mut self, memref: &MemRef, index: &[i64]) -> Run<Datum> {
         check_index(index, &memref.sizes)?;
+        if self.is_regrouped(memref) {
+            return self.load_regrouped(memref, memref.address(index));
+        }
         let Some(bytes) = self.byte_range(memref, index)? else {
-            return self.load_cell(memref.buffer, memref.address(index));
+            return match self.load_cell(memref.buffer, memref.address(index))? {
+                Datum::Undefined if self.ir.is_vector(memref.element) => self.undefined(memref.element),
+                element => Ok(element),
+            };
         };
         let mut bits = Some(0);
         for address in bytes.rev() {
@@ -120,6 +126,9 @@ impl Machine<'_> {
 
     pub fn store(&mut self, memref: &MemRef, index: &[i64], element: Datum) -> Run<()> {
         check_index(index, &memref.sizes)?;
+        if self.is_regrouped(memref) {
+            return self.store_regrouped(memref, memref.address(index), &element);
+        }
         let Some(bytes) = self.byte_range(memref, index)? else {
             return self.store_cell(memref.buffer, memref.address(index), element);
         };

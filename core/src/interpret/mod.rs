@@ -12,6 +12,7 @@ mod datum;
 mod evaluator;
 mod flags;
 mod identity;
+mod lanes;
 mod libc;
 mod libm;
 mod machine;

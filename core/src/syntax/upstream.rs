@@ -20,12 +20,13 @@ const DIALECTS: [&str; 51] = [
 ];
 
 /// The dialects whose ops we know in full, each with those that have no record.
-const KNOWN_OPS: [(&str, &[&str]); 13] = [
+const KNOWN_OPS: [(&str, &[&str]); 14] = [
     ("affine", &[]),
     ("arith", &["scaling_extf", "scaling_truncf"]),
     ("bufferization", &[]),
     ("builtin", &[]),
     ("cf", &[]),
+    ("complex", &[]),
     ("func", &[]),
     ("index", &[]),
     ("math", &[]),
@@ -33,7 +34,7 @@ const KNOWN_OPS: [(&str, &[&str]); 13] = [
     ("quant", &[]),
     ("scf", &[]),
     ("tensor", &[]),
-    ("ub", &["unreachable"]),
+    ("ub", &[]),
 ];
 
 const WITHOUT_ATTRIBUTES: [&str; 10] =

@@ -243,6 +243,7 @@ fn is_plain(ir: &Ir, op: Op) -> bool {
         ArithIndexCast => mentioned_types(ir, op).all(|ty| ir.rank(ty).is_some()),
         UbPoison => ir.results(op).iter().all(|&result| ir.has_static_shape(ir.type_of(result))),
         ArithConstant | LinalgSoftmax | VectorGather | VectorTransferRead | VectorTransferWrite => true,
+        VectorScatter => true,
         BufferizationAllocTensor | BufferizationDeallocTensor | BufferizationMaterializeInDestination => true,
         TensorCast | TensorCollapseShape | TensorExpandShape | TensorExtractSlice | TensorReshape => true,
         TensorConcat | TensorEmpty | TensorFromElements | TensorGenerate | TensorPad | TensorSplat => true,
@@ -257,6 +258,7 @@ pub fn destination(ir: &Ir, result: Value) -> Option<shakedown_core::Use> {
     let op = ir.defining_op(result)?;
     let index = match ir.kind(op) {
         TensorInsert | TensorInsertSlice | VectorTransferWrite | BufferizationMaterializeInDestination => 1,
+        VectorScatter => 0,
         kind if kind == LinalgSoftmax || is_structured(kind) => {
             ir.operands(op).len().checked_sub(ir.results(op).len())? + ir.position(result)
         }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::named::Named;
 use super::structured::body_type;
 use crate::interpret::Number;
-use crate::ir::{Opaque, Values};
+use crate::ir::Values;
 use crate::{
     Attr, AttrData, Builder, Context, Diagnostic, Ir, Loc, NewOp, Op, OpKind, Point, Region, Result, Type,
     TypeData,
@@ -103,8 +103,6 @@ struct Step {
 enum ScalarOp {
     Known(OpKind),
     Constant(Attr),
-    /// An op of the `complex` dialect, which has no records.
-    Complex(&'static str),
 }
 
 impl Plan {
@@ -141,9 +139,6 @@ impl Plan {
             let new = match step.op {
                 ScalarOp::Known(kind) => NewOp::new(kind),
                 ScalarOp::Constant(value) => NewOp::new(OpKind::ArithConstant).attr("value", value),
-                ScalarOp::Complex(name) => {
-                    NewOp::opaque(Opaque { name: builder.ir.intern_name(name), properties: None })
-                }
             };
             values.push(builder.value(new.operands(step.operands.iter().map(|&at| values[at])), step.ty));
         }
@@ -184,7 +179,6 @@ impl ScalarOp {
             Self::Constant(value) => {
                 ir.kind(op) == OpKind::ArithConstant && matches!(ir.attrs(op), &[(_, only)] if only == value)
             }
-            Self::Complex(name) => ir.op_name(op) == name && ir.attrs(op).is_empty(),
         }
     }
 }
@@ -252,7 +246,7 @@ impl Planner<'_> {
 
     fn binary(&mut self, function: &str, left: usize, right: usize) -> Result<usize> {
         use OpKind::*;
-        use ScalarOp::{Complex, Known};
+        use ScalarOp::Known;
         let ty = self.type_of(left);
         let op = match (self.cx.type_data(ty), function) {
             (TypeData::Float(_), "add") => Known(ArithAddf),
@@ -262,10 +256,10 @@ impl Planner<'_> {
             (TypeData::Float(_), "max_signed") => Known(ArithMaximumf),
             (TypeData::Float(_), "min_signed") => Known(ArithMinimumf),
             (TypeData::Float(_), "powf") => Known(MathPowf),
-            (TypeData::Complex(_), "add") => Complex("complex.add"),
-            (TypeData::Complex(_), "sub") => Complex("complex.sub"),
-            (TypeData::Complex(_), "mul") => Complex("complex.mul"),
-            (TypeData::Complex(_), "div") => Complex("complex.div"),
+            (TypeData::Complex(_), "add") => Known(ComplexAdd),
+            (TypeData::Complex(_), "sub") => Known(ComplexSub),
+            (TypeData::Complex(_), "mul") => Known(ComplexMul),
+            (TypeData::Complex(_), "div") => Known(ComplexDiv),
             (TypeData::Integer { width, .. }, _) => {
                 Known(integer_op(function, *width).ok_or_else(|| self.undefined(function, ty))?)
             }
@@ -305,13 +299,13 @@ impl Planner<'_> {
 
     fn convert_to_complex(&mut self, value: usize, part: Type, to: Type) -> Result<usize> {
         let parts = if let &TypeData::Complex(old_part) = self.cx.type_data(self.type_of(value)) {
-            let [real, imaginary] = ["complex.re", "complex.im"]
-                .map(|name| self.step(ScalarOp::Complex(name), &[value], old_part));
+            let [real, imaginary] =
+                [OpKind::ComplexRe, OpKind::ComplexIm].map(|kind| self.known(kind, &[value], old_part));
             [self.convert(real, part)?, self.convert(imaginary, part)?]
         } else {
             [self.convert(value, part)?, self.float(0.0, part)]
         };
-        Ok(self.step(ScalarOp::Complex("complex.create"), &parts, to))
+        Ok(self.known(OpKind::ComplexCreate, &parts, to))
     }
 
     fn float(&mut self, number: f64, ty: Type) -> usize {

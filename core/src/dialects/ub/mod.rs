@@ -1,5 +1,6 @@
-//! The `ub` dialect: poison.
+//! The `ub` dialect: poison, and code that is never reached.
 
+use crate::interpret::Trap;
 use crate::ops::type_rules::ANY;
 use crate::ops::{AttrRule, OpDef};
 use crate::{OpKind, Traits};
@@ -15,5 +16,7 @@ pub(super) fn records() -> Vec<OpDef> {
             .result("result", ANY)
             .format("attr-dict (`<` $value^ `>`)? `:` type($result)")
             .evaluate(|machine, op| machine.undefined(machine.result_type(op)?)),
+        (OpDef::new(OpKind::UbUnreachable).traits(Traits::TERMINATOR).format("attr-dict"))
+            .evaluate_effect(|_, _| Err(Trap::Assertion.because("reaches code that is marked unreachable"))),
     ]
 }

@@ -1,8 +1,10 @@
 //! Evaluators of the vector ops that touch no memory. A scalable dimension has its least size.
 
-use super::verify::{combining_kind, punctuation};
+use std::rc::Rc;
+
+use super::verify::{combining_kind, operand_type, punctuation, require_combinable};
 use crate::interpret::{Array, Data, Datum, Machine, Number, Run, Stop};
-use crate::{AttrData, Op, OpKind, Shape};
+use crate::{AttrData, Ir, Op, OpKind, Shape, Type};
 
 pub(super) fn broadcast(machine: &mut Machine, op: Op) -> Run<Datum> {
     let (source, shape) = (machine.operand(op, "source")?.clone(), result_shape(machine, op)?);
@@ -15,7 +17,7 @@ pub(super) fn broadcast(machine: &mut Machine, op: Op) -> Run<Datum> {
 }
 
 pub(super) fn extract(machine: &mut Machine, op: Op) -> Run<Datum> {
-    let (source, ty) = (machine.operand(op, "source")?.array()?, machine.result_type(op)?);
+    let (source, ty) = (vector_operand(machine, op, "source")?, machine.result_type(op)?);
     let Some(part) = part_at_position(machine, op, &source)? else { return machine.undefined(ty) };
     let elements = &source.elements()[part];
     match machine.ir.shape(ty) {
@@ -33,7 +35,7 @@ pub(super) fn insert(machine: &mut Machine, op: Op) -> Run<Datum> {
     let Some(part) = part_at_position(machine, op, array)? else {
         return machine.undefined(machine.result_type(op)?);
     };
-    let elements = lanes(&value);
+    let elements = value.lanes();
     if elements.len() != part.len() {
         return Err(Stop::unsupported("an insert of a vector of another size"));
     }
@@ -52,8 +54,8 @@ pub(super) fn fma(machine: &mut Machine, op: Op) -> Run<Datum> {
 }
 
 pub(super) fn reduction(machine: &mut Machine, op: Op) -> Run<Datum> {
-    let (vector, ty) = (machine.operand(op, "vector")?.array()?, machine.result_type(op)?);
-    let combine = combiner(combining_kind(machine.ir, op), machine.ir.is_float(ty))?;
+    let (vector, ty) = (vector_operand(machine, op, "vector")?, machine.result_type(op)?);
+    let combine = combiner(machine.ir, op, ty)?;
     let neutral = Number::of(machine.ir, ty)?.identity(combine);
     let mask = Mask::around(machine, op);
     let mut total = machine.ir.operand(op, "acc").map_or(neutral, |acc| machine.get(acc).clone());
@@ -112,7 +114,7 @@ impl Mask {
     pub fn around(machine: &Machine, op: Op) -> Self {
         let ir = machine.ir;
         let parent = ir.parent_op(op).filter(|&parent| ir.kind(parent) == OpKind::VectorMask);
-        let own = Some(op).filter(|_| ir.kind(op) != OpKind::VectorReduction);
+        let own = Some(op).filter(|_| ir.def(op).operands.iter().any(|group| group.name == "mask"));
         let operand = |op, name| ir.operand(op, name).map(|value| machine.get(value).clone());
         let masks = own.into_iter().chain(parent).filter_map(|op| operand(op, "mask")).collect();
         Self { masks, passthru: parent.and_then(|parent| operand(parent, "passthru")) }
@@ -129,9 +131,12 @@ pub(super) fn result_shape<'ir>(machine: &Machine<'ir>, op: Op) -> Run<&'ir [i64
     machine.ir.shape(machine.result_type(op)?).ok_or_else(Stop::malformed)
 }
 
-/// The elements of a vector; a scalar is its own.
-pub(super) fn lanes(datum: &Datum) -> &[Datum] {
-    if let Datum::Array(array) = datum { array.elements() } else { std::slice::from_ref(datum) }
+/// A vector that is undefined as a whole, as one in fresh memory is, has undefined lanes.
+pub(super) fn vector_operand(machine: &mut Machine, op: Op, name: &str) -> Run<Rc<Array>> {
+    match machine.operand(op, name)? {
+        Datum::Undefined => machine.undefined(operand_type(machine.ir, op, name))?.array(),
+        vector => vector.array(),
+    }
 }
 
 /// The elements of `vector` that the op's position names; `None`, for poison, if it is out of range.
@@ -142,9 +147,12 @@ fn part_at_position(machine: &Machine, op: Op, vector: &Array) -> Run<Option<std
     Ok(vector.position(&first).ok().map(|start| start..start + length))
 }
 
-/// The scalar op of a combining kind.
-fn combiner(kind: &str, is_float: bool) -> Run<OpKind> {
+/// The scalar op for the combining kind of `op`.
+pub(super) fn combiner(ir: &Ir, op: Op, element: Type) -> Run<OpKind> {
     use OpKind::*;
+    require_combinable(ir, op, element)
+        .map_err(|_| Stop::unsupported("a combining kind for other elements"))?;
+    let (kind, is_float) = (combining_kind(ir, op), ir.is_float(element));
     Ok(match kind {
         "add" if is_float => ArithAddf,
         "mul" if is_float => ArithMulf,

@@ -1,7 +1,7 @@
 //! Evaluators of the vector ops that read or write tensors and memrefs. A lane that is masked off, or that a
 //! transfer allows to be out of bounds, touches nothing.
 
-use super::eval::{Mask, lanes, result_shape};
+use super::eval::{Mask, result_shape, vector_operand};
 use super::transfer::{Transfer, mask_dims};
 use crate::interpret::{Array, Data, Datum, Machine, MemRef, Number, Run, Stop, Trap};
 use crate::{Op, Shape};
@@ -19,7 +19,7 @@ pub(super) fn transfer_read(machine: &mut Machine, op: Op) -> Run<Datum> {
         if element.is_undefined() {
             elements.resize(elements.len() + walk.element_lanes(), element);
         } else {
-            elements.extend_from_slice(lanes(&element));
+            elements.extend_from_slice(element.lanes());
         }
         Ok(())
     })?;
@@ -28,7 +28,7 @@ pub(super) fn transfer_read(machine: &mut Machine, op: Op) -> Run<Datum> {
 
 pub(super) fn transfer_write(machine: &mut Machine, op: Op) -> Run<Data> {
     let walk = Walk::of(machine, op)?;
-    let (vector, mut base) = (machine.operand(op, "valueToStore")?.array()?, machine.take(op, "base")?);
+    let (vector, mut base) = (vector_operand(machine, op, "valueToStore")?, machine.take(op, "base")?);
     let mut parts = vector.elements().chunks(walk.element_lanes());
     machine.for_each_index(walk.moved_shape(), |machine, lane| {
         let part = parts.next().ok_or_else(Stop::malformed)?;
@@ -155,7 +155,7 @@ impl<'ir> Walk<'ir> {
 }
 
 /// `start`, moved by `lane` in its last dimensions.
-fn shifted(start: &[i64], lane: &[i64]) -> Shape {
+pub(super) fn shifted(start: &[i64], lane: &[i64]) -> Shape {
     let mut index = Shape::from(start);
     for (at, &step) in index.iter_mut().rev().zip(lane.iter().rev()) {
         *at = at.saturating_add(step);
@@ -165,8 +165,8 @@ fn shifted(start: &[i64], lane: &[i64]) -> Shape {
 
 /// The index `step` elements after `start`. Natively that is pointer arithmetic, so it may pass from one row to
 /// the next only where rows have no gaps between them.
-fn advanced(base: &Datum, start: &[i64], step: i64) -> Run<Shape> {
-    Trap::OutOfBounds.unless(!start.is_empty() || step == 0, "a gather steps away from a base of rank 0")?;
+pub(super) fn advanced(base: &Datum, start: &[i64], step: i64) -> Run<Shape> {
+    Trap::OutOfBounds.unless(!start.is_empty() || step == 0, "a lane steps away from a base of rank 0")?;
     let (mut index, sizes) = (shifted(start, &[step]), base.shape());
     let has_gaps = matches!(base, Datum::MemRef(memref) if memref.strides != MemRef::row_major(sizes));
     if !has_gaps && !sizes.contains(&0) {

@@ -1,7 +1,12 @@
-//! The part of the `vector` dialect that meets memory, tensors and masks.
+//! The `vector` dialect.
 
+mod dims;
 mod eval;
 mod eval_memory;
+mod masked_memory;
+mod products;
+mod rearrange;
+mod reduce;
 mod syntax;
 mod transfer;
 mod verify;
@@ -47,7 +52,8 @@ const PRINTABLE: TypeRule =
     TypeRule::new("a number or a vector", |cx, ty| cx.is_scalar(ty) || cx.is_vector(ty));
 
 pub(super) fn records() -> Vec<OpDef> {
-    on_values().into_iter().chain(on_storage()).chain(masks()).collect()
+    let others = [masked_memory::records(), products::records(), rearrange::records(), reduce::records()];
+    on_values().into_iter().chain(on_storage()).chain(masks()).chain(others.into_iter().flatten()).collect()
 }
 
 fn is_vector_of(cx: &Context, ty: Type, least_rank: usize, accepts: impl Fn(Type) -> bool) -> bool {

@@ -1,14 +1,13 @@
 //! The rules of the vector ops, apart from transfers.
 
+use super::dims::vector_of;
+use super::products::loop_dims;
 use super::transfer::{Transfer, transfer_mask_type};
 use crate::types::VectorType;
 use crate::{DYNAMIC, Ir, Op, OpKind, Result, Type, Value, ensure};
 
 /// The position that gives poison, in `vector.extract` and `vector.insert`.
 pub(super) const POISON_POSITION: i64 = -1;
-
-/// Ops without a record that `vector.mask` may hold.
-const OTHER_MASKABLE_OPS: [&str; 3] = ["vector.contract", "vector.multi_reduction", "vector.outerproduct"];
 
 pub(super) fn broadcast(ir: &Ir, op: Op) -> Result<()> {
     let (source, result) = (operand_type(ir, op, "source"), result_vector(ir, op)?);
@@ -43,10 +42,14 @@ pub(super) fn insert(ir: &Ir, op: Op) -> Result<()> {
 pub(super) fn reduction(ir: &Ir, op: Op) -> Result<()> {
     let vector = operand_vector(ir, op, "vector")?;
     ensure!(ir, op, vector.shape.len() <= 1, "can reduce only a vector of rank 0 or 1");
+    require_combinable(ir, op, vector.element)
+}
+
+pub(super) fn require_combinable(ir: &Ir, op: Op, element: Type) -> Result<()> {
     let kind = combining_kind(ir, op);
-    let fits = ir.is_scalar(vector.element)
-        && (matches!(kind, "add" | "mul") || kind.ends_with('f') == ir.is_float(vector.element));
-    ensure!(ir, op, fits, "cannot apply {kind} to '{}'", ir.show_type(vector.element));
+    let fits = ir.is_scalar(element)
+        && (matches!(kind, "add" | "mul") || kind.ends_with('f') == ir.is_float(element));
+    ensure!(ir, op, fits, "cannot apply {kind} to '{}'", ir.show_type(element));
     Ok(())
 }
 
@@ -163,7 +166,9 @@ pub(super) fn mask(ir: &Ir, op: Op) -> Result<()> {
         (_, Some(transfer)) => transfer_mask_type(ir, ir.type_of(transfer.vector), transfer.map),
         (OpKind::VectorGather, _) => lanes_of(operand_type(ir, masked, "indices")),
         (OpKind::VectorReduction, _) => lanes_of(operand_type(ir, masked, "vector")),
-        _ if OTHER_MASKABLE_OPS.contains(&ir.op_name(masked)) => return Ok(()),
+        (OpKind::VectorMultiReduction, _) => lanes_of(operand_type(ir, masked, "source")),
+        (OpKind::VectorOuterproduct, _) => lanes_of(result_type(ir, masked)),
+        (OpKind::VectorContract, _) => loop_dims(ir, masked).and_then(|dims| vector_of(ir, &dims, Type::I1)),
         _ => return Err(ir.error(op, format_args!("cannot mask '{}'", ir.op_name(masked)))),
     };
     ir.operand(op, "mask").map_or(Ok(()), |mask| mask_type(ir, op, mask, wanted))
@@ -176,7 +181,7 @@ pub(super) fn mask_type(ir: &Ir, op: Op, mask: Value, wanted: Option<Type>) -> R
 }
 
 pub(super) fn combining_kind(ir: &Ir, op: Op) -> &str {
-    ir.attr(op, "kind").and_then(|kind| ir.as_dialect_attr(kind, "vector.kind")).unwrap_or_default().trim()
+    ir.attr(op, "kind").and_then(|kind| ir.as_dialect_attr(kind, "vector.kind")).unwrap_or("add").trim()
 }
 
 pub(super) fn punctuation(ir: &Ir, op: Op) -> &str {
@@ -219,15 +224,15 @@ fn same_element(ir: &Ir, op: Op, part: Type, whole: &VectorType) -> Result<()> {
 }
 
 /// Each size, and whether it is scalable.
-fn dims(vector: &VectorType) -> impl DoubleEndedIterator<Item = (i64, bool)> + ExactSizeIterator {
+pub(super) fn dims(vector: &VectorType) -> impl DoubleEndedIterator<Item = (i64, bool)> + ExactSizeIterator {
     vector.shape.iter().copied().zip(vector.scalable.iter().copied())
 }
 
-fn operand_type(ir: &Ir, op: Op, name: &str) -> Type {
+pub(super) fn operand_type(ir: &Ir, op: Op, name: &str) -> Type {
     ir.operand(op, name).map_or(Type::NONE, |operand| ir.type_of(operand))
 }
 
-fn result_type(ir: &Ir, op: Op) -> Type {
+pub(super) fn result_type(ir: &Ir, op: Op) -> Type {
     ir.results(op).first().map_or(Type::NONE, |&result| ir.type_of(result))
 }
 

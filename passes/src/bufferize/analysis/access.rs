@@ -67,6 +67,9 @@ impl Model<'_> {
                     self.graph.edges[edge].placement = Placement::Required;
                 }
             }
+            (VectorScatter, _) => {
+                self.write(operand(0), Read::Always, result);
+            }
             (VectorTransferWrite, _) => {
                 self.write(operand(1), read_unless(transfer_covers_all(ir, op)), result);
             }

@@ -134,8 +134,10 @@ impl Watcher for Freedoms {
             {
                 return Err(Stop::unsupported("whether a 'memref.realloc' frees a buffer from outside"));
             }
-            (OpKind::VectorGather, [Datum::Array(_), ..]) if leaves_its_row(machine, op)? => {
-                return Err(Stop::unsupported("a gather from beyond one row of a tensor"));
+            (OpKind::VectorGather | OpKind::VectorScatter, [Datum::Array(_), ..])
+                if leaves_its_row(machine, op)? =>
+            {
+                return Err(Stop::unsupported("a gather or scatter beyond one row of a tensor"));
             }
             (OpKind::FuncCall, _) => require_fit_for_layouts(machine, op, &operands)?,
             _ => {}

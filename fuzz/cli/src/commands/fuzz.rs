@@ -2,21 +2,19 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::{Arc, mpsc};
-use std::time::{Duration, SystemTime};
+use std::sync::Arc;
+use std::time::Duration;
 
 use indicatif::ProgressBar;
+use shakedown_campaign::source::{Corpus, Generated, Mutants, Source};
+use shakedown_campaign::store::{Known, Summary, finding_path};
+use shakedown_campaign::target::{Target, interrupt};
+use shakedown_campaign::{Options, Outcome, Progress};
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::generate::{Settings, most_common};
+use shakedown_engine::generate::most_common;
 
-use crate::campaign::fit::Fit;
-use crate::campaign::folder::{self, FORMAT, Folder, Record, Summary};
-use crate::campaign::given::{read_passes, read_seeds};
-use crate::campaign::known::Known;
-use crate::campaign::supply::Recipe;
-use crate::campaign::{Campaign, Extent};
+use super::target::TargetArgs;
 use crate::files;
-use crate::tool::{Target, TargetArgs, interrupt};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  shakedown fuzz --tool mlir-opt --time 5m --out campaign")]
@@ -46,136 +44,63 @@ pub struct Arguments {
     known: Option<PathBuf>,
 }
 
-const SAVE_INTERVAL: Duration = Duration::from_secs(1);
-/// Small programs find as much for each op, and reduce faster.
-const PROGRAM_SIZE: usize = 14;
-
 pub fn run(args: &Arguments) -> Result<ExitCode> {
-    let known = Known::read(args.known.as_deref())?;
-    let campaign = Arc::new(prepare(args)?);
-    interrupt::defer().map_err(|error| Diagnostic::unplaced(error.to_string()))?;
-    let outcome = supervise(&campaign, args);
-    let (summary, _) = campaign.save()?;
-    outcome.or_else(|error| if interrupt::is_requested() { Ok(()) } else { Err(error) })?;
-
-    let mut records = folder::read_records(&args.out)?;
-    records.sort_by_key(Record::rank);
-    let is_known = |record: &Record| known.covers(record);
-    let mut text = sum_up(&summary);
-    for record in &records {
-        let status = if is_known(record) { " (known)" } else { "" };
-        text += &format!(
-            "{}{status}\n  {}\n",
-            folder::finding_path(&args.out, &record.id).display(),
-            record.title()
-        );
-    }
-    files::print(&text).map_err(|error| Diagnostic::unplaced(error.to_string()))?;
-    if summary.health.valid == 0 && records.is_empty() {
-        return Err(Diagnostic::unplaced("no valid program was run, so nothing was tested"));
-    }
-    Ok(if records.iter().all(is_known) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn prepare(args: &Arguments) -> Result<Campaign> {
-    let target = args.target.start()?;
-    let impatient = target.impatient()?;
+    let (known, target) = (Known::read(args.known.as_deref())?, args.target.start()?);
     let passes =
-        args.passes.as_deref().map(|list| read_passes(list, &target)).transpose()?.unwrap_or_default();
-    let seeds = args
-        .seeds
-        .as_deref()
-        .map(|path| read_seeds(path, &target, passes.is_empty()))
-        .transpose()?
-        .unwrap_or_default();
-    let folder = Folder::open(&args.out)?;
-    let mut summary = start_summary(args, &target)?;
-
-    let settings =
-        Settings { size: Some(PROGRAM_SIZE), flags_off: Default::default(), ..Settings::default() };
-    let fit = if target.is_own {
-        Fit::exact(settings)
-    } else {
-        Fit::probe(&target.tool, settings, seeds.is_empty())?
-    };
-    summary.switched_off = fit.switched_off();
-    if !summary.switched_off.is_empty() {
-        let off: Vec<&str> = summary.switched_off.iter().map(String::as_str).collect();
+        args.passes.as_deref().map(|list| target.parse_passes(list)).transpose()?.unwrap_or_default();
+    let outcome = if let Some(path) = &args.seeds {
+        let corpus = Arc::new(Corpus::read(path, &*target, passes.clone())?);
+        let (usable, total) = (corpus.usable(), corpus.total);
         files::report(&format!(
-            "off, since the tool lacks them or reads them differently: {}\n",
-            off.join(", ")
+            "seeds: {usable} of {total} cases are valid and have passes that can be run\n"
         ));
-    }
-    if passes.is_empty()
-        && seeds.is_empty()
-        && shakedown_passes::pipeline::PASSES.iter().all(|pass| fit.settings.flags_off.contains(pass.name))
-    {
-        return Err(Diagnostic::unplaced(format!(
-            "`{}` has none of the usual passes; name some with --passes",
-            target.tool
-        )));
-    }
-    let recipe = Recipe { seed: summary.seed, fit, passes, seeds, is_in_process: target.is_own };
-    let extent = Extent { time: args.time, batches: args.batches, jobs: args.target.jobs() };
-    Campaign::new(recipe, [target, impatient], folder, summary, extent)
-}
-
-/// The summary of the campaign to resume, or of a new one.
-fn start_summary(args: &Arguments, target: &Target) -> Result<Summary> {
-    let tool = if target.is_own { "shakedown opt".into() } else { target.tool.to_string() };
-    let clock = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
-    let mut summary = match folder::read_summary(&args.out)? {
-        Some(earlier) if earlier.tool != tool => {
-            return Err(files::error_in(
-                &args.out,
-                &format_args!("holds a campaign on `{}`; choose another --out", earlier.tool),
+        run_with_progress(target, move || Mutants::new(corpus.clone()), args)?
+    } else {
+        let generated = Generated::new(&*target, passes.clone())?;
+        let off = Vec::from_iter(generated.switched_off());
+        if !off.is_empty() {
+            files::report(&format!(
+                "off, since the tool lacks them or reads them differently: {}\n",
+                off.join(", ")
             ));
         }
-        Some(earlier) => earlier,
-        None => Summary { format: FORMAT, tool, seed: args.seed.unwrap_or_else(clock), ..Summary::default() },
+        run_with_progress(target, move || generated.clone(), args)?
     };
-    if let Some(seed) = args.seed.filter(|&seed| seed != summary.seed) {
-        (summary.seed, summary.next_batch) = (seed, 0);
+    let mut text = sum_up(&outcome.summary);
+    for record in &outcome.records {
+        let status = if known.covers(record) { " (known)" } else { "" };
+        text += &format!("{}{status}\n  {}\n", finding_path(&args.out, &record.id).display(), record.cause);
     }
-    summary.tool_version = if target.is_own {
-        format!("shakedown {}", env!("CARGO_PKG_VERSION"))
+    files::print(&text).map_err(|error| Diagnostic::unplaced(error.to_string()))?;
+    outcome.check_tested(&passes)?;
+    Ok(if outcome.records.iter().all(|record| known.covers(record)) {
+        ExitCode::SUCCESS
     } else {
-        target.tool.version()?
-    };
-    Ok(summary)
+        ExitCode::FAILURE
+    })
 }
 
-/// Runs the jobs until all have ended, saving and showing their progress.
-fn supervise(campaign: &Arc<Campaign>, args: &Arguments) -> Result<()> {
-    let (sender, endings) = mpsc::channel();
-    // The jobs are not joined, since one may be stuck in a pass for good.
-    for job in 0..args.target.jobs() {
-        let (campaign, sender) = (Arc::clone(campaign), sender.clone());
-        let thread = std::thread::Builder::new()
-            .stack_size(crate::STACK_SIZE)
-            .spawn(move || sender.send(campaign.work(job)));
-        thread.map_err(|error| Diagnostic::unplaced(format!("cannot start a job: {error}")))?;
-    }
-    drop(sender);
-    let (status, mut running) = (ProgressBar::new_spinner(), args.target.jobs());
-    while running > 0 {
-        match endings.recv_timeout(SAVE_INTERVAL) {
-            Ok(outcome) => running -= outcome.map(|()| 1)?,
-            Err(mpsc::RecvTimeoutError::Disconnected) => {
-                return Err(Diagnostic::unplaced("a job ended in a panic"));
-            }
-            Err(_) if campaign.find_stuck_job(args.target.timeout)? => break,
-            Err(_) => {}
+fn run_with_progress<S: Source>(
+    target: Box<dyn Target>,
+    new_source: impl Fn() -> S + Send + Sync + 'static,
+    args: &Arguments,
+) -> Result<Outcome> {
+    let Arguments { time, batches, seed, .. } = *args;
+    let options = Options { folder: args.out.clone(), seed, time, batches, jobs: args.target.jobs() };
+    interrupt::defer().map_err(|error| Diagnostic::unplaced(error.to_string()))?;
+    let status = ProgressBar::new_spinner();
+    let outcome = shakedown_campaign::run(target, new_source, &options, |progress| match progress {
+        Progress::Damaged(error) => super::warn_of_damage(error),
+        Progress::Found(record) => {
+            status.suspend(|| files::report(&format!("{:5.0} s  {}\n", record.found_at, record.cause)));
         }
-        let (summary, news) = campaign.save()?;
-        for record in news {
-            status.suspend(|| files::report(&format!("{:5.0} s  {}\n", record.found_at, record.title())));
+        Progress::Saved(summary) => {
+            status.set_message(status_line(summary));
+            status.tick();
         }
-        status.set_message(status_line(&summary));
-        status.tick();
-    }
+    });
     status.finish_and_clear();
-    Ok(())
+    outcome
 }
 
 fn status_line(summary: &Summary) -> String {

@@ -4,17 +4,18 @@ mod check;
 mod fuzz;
 mod generate;
 mod opt;
-pub mod reduce;
+mod reduce;
 mod report;
 mod run;
+mod target;
 
 use std::process::ExitCode;
 
 use clap::CommandFactory;
+use shakedown_campaign::target::interrupt;
 use shakedown_core::{Diagnostic, Result};
 
 use crate::files;
-use crate::tool::{interrupt, warden};
 
 /// The exit code of a command that could not do its job.
 const TROUBLE: u8 = 2;
@@ -40,8 +41,6 @@ pub enum Command {
     /// Print a script that completes these commands in a shell
     #[command(after_help = "Example:\n  source <(shakedown completions bash)")]
     Completions { shell: clap_complete::Shell },
-    #[command(name = warden::SUBCOMMAND, hide = true)]
-    Warden,
     /// Write generated programs, or measure how well they test our passes
     #[command(after_help = "Example:\n  shakedown gen --out programs --count 100 --seed 1")]
     Gen(generate::Arguments),
@@ -57,7 +56,6 @@ impl Command {
             Self::Fuzz(arguments) => exit_code(fuzz::run(&arguments)),
             Self::Report(arguments) => exit_code(report::run(&arguments)),
             Self::Completions { shell } => exit_code(print_completions(shell)),
-            Self::Warden => warden::serve(),
             Self::Gen(arguments) => generate::run(&arguments),
         }
     }
@@ -69,6 +67,10 @@ fn print_completions(shell: clap_complete::Shell) -> Result<ExitCode> {
     files::print(&String::from_utf8_lossy(&script))
         .map_err(|error| Diagnostic::unplaced(error.to_string()))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn warn_of_damage(error: &Diagnostic) {
+    files::report(&format!("warning: left out: {error}\n"));
 }
 
 fn exit_code(outcome: Result<ExitCode>) -> ExitCode {

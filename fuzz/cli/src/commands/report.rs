@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use shakedown_campaign::report::{Report, Status, render};
+use shakedown_campaign::store::Known;
 use shakedown_core::Result;
 
-use crate::campaign::known::Known;
 use crate::files;
-use crate::report::{Report, Status, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  shakedown report shard-1 shard-2 --earlier last-report --out report")]
@@ -32,6 +32,7 @@ pub struct Arguments {
 pub fn run(args: &Arguments) -> Result<ExitCode> {
     let mut report = Report::merge(&args.campaigns)?;
     let earlier = args.earlier.as_deref().map(Report::read).transpose()?.unwrap_or_default();
+    report.damaged.iter().chain(&earlier.damaged).for_each(super::warn_of_damage);
     report.compare(earlier, &Known::read(args.known.as_deref())?);
     let failed = |error| files::error_in(&args.out, &error);
     let texts = render(&report)?;

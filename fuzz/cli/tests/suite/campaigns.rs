@@ -173,3 +173,55 @@ fn a_truncated_record_blocks_no_other() {
     sandbox.write("one/findings/1/finding.json", r#"{"kind": "cra"#);
     sandbox.check("report one", 0, &["1 new", "left out: one/findings/1/finding.json"]);
 }
+
+#[test]
+fn a_run_in_which_a_pass_never_ran_says_why() {
+    for (fault, cause) in
+        [("echo 'error: no licence' >&2; exit 1", "no licence"), ("exit 0", "printed no output")]
+    {
+        let sandbox = Sandbox::with(&[]).with_broken_tool(fault);
+        sandbox.check("fuzz --tool ./tool --passes buffer-hoisting", 2, &["even on an empty program", cause]);
+    }
+    let passes = "buffer-hoisting,buffer-loop-hoisting,promote-buffers-to-stack,gpu-kernel-outlining";
+    Sandbox::with(&[]).check(
+        &format!("fuzz --seed 1 --batches 1 --passes {passes}"),
+        2,
+        &["so it was not tested"],
+    );
+}
+
+/// `shakedown fuzz --tool ./tool --seed 1 --batches 1` of version 0.1.0 wrote the archive, on `mlir-opt` 22.
+#[test]
+fn a_folder_of_format_1_resumes_and_reports_whole() {
+    let sandbox = Sandbox::with(&[("seeds/a.mlir", crate::check::ROOT)]).with_tool(":");
+    let archive = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/format-1.tar.gz");
+    assert!(
+        Command::new("tar").args(["xf", archive]).current_dir(sandbox.path()).status().unwrap().success()
+    );
+    let before = read_json(&sandbox, "old/summary.json");
+    sandbox.check("fuzz --tool ./tool --seeds seeds --batches 1 --out old", 1, &["seed 1;", "7 findings"]);
+    let after = read_json(&sandbox, "old/summary.json");
+    assert_eq!(after["next_batch"], 2);
+    assert_eq!(after["programs"], before["programs"].as_u64().unwrap() + 512);
+
+    sandbox.check("report old", 0, &["7 new"]);
+    for entry in read_json(&sandbox, "report/report.json")["findings"].as_array().unwrap() {
+        let folder = format!("old/findings/{}", entry["id"].as_str().unwrap());
+        for (field, value) in read_json(&sandbox, &format!("{folder}/finding.json")).as_object().unwrap() {
+            assert_eq!(&entry[field], value, "{field}");
+        }
+        assert_eq!(entry["reproducer"], sandbox.read(&format!("{folder}/repro.mlir")).unwrap());
+        assert!(
+            sandbox.read(&format!("{folder}/report.md")).unwrap().contains(entry["title"].as_str().unwrap())
+        );
+    }
+}
+
+#[test]
+fn a_pass_on_any_function_is_fuzzed() {
+    if has_mlir_opt() {
+        let command = "fuzz --tool mlir-opt-22 --passes affine-loop-unroll --seeds seeds --batches 1";
+        let Ran(code, text) = Sandbox::with(&[("seeds/a.mlir", crate::check::ROOT)]).run(command);
+        assert!(matches!(code, Some(0 | 1)) && text.contains("100% got through"), "{text}");
+    }
+}

@@ -10,6 +10,7 @@ func.func @f(%a: f32, %b: f32) -> f32 {
   return %2 : f32
 }
 ";
+const RECORD: &str = r#"{"kind": "crash", "input_valid": true}"#;
 /// Starts a process that outlives its parent, and writes down its id.
 const LINGER: &str = "sleep 600 & echo $! >draft; mv draft lingering";
 
@@ -67,6 +68,15 @@ fn a_run_line_names_no_output_file() {
 }
 
 #[test]
+fn a_run_line_keeps_its_passes_after_a_redirection() {
+    let sandbox = with_fault("kill -SEGV $$");
+    sandbox.write("a.mlir", ROOT.replace("RUN:", "RUN: tool <%s"));
+    sandbox.check("check a.mlir --tool ./tool", 1, &["crash in buffer-hoisting"]);
+    sandbox.write("a.mlir", ROOT.replace("RUN:", "RUN: tool --mlir-to-ckks"));
+    sandbox.check("check a.mlir --tool ./tool", 2, &["lists no pass 'mlir-to-ckks'"]);
+}
+
+#[test]
 fn crashes_and_wrong_code_are_findings() {
     with_fault("kill -SEGV $$").check(
         "check a.mlir --tool ./tool",
@@ -116,7 +126,7 @@ fn nothing_outlives_shakedown_when_it_is_killed() {
 fn a_findings_folder_tells_what_is_fixed() {
     let sandbox = with_fault("kill -ABRT $$");
     for (id, program) in [("1", ROOT.to_string()), ("2", ROOT.replace("sqrt", "absf"))] {
-        sandbox.write(&format!("findings/{id}/finding.json"), r#"{"input_valid": true}"#);
+        sandbox.write(&format!("findings/{id}/finding.json"), RECORD);
         sandbox.write(&format!("findings/{id}/original.mlir"), ROOT);
         sandbox.write(&format!("findings/{id}/repro.mlir"), program);
     }
@@ -167,8 +177,7 @@ fn a_tool_that_fails_on_all_input_has_fixed_nothing() {
     for (fault, cause) in
         [("echo 'error: no licence' >&2; exit 1", "no licence"), ("exit 0", "printed no output")]
     {
-        let sandbox =
-            Sandbox::with(&[("f/repro.mlir", ROOT), ("f/finding.json", r#"{"input_valid": true}"#)]);
+        let sandbox = Sandbox::with(&[("f/repro.mlir", ROOT), ("f/finding.json", RECORD)]);
         sandbox.with_broken_tool(fault).check(
             "check f --tool ./tool",
             2,

@@ -51,7 +51,7 @@ impl Sandbox {
 
     /// Like [`Self::with_tool`], whenever it is to run a pass.
     pub fn with_broken_tool(self, fault: &str) -> Self {
-        self.with_tool_failing_on("*@@*--buffer-*|*@@*--one-shot*|*@@*--pass-pipeline*", fault)
+        self.with_tool_failing_on("*@@*--[bdefgop]*", fault)
     }
 
     fn with_tool_failing_on(self, pattern: &str, fault: &str) -> Self {

@@ -36,7 +36,7 @@ pub use settings::{Passes, Settings};
 pub use steps::FOREIGN_OPS;
 pub use versions::OLDEST_MLIR;
 
-use crate::oracle::{Case, Flags, Promise, Verdict, judge_each, judge_ir};
+use crate::oracle::{Case, Flags, Promise, Verdict, judge_ir};
 use generator::{Generator, Scope};
 use pipeline::{Outline, Risks};
 use swarm::Swarm;
@@ -45,8 +45,6 @@ use swarm::Swarm;
 const SWARM_WINDOWS: usize = 3;
 const PIPELINE_WINDOWS: usize = 4;
 const BREAK_WINDOWS: usize = 1;
-/// More would push each other out of the cache.
-const JUDGED_TOGETHER: usize = 64;
 
 /// A generated program. `Debug` shows it as a runnable file.
 #[derive(Clone)]
@@ -90,17 +88,6 @@ impl Program {
     /// Runs the passes in this process, under every oracle.
     pub fn judge(&self) -> Verdict {
         judge_ir(&self.ir, &self.pipeline, self.promise)
-    }
-
-    /// Like [`Program::judge`] for each, and faster.
-    pub fn judge_all(mut programs: impl Iterator<Item = Self>) -> impl Iterator<Item = (Verdict, Self)> {
-        let judge_some = move || {
-            let some: Vec<Self> = programs.by_ref().take(JUDGED_TOGETHER).collect();
-            let verdicts =
-                judge_each(some.iter().map(|program| (&program.ir, &program.pipeline, program.promise)));
-            (!some.is_empty()).then(|| verdicts.into_iter().zip(some))
-        };
-        std::iter::from_fn(judge_some).flatten()
     }
 
     /// The program as text, with its flags.

@@ -17,6 +17,7 @@ mod signature;
 mod spelling;
 mod steps;
 mod text;
+mod tool;
 
 use shakedown_core::{Ir, Result};
 use shakedown_passes::Pass;
@@ -27,13 +28,14 @@ pub use finding::{Ending, Finding, Kind, Skipped, Verdict};
 pub use flags::{ALLOW_UNREGISTERED, Flags, PRINT_GENERIC, quote};
 use meaning::Effort;
 pub use normalize::normalize;
-pub use outside::{NO_MESSAGE, Run, SKIP_VERIFIER, Tool, first_error, invalid_output, reread, screen};
+pub use outside::{Input, Judge, Oracles, Validity, screen};
 pub use own::{judge_each, judge_ir, judge_quickly};
 pub use panics::catch_panic;
 pub use shakedown_passes::pipeline::PassFlag;
 pub use signature::{Signature, Symptom};
 pub use spelling::check_spelling;
 pub use text::{diff, read_program};
+pub use tool::{NO_MESSAGE, Run, Tool, first_error, reread};
 
 /// Whose passes are judged.
 #[derive(Clone, Copy)]
@@ -55,10 +57,7 @@ pub fn judge(case: &Case, compiler: Compiler) -> Result<Verdict> {
 pub fn compile(case: &Case, compiler: Compiler) -> Result<Option<String>> {
     match compiler {
         Compiler::Own => own::compile(case),
-        Compiler::Outside(tool) => match tool.run(&case.program, &case.flags)? {
-            Run::Output(output) => Ok(Some(output)),
-            Run::Error(_) | Run::Failed(_) => Ok(None),
-        },
+        Compiler::Outside(tool) => Ok(tool.run(&case.program, &case.flags)?.output()),
     }
 }
 

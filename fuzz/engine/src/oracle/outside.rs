@@ -1,81 +1,129 @@
-//! Judges a program like `mlir-opt`, by what it prints and how it ends.
+//! The judge of a program like `mlir-opt`, which goes by what it prints and how it ends.
 //!
-//! The tool is the judge of what is valid; our interpreter is the judge of meaning. Each prefix of the pass
-//! list is run on the input, so that the first pass at fault is named: a case costs two runs a pass, and one.
+//! The tool is the judge of what is valid; our interpreter is the judge of meaning. Every run of a tool goes through
+//! [`Judge`], alone or in a batch. Its callers differ only in their [`Oracles`].
 
-use shakedown_core::{Diagnostic, Ir, Result};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use shakedown_core::syntax::{ParseOptions, parse};
+use shakedown_core::{Context, Diagnostic, Ir, Result, verify};
 
 use super::meaning::Effort;
+use super::tool::{Run, Tool, first_error, reread, rereading};
 use super::{
-    Case, Ending, Finding, Flags, Kind, PRINT_GENERIC, PassFlag, Skipped, Verdict, catch_panic,
-    check_meaning, normalize, read_program,
+    Case, Ending, Finding, Flags, Kind, PassFlag, Skipped, Verdict, catch_panic, check_meaning, normalize,
 };
 use crate::contract::Exemption;
 
-/// A compiler in another process.
-pub trait Tool: Sync {
-    /// Runs the tool once. An error means that it could not be asked, and says nothing about the program.
-    fn run(&self, program: &str, flags: &Flags) -> Result<Run>;
+const SKIP_VERIFIER: &str = "--verify-each=false";
 
-    /// Runs the tool on as many of `programs` as one process gets through, and on one at least. A crash may
-    /// owe something to the programs before it.
-    fn run_many(&self, programs: &[&str], flags: &Flags) -> Result<Vec<Option<Run>>> {
-        programs.iter().map(|program| self.run(program, flags).map(Some)).collect()
+/// What a judge looks for, beside crashes and hangs.
+#[derive(Clone, Copy)]
+pub struct Oracles {
+    /// Whether to run the tool again to learn where an error came from. If not, it counts as the verifier's.
+    explains_errors: bool,
+    /// Whether the tool reads all its output back, and not only what we cannot read.
+    always_reads_back: bool,
+    meaning: Option<Effort>,
+}
+
+/// A program that a tool has run on.
+pub struct Input<'a> {
+    pub text: &'a str,
+    pub validity: Validity,
+    /// What the output must mean, or why we cannot read that.
+    pub ir: Result<&'a Ir, &'a String>,
+    /// Those that lie between `ir` and the output.
+    pub passes: &'a [PassFlag],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Validity {
+    Unknown,
+    /// Its maker says so.
+    Promised,
+    /// The tool has read it.
+    Checked,
+}
+
+/// It remembers what the tool has answered, so one that is kept asks less and less.
+pub struct Judge {
+    oracles: Oracles,
+    /// For each message that valid input has got: whether it came from a pass, and not from the verifier after it.
+    is_refusal: Mutex<HashMap<String, bool>>,
+    /// By what we found wrong with it.
+    unreadable_output: Mutex<HashMap<String, Unreadable>>,
+}
+
+/// What a tool has made of its own output, where we could not read it.
+struct Unreadable {
+    /// `None` once the tool has read such output: the fault may then be only a spelling that we do not know.
+    finding: Option<Finding>,
+    recalls: u64,
+}
+
+/// The runs that a judge is working through.
+struct Batch<'a> {
+    tool: &'a dyn Tool,
+    inputs: &'a [Input<'a>],
+    flags: &'a Flags,
+    verdicts: Vec<Option<Verdict>>,
+}
+
+impl Oracles {
+    pub const THOROUGH: Self =
+        Self { explains_errors: true, always_reads_back: true, meaning: Some(Effort::Thorough) };
+    /// For a fuzzer, which confirms each finding afterwards.
+    pub const QUICK: Self =
+        Self { explains_errors: true, always_reads_back: false, meaning: Some(Effort::Quick) };
+
+    /// Only those that it takes to see `wanted`.
+    fn showing(wanted: &Finding, effort: Effort) -> Self {
+        let meaning = (wanted.kind == Kind::WrongCode).then_some(effort);
+        Self { explains_errors: false, always_reads_back: wanted.is_on_reading_back(), meaning }
     }
 }
 
-/// How one run of a [`Tool`] ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Run {
-    Output(String),
-    /// With a diagnostic; this is all of its standard error.
-    Error(String),
-    /// With a crash or a hang. The pass is not named yet.
-    Failed(Finding),
-}
-
-pub const SKIP_VERIFIER: &str = "--verify-each=false";
-/// Stands for the message of a run that gave none.
-pub const NO_MESSAGE: &str = "printed no output and no message";
-
-/// The message of the first error in what a tool wrote.
-pub fn first_error(errors: &str) -> &str {
-    let message = errors.lines().find_map(|line| Some(line.split_once("error: ")?.1));
-    message.or_else(|| errors.lines().next()).unwrap_or(NO_MESSAGE)
-}
-
+/// Runs each prefix of the passes on the input, so that the first at fault is named: two runs a pass, and one.
 pub(super) fn judge(case: &Case, tool: &dyn Tool) -> Result<Verdict> {
     let mut before = match reread(&case.program, &case.flags, tool)? {
-        Run::Output(generic) => understand(&case.program, &generic),
+        Run::Output(generic) => read(&case.program, Rc::default()).or_else(|_| read(&generic, Rc::default())),
         Run::Error(errors) => return Ok(Ending::Rejected(diagnostic(&errors)).into()),
         Run::Failed(finding) => return Ok(Ending::Failed(Finding { input_valid: false, ..finding }).into()),
     };
-    let mut skipped = Vec::new();
-    for count in case.flags.passes.len().min(1)..=case.flags.passes.len() {
-        let flags = case.flags.with_passes(&case.flags.passes[..count]);
-        let last_pass = &flags.passes[count.saturating_sub(1)..];
-        let exempt = |finding: Finding, after: Option<&Ir>| {
-            let exemption = before
-                .as_ref()
-                .ok()
-                .and_then(|before| Exemption::for_finding(&finding, &flags.passes, before, after));
-            Ending::Failed(Finding { exemption, ..finding })
-        };
-        let outcome = match run_and_reread(&case.program, &flags, tool)? {
-            Ok(after) => match compare(&before, &after, last_pass, Effort::Thorough, &mut skipped) {
-                Ok(()) => Ok(after),
-                Err(finding) => Err(exempt(finding, after.as_ref().ok())),
-            },
-            Err(Ending::Failed(finding)) => Err(exempt(finding, None)),
-            Err(ending) => Err(ending),
-        };
-        before = match (outcome, last_pass.first()) {
-            (Ok(after), _) => after,
-            (Err(Ending::Failed(finding)), Some(pass)) => {
-                return Ok(Verdict { ending: finding.in_pass(&pass.name).into(), skipped });
-            }
-            (Err(ending), _) => return Ok(Verdict { ending, skipped }),
-        };
+    let (judge, all, mut skipped) = (Judge::new(Oracles::THOROUGH), &case.flags.passes, Vec::new());
+    for count in all.len().min(1)..=all.len() {
+        let (flags, passes) = (case.flags.with_passes(&all[..count]), &all[count.saturating_sub(1)..count]);
+        let run = tool.run(&case.program, &flags)?;
+        let input = Input { text: &case.program, validity: Validity::Checked, ir: before.as_ref(), passes };
+        for verdict in judge.judge(tool, &[input], vec![Some(run.clone())], &flags)?.into_iter().flatten() {
+            verdict
+                .skipped
+                .into_iter()
+                .for_each(|entry| Skipped::note(&mut skipped, entry.oracle, entry.reason));
+            let ending = match (verdict.ending, passes) {
+                (Ending::Compiled, _) => continue,
+                (Ending::Failed(finding), [pass]) => {
+                    let after = match run {
+                        Run::Output(text) if finding.kind == Kind::WrongCode => {
+                            read_with_help(&text, &flags, tool)?.ok()
+                        }
+                        _ => None,
+                    };
+                    let exempt =
+                        |before| Exemption::for_finding(&finding, &flags.passes, before, after.as_ref());
+                    let exemption = before.as_ref().ok().and_then(exempt);
+                    Finding { exemption, ..finding }.in_pass(&pass.name).into()
+                }
+                (ending, _) => ending,
+            };
+            return Ok(Verdict { ending, skipped });
+        }
+        if count < all.len() {
+            before = read_with_help(&run.output().unwrap_or_default(), &flags, tool)?;
+        }
     }
     Ok(Verdict { ending: Ending::Compiled, skipped })
 }
@@ -89,118 +137,215 @@ pub fn screen(
     wanted: &Finding,
     effort: Effort,
 ) -> Result<Vec<Option<bool>>> {
-    let is_wanted = |found: &Finding| (found.kind, &found.signature) == (wanted.kind, &wanted.signature);
-    let runs = tool.run_many(programs, flags)?;
-    let fatal = runs.iter().position(|run| matches!(run, Some(Run::Failed(_))));
-    let is_fatal_wanted = matches!(wanted.kind, Kind::Crash | Kind::Hang);
-    // The verifier misses some invalid output, which only shows when it is read back.
-    let mut rereads = Vec::new().into_iter();
-    if wanted.is_on_reading_back() {
-        let outputs = runs
-            .iter()
-            .filter_map(|run| if let Some(Run::Output(output)) = run { Some(output.as_str()) } else { None });
-        rereads = tool.run_many(&outputs.collect::<Vec<_>>(), &rereading(flags))?.into_iter();
+    let (oracles, runs) = (Oracles::showing(wanted, effort), tool.run_many(programs, flags)?);
+    let (mut before, mut inputs) = (Vec::new(), Vec::new());
+    for (text, run) in programs.iter().zip(&runs) {
+        let is_compared = oracles.meaning.is_some() && matches!(run, Some(Run::Output(_)));
+        before.push(if is_compared { read_with_help(text, flags, tool)? } else { Err(String::new()) });
     }
-    let answer = |(number, run): (usize, Option<Run>)| {
-        Ok(match run {
-            None => (is_fatal_wanted && fatal.is_some_and(|fatal| number < fatal)).then_some(false),
-            Some(Run::Failed(found)) => Some(is_wanted(&found)),
-            Some(Run::Error(errors)) => Some(is_wanted(&invalid_output(&errors))),
-            Some(Run::Output(output)) if wanted.kind == Kind::WrongCode => {
-                let (before, after) =
-                    (understand_with(tool, programs[number], flags)?, understand_with(tool, &output, flags)?);
-                let outcome = compare(&before, &after, &flags.passes, effort, &mut Vec::new());
-                Some(outcome.is_err_and(|found| is_wanted(&found)))
-            }
-            Some(Run::Output(_)) => match rereads.next() {
-                Some(reread) => reread.map(|run| read_back(run).is_err_and(|found| is_wanted(&found))),
-                None => Some(false),
-            },
-        })
+    for (text, ir) in programs.iter().zip(&before) {
+        inputs.push(Input { text, validity: Validity::Promised, ir: ir.as_ref(), passes: &flags.passes });
+    }
+    // The programs before a fatal one may have lost their output, but they were not fatal.
+    let fatal = runs.iter().position(|run| matches!(run, Some(Run::Failed(_))));
+    let survivors = if matches!(wanted.kind, Kind::Crash | Kind::Hang) { fatal.unwrap_or(0) } else { 0 };
+    let is_wanted = |found: &Finding| (found.kind, &found.signature) == (wanted.kind, &wanted.signature);
+    let answer = |(at, verdict): (usize, Option<Verdict>)| match verdict {
+        Some(verdict) => Some(verdict.finding().is_some_and(is_wanted)),
+        None => (at < survivors).then_some(false),
     };
-    runs.into_iter().enumerate().map(answer).collect()
+    Ok(Judge::new(oracles).judge(tool, &inputs, runs, flags)?.into_iter().enumerate().map(answer).collect())
+}
+
+impl Judge {
+    pub fn new(oracles: Oracles) -> Self {
+        Self { oracles, is_refusal: Mutex::default(), unreadable_output: Mutex::default() }
+    }
+
+    /// A verdict for each of `runs`, which `tool` made of `inputs` with `flags`. It names no pass.
+    pub fn judge(
+        &self,
+        tool: &dyn Tool,
+        inputs: &[Input],
+        runs: Vec<Option<Run>>,
+        flags: &Flags,
+    ) -> Result<Vec<Option<Verdict>>> {
+        let mut batch = Batch { tool, inputs, flags, verdicts: vec![None; inputs.len()] };
+        let (mut errors, mut unread) = (Vec::new(), Vec::new());
+        for (at, run) in runs.into_iter().enumerate() {
+            match run {
+                None => {}
+                Some(Run::Failed(finding)) => batch.end(at, finding),
+                Some(Run::Error(text)) if self.oracles.explains_errors => errors.push((at, text)),
+                Some(Run::Error(text)) => batch.end(at, invalid_output(&text)),
+                Some(Run::Output(text)) if self.oracles.always_reads_back => unread.push((at, text, None)),
+                Some(Run::Output(_)) if self.oracles.meaning.is_none() => batch.end(at, Ending::Compiled),
+                Some(Run::Output(text)) => {
+                    match inputs[at].read_output(&text).map_err(|fault| normalize(&fault)) {
+                        Ok(output) => batch.verdicts[at] = Some(self.compare(&inputs[at], Ok(&output))),
+                        Err(fault) => match self.recall_unreadable(&fault) {
+                            Some(finding) => batch.end(at, finding),
+                            None => unread.push((at, text, Some(fault))),
+                        },
+                    }
+                }
+            }
+        }
+        self.explain_errors(&mut batch, errors)?;
+        self.read_back(&mut batch, unread)?;
+        Ok(batch.verdicts)
+    }
+
+    /// The verdict on valid output, given as we read it or with the reason that we cannot.
+    pub fn compare(&self, input: &Input, output: Result<&Ir, &String>) -> Verdict {
+        let mut verdict = Verdict::from(Ending::Compiled);
+        let (side, reason) = match (self.oracles.meaning, input.ir, output) {
+            (None, ..) => return verdict,
+            (_, Err(reason), _) => ("input", reason),
+            (_, _, Err(reason)) => ("output", reason),
+            (Some(effort), Ok(before), Ok(after)) => {
+                let outcome = check_meaning(before, after, input.passes, effort, &mut verdict.skipped);
+                return Verdict {
+                    ending: outcome.map_or_else(Ending::from, |()| Ending::Compiled),
+                    ..verdict
+                };
+            }
+        };
+        Skipped::note(
+            &mut verdict.skipped,
+            Skipped::MEANING,
+            format!("shakedown cannot read the {side}: {reason}"),
+        );
+        verdict
+    }
+
+    /// Tells rejected input, a pass's own diagnostic and invalid output apart, asking first about each message once.
+    fn explain_errors(&self, batch: &mut Batch, mut errors: Vec<(usize, String)>) -> Result<()> {
+        for is_first_round in [true, false] {
+            let (mut messages, mut questions) = (HashSet::new(), Vec::new());
+            for (at, text) in std::mem::take(&mut errors) {
+                let message = normalize(first_error(&text));
+                // The verifier says the same of invalid input as of invalid output.
+                let is_valid = batch.inputs[at].validity != Validity::Unknown;
+                match lock(&self.is_refusal).get(&message) {
+                    Some(&is_refusal) if is_refusal || is_valid => {
+                        batch.end(at, error_ending(&text, is_refusal))
+                    }
+                    _ if is_first_round && is_valid && !messages.insert(message) => errors.push((at, text)),
+                    _ => questions.push((at, text)),
+                }
+            }
+            self.ask_about(batch, questions)?;
+        }
+        Ok(())
+    }
+
+    /// Runs the programs with no pass, and then with no verifier: an error that goes away with that came from it.
+    fn ask_about(&self, batch: &mut Batch, errors: Vec<(usize, String)>) -> Result<()> {
+        let (mut valid, doubtful): (Vec<_>, Vec<_>) =
+            errors.into_iter().partition(|&(at, _)| batch.inputs[at].validity == Validity::Checked);
+        let plain_runs = batch.rerun(&doubtful, &batch.flags.with_passes(&[]))?;
+        for ((at, text), run) in doubtful.into_iter().zip(plain_runs) {
+            match run {
+                Run::Error(_) => batch.end(at, Ending::Rejected(diagnostic(&text))),
+                _ => valid.push((at, text)),
+            }
+        }
+        let unverified_runs = batch.rerun(&valid, &batch.flags.clone().with_driver_flag(SKIP_VERIFIER))?;
+        for ((at, text), run) in valid.into_iter().zip(unverified_runs) {
+            let message = normalize(first_error(&text));
+            let is_refusal = matches!(run, Run::Error(still) if normalize(first_error(&still)) == message);
+            batch.end(at, error_ending(&text, is_refusal));
+            lock(&self.is_refusal).insert(message, is_refusal);
+        }
+        Ok(())
+    }
+
+    /// Has the tool read its own outputs, each given with what we found wrong with it, if we have tried.
+    fn read_back(&self, batch: &mut Batch, outputs: Vec<(usize, String, Option<String>)>) -> Result<()> {
+        let texts: Vec<&str> = outputs.iter().map(|(_, text, _)| text.as_str()).collect();
+        let runs = batch.tool.run_all(&texts, &rereading(batch.flags))?;
+        for ((at, text, fault), run) in outputs.into_iter().zip(runs) {
+            let input = &batch.inputs[at];
+            let verdict = match run {
+                Run::Output(_) if self.oracles.meaning.is_none() => Ending::Compiled.into(),
+                // Custom syntax changes less between versions; the generic form covers dialects that we do not know.
+                Run::Output(generic) => self.compare(
+                    input,
+                    input.read_output(&text).or_else(|_| input.read_output(&generic)).as_ref(),
+                ),
+                Run::Error(errors) => Ending::from(invalid_output(&errors).when_read_back()).into(),
+                Run::Failed(crash) => Ending::from(crash.when_read_back()).into(),
+            };
+            if let Some(fault) = fault {
+                self.note_unreadable(fault, verdict.finding().filter(|finding| finding.is_on_reading_back()));
+            }
+            batch.verdicts[at] = Some(verdict);
+        }
+        Ok(())
+    }
+
+    /// The finding that output with `fault` has always led to. Now and then `None`, to have that checked.
+    fn recall_unreadable(&self, fault: &str) -> Option<Finding> {
+        let mut all = lock(&self.unreadable_output);
+        let known = all.get_mut(fault)?;
+        known.recalls += 1;
+        if known.recalls.is_power_of_two() { None } else { known.finding.clone() }
+    }
+
+    /// `finding` is `None` if the tool could read the output.
+    fn note_unreadable(&self, fault: String, finding: Option<&Finding>) {
+        let mut all = lock(&self.unreadable_output);
+        let known = all.entry(fault).or_insert_with(|| Unreadable { finding: finding.cloned(), recalls: 0 });
+        if finding.is_none() {
+            known.finding = None;
+        }
+    }
+}
+
+impl Input<'_> {
+    /// Sharing the input's types and attributes saves making them again.
+    fn read_output(&self, text: &str) -> Result<Ir, String> {
+        read(text, self.ir.map_or_else(|_| Rc::default(), Ir::context))
+    }
+}
+
+impl Batch<'_> {
+    fn end(&mut self, at: usize, ending: impl Into<Ending>) {
+        self.verdicts[at] = Some(ending.into().into());
+    }
+
+    fn rerun(&self, errors: &[(usize, String)], flags: &Flags) -> Result<Vec<Run>> {
+        self.tool.run_all(&errors.iter().map(|&(at, _)| self.inputs[at].text).collect::<Vec<_>>(), flags)
+    }
 }
 
 /// A program as we read it, or why we cannot.
-type Understood = Result<Ir, String>;
-
-/// Runs the passes on valid input, and has the tool read its own output.
-fn run_and_reread(program: &str, flags: &Flags, tool: &dyn Tool) -> Result<Result<Understood, Ending>> {
-    let output = match tool.run(program, flags)? {
-        Run::Output(output) => output,
-        Run::Failed(finding) => return Ok(Err(finding.into())),
-        Run::Error(errors) => {
-            // An error that goes away with the verifier came from the verifier, not from the pass.
-            let ending = match tool.run(program, &flags.clone().with_driver_flag(SKIP_VERIFIER))? {
-                Run::Error(still) if first_error(&still) == first_error(&errors) => {
-                    Ending::Refused(diagnostic(&errors))
-                }
-                _ => invalid_output(&errors).into(),
-            };
-            return Ok(Err(ending));
-        }
+fn read(text: &str, context: Rc<Context>) -> Result<Ir, String> {
+    let read = || {
+        parse(text, context, &ParseOptions { allow_unregistered: true })
+            .and_then(|ir| verify(&ir).map(|()| ir))
     };
-    let generic = read_back(reread(&output, flags, tool)?);
-    Ok(generic.map(|generic| understand(&output, &generic)).map_err(Ending::from))
+    catch_panic(read).map_err(|crash| crash.signature.to_string())?.map_err(|error| error.to_string())
 }
 
-/// What a run of the tool on its own output gives: the generic form, or a finding.
-fn read_back(run: Run) -> Result<String, Finding> {
-    let fault = match run {
-        Run::Output(generic) => return Ok(generic),
-        Run::Error(errors) => invalid_output(&errors),
-        Run::Failed(crash) => crash,
-    };
-    Err(fault.when_read_back())
-}
-
-/// Has the tool parse and verify `program`, and print its generic form.
-pub fn reread(program: &str, flags: &Flags, tool: &dyn Tool) -> Result<Run> {
-    tool.run(program, &rereading(flags))
-}
-
-fn rereading(flags: &Flags) -> Flags {
-    flags.with_passes(&[]).with_driver_flag(PRINT_GENERIC)
-}
-
-/// Asks for the generic form only if it is needed.
-fn understand_with(tool: &dyn Tool, program: &str, flags: &Flags) -> Result<Understood> {
-    let ir = understand(program, "");
+/// Asks the tool for the generic form only if it is needed.
+fn read_with_help(program: &str, flags: &Flags, tool: &dyn Tool) -> Result<Result<Ir, String>> {
+    let ir = read(program, Rc::default());
     if ir.is_err()
         && let Run::Output(generic) = reread(program, flags, tool)?
     {
-        return Ok(understand(&generic, ""));
+        return Ok(read(&generic, Rc::default()));
     }
     Ok(ir)
 }
 
-/// Custom syntax changes less between versions; the generic form covers the dialects that we do not know.
-fn understand(custom: &str, generic: &str) -> Understood {
-    let read = |text| match catch_panic(|| read_program(text, true)) {
-        Ok(result) => result.map_err(|error| error.to_string()),
-        Err(crash) => Err(crash.signature.to_string()),
-    };
-    read(custom).or_else(|reason| if generic.is_empty() { Err(reason) } else { read(generic) })
-}
-
-fn compare(
-    before: &Understood,
-    after: &Understood,
-    passes: &[PassFlag],
-    effort: Effort,
-    skipped: &mut Vec<Skipped>,
-) -> Result<(), Finding> {
-    let (what, reason) = match (before, after) {
-        (Ok(before), Ok(after)) => return check_meaning(before, after, passes, effort, skipped),
-        (Err(reason), _) => ("input", reason),
-        (_, Err(reason)) => ("output", reason),
-    };
-    Skipped::note(skipped, Skipped::MEANING, format!("shakedown cannot read the {what}: {reason}"));
-    Ok(())
+fn error_ending(errors: &str, is_refusal: bool) -> Ending {
+    if is_refusal { Ending::Refused(diagnostic(errors)) } else { invalid_output(errors).into() }
 }
 
 /// The finding that a verifier's `errors` about a pass's output amount to.
-pub fn invalid_output(errors: &str) -> Finding {
+fn invalid_output(errors: &str) -> Finding {
     let before_the_op = errors.lines().take_while(|line| !line.contains("note: see current operation"));
     Finding::new(
         Kind::InvalidOutput,
@@ -211,4 +356,20 @@ pub fn invalid_output(errors: &str) -> Finding {
 
 fn diagnostic(errors: &str) -> Diagnostic {
     Diagnostic::unplaced(first_error(errors))
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[test]
+fn a_fault_that_the_tool_has_once_read_past_explains_nothing() {
+    let (judge, finding) =
+        (Judge::new(Oracles::QUICK), Finding::from_message(Kind::InvalidOutput, "invalid element"));
+    let recalled = || (0..4).filter_map(|_| judge.recall_unreadable("expected a type")).count();
+    judge.note_unreadable("expected a type".into(), Some(&finding));
+    assert_eq!(recalled(), 1);
+    judge.note_unreadable("expected a type".into(), None);
+    judge.note_unreadable("expected a type".into(), Some(&finding));
+    assert_eq!(recalled(), 0);
 }

@@ -1,9 +1,6 @@
 //! `shakedown reduce`: shrinks a failing file or a libFuzzer artifact.
 
-pub mod goal;
 mod input;
-mod premise;
-mod save;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -11,17 +8,16 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use shakedown_campaign::target::{Target, interrupt};
+use shakedown_campaign::triage::{self, Goal, Interestingness, REFERENCE, Saved, Script};
 use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::oracle::{Case, Ending, Finding, Promise, Verdict};
 use shakedown_engine::reduce::{MAX_TRIALS, Reduction, count_ops, reduce};
 use shakedown_engine::target::Target as FuzzTarget;
 
 use super::generate::one_of;
+use super::target::TargetArgs;
 use crate::files;
-use crate::tool::{Target, TargetArgs, interrupt};
-use goal::{Goal, Quest, Script};
-use premise::REFERENCE;
-use save::Saved;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -60,8 +56,8 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
     if output.is_some_and(|output| is_same_file(output, &args.file)) {
         return Err(Diagnostic::unplaced("-o names the input, which is never overwritten"));
     }
-    let save_path = args.save.as_deref().map(save::path_for).transpose()?;
-    let target = args.target.start()?;
+    let save_path = args.save.as_deref().map(triage::save_path).transpose()?;
+    let target = &*args.target.start()?;
     let cases = input::read_cases(&args.file, args.fuzz_target)
         .map_err(|error| files::error_in(&args.file, &error))?;
     let cases: Vec<Case> =
@@ -70,7 +66,7 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
     let mut excuse = String::new();
     let case_count = cases.len();
     for mut case in cases {
-        let goal = match choose_goal(args, &case, &target, case_count)? {
+        let goal = match choose_goal(args, &case, target, case_count)? {
             Ok(goal) => goal,
             Err(reason) => {
                 excuse = reason;
@@ -81,13 +77,13 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
         if !matches!(&goal, Goal::Finding(finding) if finding.kind.rests_on_promise()) {
             case.promise = Promise::None;
         }
-        let Some(reduction) = shrink(&case, &goal, &target, args, output)? else {
+        let Some(reduction) = shrink(&case, &goal, target, args, output)? else {
             excuse = goal.absence();
             continue;
         };
         write_result(&reduction.case, output)?;
-        summarize(&case, &reduction, &goal, &target, start.elapsed());
-        return finish(reduction, save_path.as_deref(), &goal, &target);
+        summarize(&case, &reduction, &goal, target, start.elapsed());
+        return finish(reduction, save_path.as_deref(), &goal, target);
     }
     files::report(&format!(
         "{} does not fail, so there is nothing to reduce: {excuse}\n",
@@ -100,7 +96,7 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
 fn choose_goal(
     args: &Arguments,
     case: &Case,
-    target: &Target,
+    target: &dyn Target,
     case_count: usize,
 ) -> Result<Result<Goal, String>> {
     if let Some(text) = &args.message {
@@ -110,7 +106,7 @@ fn choose_goal(
         let file_name = args.file.file_name().unwrap_or_default().to_string_lossy();
         return Ok(Ok(Goal::Script(Script::new(line, &file_name, args.target.limits())?)));
     }
-    let runs = if target.is_own { 1 } else { MAX_TRIALS.div_ceil(case_count) };
+    let runs = if target.is_in_process() { 1 } else { MAX_TRIALS.div_ceil(case_count) };
     Ok(match target.judge_until_failure(case, runs)?.ending {
         Ending::Failed(finding) => Ok(Goal::Finding(finding)),
         Ending::Rejected(error) => {
@@ -130,7 +126,7 @@ fn choose_goal(
 fn shrink(
     case: &Case,
     goal: &Goal,
-    target: &Target,
+    target: &dyn Target,
     args: &Arguments,
     output: Option<&Path>,
 ) -> Result<Option<Reduction>> {
@@ -145,16 +141,17 @@ fn shrink(
             .filter(|path| !path.exists() || path.is_file())
             .and_then(|path| files::write_output(path, &best.to_string()).ok());
     };
-    let quest = Quest::new(goal, target, case, &on_improvement)?;
-    if quest.is_frozen() {
+    let mut test = Interestingness::new(goal, target, case)?;
+    test.on_improvement = &on_improvement;
+    if test.is_frozen() {
         let warning = format!(
             "{REFERENCE} is missing or does not bear out the promise, so the case is left as it is\n"
         );
         progress.suspend(|| files::report(&warning));
     }
-    let mut settings = quest.settings(args.target.jobs());
+    let mut settings = test.settings(args.target.jobs());
     settings.shrinks_flags &= !args.keep_flags;
-    let reduction = reduce(case, &quest, settings);
+    let reduction = reduce(case, &test, settings);
     progress.finish_and_clear();
     reduction
 }
@@ -168,7 +165,7 @@ fn write_result(case: &Case, output: Option<&Path>) -> Result<()> {
     output.map_or_else(print, |path| write(path).or_else(|error| print().and(Err(error))))
 }
 
-fn summarize(input: &Case, reduction: &Reduction, goal: &Goal, target: &Target, time: Duration) {
+fn summarize(input: &Case, reduction: &Reduction, goal: &Goal, target: &dyn Target, time: Duration) {
     if let Goal::Finding(finding) = goal {
         // The evidence is that of the reduced case, if it shows on this run.
         let verdict = target.judge(&reduction.case).ok();
@@ -182,15 +179,20 @@ fn summarize(input: &Case, reduction: &Reduction, goal: &Goal, target: &Target, 
             "the input failed on {failed} of {tried} runs, so each candidate had several tries\n"
         ));
     }
-    let runs = if target.is_own { String::new() } else { format!(", {} tool runs", target.tool.runs()) };
+    let runs = target.tool().runs();
     let (before, after, seconds) = (size_of(input), size_of(&reduction.case), time.as_secs_f64());
     files::report(&format!(
-        "reduced {before} to {after}: {} candidates{runs}, {seconds:.1} s\n",
+        "reduced {before} to {after}: {} candidates, {runs} tool runs, {seconds:.1} s\n",
         reduction.candidates
     ));
 }
 
-fn finish(reduction: Reduction, save_path: Option<&Path>, goal: &Goal, target: &Target) -> Result<ExitCode> {
+fn finish(
+    reduction: Reduction,
+    save_path: Option<&Path>,
+    goal: &Goal,
+    target: &dyn Target,
+) -> Result<ExitCode> {
     if interrupt::is_requested() {
         files::report("interrupted: this is the best result so far\n");
         return Ok(interrupt::EXIT_CODE.into());
@@ -198,7 +200,7 @@ fn finish(reduction: Reduction, save_path: Option<&Path>, goal: &Goal, target: &
     if let Some(error) = reduction.stopped_by {
         return Err(Diagnostic::unplaced(format!("stopped early, with the best result so far: {error}")));
     }
-    match save_path.map(|path| save::save(path, &reduction.case, goal, target)).transpose()? {
+    match save_path.map(|path| triage::save(path, &reduction.case, goal, target)).transpose()? {
         Some(Saved::New(path)) => files::report(&format!("saved {}\n", path.display())),
         Some(Saved::Before(path)) => {
             files::report(&format!("not saved again: {} has this finding\n", path.display()))

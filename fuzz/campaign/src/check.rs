@@ -1,0 +1,162 @@
+//! Judges the cases of a file, and says how much that showed. `ok` and `fixed` are said only of what was tested.
+
+use std::fmt::Write as _;
+use std::path::Path;
+
+use shakedown_core::{Diagnostic, Result};
+use shakedown_engine::oracle::{Case, Ending, Kind, NO_MESSAGE, Promise, Verdict};
+use shakedown_engine::reduce::MAX_TRIALS;
+
+use crate::files::{read_json, read_program};
+use crate::store::{RECORD, REPRODUCER, Record};
+use crate::target::Target;
+
+/// Some crashes come only on some runs, so a known finding counts as fixed after this many clean ones.
+const RUNS_TO_CALL_FIXED: usize = 5;
+
+/// One case to judge.
+pub struct Check {
+    /// `FILE:LINE`.
+    place: String,
+    case: Result<Case>,
+    /// If a campaign found it, so that it is expected to fail.
+    record: Option<Record>,
+    /// Whether it passes on the other oracles if its meaning cannot be compared.
+    allows_partial: bool,
+}
+
+/// Of several, the last decides.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Passed,
+    PassedInPart,
+    Refused,
+    Rejected,
+    Fixed,
+    NotJudged,
+    Failed,
+    /// The compiler could not even be asked.
+    Trouble,
+}
+
+impl Check {
+    /// Those in `file`. If there are `flags`, they replace its `RUN` lines.
+    pub fn read(file: &Path, target: &dyn Target, flags: &[String], allows_partial: bool) -> Vec<Self> {
+        let record =
+            if file.ends_with(REPRODUCER) { read_json(&file.with_file_name(RECORD)).ok() } else { None };
+        let check = |line: usize, case| Self {
+            place: format!("{}:{line}", file.display()),
+            case,
+            record: record.clone(),
+            allows_partial,
+        };
+        let mut cases = match read_program(file) {
+            Ok(text) => Case::read(&text),
+            Err(error) => return vec![check(0, Err(error))],
+        };
+        if !flags.is_empty() {
+            cases.dedup_by_key(|(line, _)| *line);
+        }
+        cases.into_iter().map(|(line, case)| check(line, target.prepare(case, flags))).collect()
+    }
+
+    /// The status, and lines that explain it to a person.
+    pub fn run(&self, target: &dyn Target) -> (Status, String) {
+        let outcome = self.case.clone().and_then(|case| self.try_run(&case, target));
+        let (status, text) =
+            outcome.unwrap_or_else(|error| (Status::Trouble, format!("not judged: {error}")));
+        (status, format!("{}: {text}\n", self.place))
+    }
+
+    /// More for a finding that came only on some runs.
+    fn runs(&self) -> usize {
+        let Some(Record { reproduced: (failed, tried), .. }) = self.record else { return 1 };
+        RUNS_TO_CALL_FIXED * tried.div_ceil(failed.max(1)).clamp(1, MAX_TRIALS)
+    }
+
+    fn try_run(&self, case: &Case, target: &dyn Target) -> Result<(Status, String)> {
+        let mut verdict = target.judge_until_failure(case, self.runs())?;
+        if verdict.finding().is_some_and(|finding| finding.kind == Kind::Hang) {
+            verdict = target.judge(case)?;
+        }
+        let (status, mut text) = match &verdict.ending {
+            Ending::Failed(finding) if self.record.is_some() => {
+                (Status::Failed, format!("still fails: {finding}"))
+            }
+            Ending::Failed(finding) => (Status::Failed, finding.to_string()),
+            Ending::Rejected(error) if self.record.as_ref().is_some_and(|record| !record.input_valid) => {
+                self.refused(case, error, target)?
+            }
+            Ending::Rejected(error) => rejected(case, error),
+            Ending::Refused(error) => self.refused(case, error, target)?,
+            Ending::Compiled => self.compiled(case, &verdict),
+        };
+        if status == Status::Failed && !case.flags.passes.is_empty() {
+            write!(text, "\n  flags: {}", case.flags).ok();
+        }
+        for skipped in &verdict.skipped {
+            write!(text, "\n  not applied: {}: {}", skipped.oracle, skipped.reason).ok();
+        }
+        Ok((status, text))
+    }
+
+    fn refused(&self, case: &Case, error: &Diagnostic, target: &dyn Target) -> Result<(Status, String)> {
+        if !expects(case, error) {
+            target.try_control(&case.flags)?;
+        }
+        Ok(if error.message == NO_MESSAGE {
+            (Status::NotJudged, format!("not judged: the tool {error}"))
+        } else if self.record.is_some() {
+            (Status::Fixed, format!("fixed, now refused: {error}"))
+        } else {
+            (Status::Refused, format!("refused: {error}\n  not applied: all oracles on the output"))
+        })
+    }
+
+    fn compiled(&self, case: &Case, verdict: &Verdict) -> (Status, String) {
+        let is_about_reading = self.record.is_some() || case.promise != Promise::None;
+        let gap = if case.flags.passes.is_empty() && !is_about_reading {
+            "no pass was asked for"
+        } else if !verdict.skipped.is_empty() {
+            "its meaning was not compared"
+        } else if self.record.is_some() {
+            return (Status::Fixed, "fixed".into());
+        } else {
+            return (Status::Passed, "ok".into());
+        };
+        if self.allows_partial {
+            (Status::PassedInPart, format!("ok, in part: {gap}"))
+        } else {
+            (Status::NotJudged, format!("not judged: {gap}; --allow-partial accepts the other oracles alone"))
+        }
+    }
+}
+
+fn rejected(case: &Case, error: &Diagnostic) -> (Status, String) {
+    if case.promise == Promise::NearValid || expects(case, error) {
+        (Status::Rejected, format!("invalid input, as the case expects: {error}"))
+    } else {
+        (Status::NotJudged, format!("not judged: invalid input: {error}"))
+    }
+}
+
+/// Whether an `expected-error` comment of `case` quotes a part of `error`.
+fn expects(case: &Case, error: &Diagnostic) -> bool {
+    let comments = case.program.lines().filter_map(|line| Some(line.split_once("expected-error")?.1));
+    let mut quotes = comments.filter_map(|comment| Some(comment.split_once("{{")?.1.rsplit_once("}}")?.0));
+    quotes.any(|quote| error.message.contains(quote))
+}
+
+impl Status {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Passed => "ok",
+            Self::PassedInPart => "ok in part",
+            Self::Refused => "refused",
+            Self::Rejected => "invalid input",
+            Self::Fixed => "fixed",
+            Self::Failed => "with a finding",
+            Self::NotJudged | Self::Trouble => "not judged",
+        }
+    }
+}

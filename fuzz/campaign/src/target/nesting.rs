@@ -1,0 +1,150 @@
+//! Several programs as the modules of one, since a tool pays as much for a `--split-input-file` chunk as for two
+//! small programs. One diagnostic loses the output of all, so each line says whose it is.
+
+use shakedown_core::syntax::{ParseOptions, parse};
+use shakedown_core::{Ir, Op, OpKind, Result, verify};
+use shakedown_engine::generate::Program;
+use shakedown_engine::oracle::{Flags, Kind, Promise, Run, catch_panic};
+use shakedown_passes::PassInfo;
+
+use super::{Frames, OutsideTool};
+
+const PROGRAMS_PER_CHUNK: usize = 12;
+/// The first round finds the programs that are refused, and the second gets the output of the others.
+const ROUNDS: usize = 4;
+/// Fewer are not worth a process of their own.
+const FEWEST_TO_NEST: usize = 32;
+/// Ends each line, before the number of its program. A diagnostic quotes the line, in every release.
+const TAG: &str = " //#";
+
+/// What became of the programs that gave no output, by position. Those that are in neither list must run apart.
+#[derive(Default)]
+pub struct Nested {
+    pub errors: Vec<(usize, String)>,
+    /// These wait until the deaths on the way have been looked into.
+    pub put_off: Vec<usize>,
+}
+
+/// Runs `programs`, which print as `texts`, and hands each valid output to `on_output` with its position.
+pub fn run(
+    tool: &OutsideTool,
+    programs: &[&Program],
+    texts: &[String],
+    flags: &Flags,
+    most_deaths: usize,
+    mut on_output: impl FnMut(usize, &Ir),
+) -> Result<Nested> {
+    let (mut nested, mut deaths) = (Nested::default(), 0);
+    // Another pass may look only at the outermost module, and a mutant may not even parse.
+    if !flags.passes.iter().all(|pass| PassInfo::named(&pass.name).is_some()) {
+        return Ok(nested);
+    }
+    let flags = nested_flags(flags, tool)?;
+    let can_nest =
+        |&at: &usize| programs[at].promise != Promise::None && programs[at].ir.resources.is_empty();
+    let mut pending: Vec<usize> = (0..programs.len()).filter(can_nest).collect();
+    // One refusal loses the output of a whole chunk, so those that are likely go together.
+    pending.sort_by_key(|&at| programs[at].promise != Promise::MustSucceed);
+    for round in 0..ROUNDS {
+        if pending.len() < FEWEST_TO_NEST || deaths >= most_deaths {
+            break;
+        }
+        let members = std::mem::take(&mut pending);
+        // After a round with no death, all that are left have got through once.
+        let chunks = members.chunks(PROGRAMS_PER_CHUNK * if round > 0 && deaths == 0 { 4 } else { 1 });
+        let joined: Vec<String> =
+            chunks.clone().map(|chunk| join(chunk.iter().map(|&at| &*texts[at]))).collect();
+        let runs =
+            tool.classify_many(&Vec::from_iter(joined.iter().map(String::as_str)), &flags, Frames::Bare);
+        for (chunk, run) in chunks.zip(runs.unwrap_or_default()) {
+            match run {
+                Some(Run::Output(text)) => split(&text, chunk, &programs[chunk[0]].ir, &mut on_output),
+                Some(Run::Error(errors)) => pending.extend(nested.share_out(chunk, &errors)),
+                // Each death is repeated apart, and to wait out a hang twice costs more than nesting saves.
+                Some(Run::Failed(finding)) if finding.kind == Kind::Hang => return Ok(nested),
+                Some(Run::Failed(_)) => deaths += 1,
+                None => pending.extend(chunk),
+            }
+        }
+    }
+    if deaths > 0 && pending.len() >= FEWEST_TO_NEST {
+        nested.put_off = pending;
+    }
+    Ok(nested)
+}
+
+impl Nested {
+    /// Returns the programs of a chunk that lost their output through no fault of their own.
+    fn share_out(&mut self, chunk: &[usize], errors: &str) -> Vec<usize> {
+        let mut blameless = Vec::new();
+        for (number, &at) in chunk.iter().enumerate() {
+            match error_of(errors, number) {
+                Some(error) => self.errors.push((at, error.into())),
+                None => blameless.push(at),
+            }
+        }
+        if blameless.len() < chunk.len() { blameless } else { Vec::new() }
+    }
+}
+
+/// Hands on each module of `text` that verifies, read with the types and attributes of `input`.
+fn split(text: &str, chunk: &[usize], input: &Ir, mut on_output: impl FnMut(usize, &Ir)) {
+    let read = || parse(text, input.context(), &ParseOptions { allow_unregistered: true });
+    let Ok(Ok(mut output)) = catch_panic(read) else { return };
+    let modules: Vec<Op> =
+        output.children(output.root()).filter(|&op| output.kind(op) == OpKind::Module).collect();
+    if modules.len() != chunk.len() {
+        return;
+    }
+    for (&at, module) in chunk.iter().zip(modules) {
+        output.set_root(module);
+        if let Ok(Ok(())) = catch_panic(|| verify(&output)) {
+            on_output(at, &output);
+        }
+    }
+}
+
+/// `flags` for modules one level down.
+fn nested_flags(flags: &Flags, tool: &OutsideTool) -> Result<Flags> {
+    let mut flags = flags.clone();
+    for pass in &mut flags.passes {
+        if pass.nesting.is_empty() {
+            pass.nesting = tool.nesting_of(&pass.name)?;
+        }
+        pass.nesting.insert(0, OpKind::Module.name().into());
+    }
+    Ok(flags)
+}
+
+/// Printed modules as one, with the aliases of each renamed apart.
+fn join<'t>(texts: impl Iterator<Item = &'t str>) -> String {
+    let (mut aliases, mut modules) = (String::new(), String::new());
+    for (number, text) in texts.enumerate() {
+        let text = text.replace("#map", &format!("#p{number}map")).replace("#set", &format!("#p{number}set"));
+        let end = format!("{TAG}{number}\n");
+        for line in text.lines() {
+            if line.starts_with('#') { &mut aliases } else { &mut modules }.extend([line, &end]);
+        }
+    }
+    format!("{aliases}module {{\n{modules}}}\n")
+}
+
+/// The first error about program `number` of a chunk.
+fn error_of(errors: &str, number: usize) -> Option<&str> {
+    let end = format!("{TAG}{number}");
+    let mut pairs = errors.lines().zip(errors.lines().skip(1));
+    pairs
+        .find(|(message, quote)| message.contains("error: ") && quote.ends_with(&end))
+        .map(|(message, _)| message)
+}
+
+#[test]
+fn an_error_is_traced_to_its_program() {
+    let joined = join(["module {\n}\n", "#map = 1\nmodule {\n  odd #map\n}\n"].into_iter());
+    assert!(joined.starts_with("#p1map = 1"));
+    let errors = format!(
+        "<stdin>:6:3: error: no\n{}\n  ^\n",
+        joined.lines().find(|line| line.contains("odd")).unwrap()
+    );
+    assert_eq!([0, 1].map(|number| error_of(&errors, number)), [None, Some("<stdin>:6:3: error: no")]);
+}

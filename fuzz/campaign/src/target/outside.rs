@@ -1,0 +1,145 @@
+//! Any program that takes `mlir-opt`'s flags, as a target. A batch costs a few processes.
+
+use shakedown_core::{Diagnostic, Result};
+use shakedown_engine::generate::{Program, Settings};
+use shakedown_engine::oracle::meaning::Effort;
+use shakedown_engine::oracle::{
+    self, Case, Compiler, Finding, Flags, Input, Judge, Kind, Oracles, PassFlag, Promise, Run, Tool,
+    Validity, Verdict, quote,
+};
+use shakedown_engine::regression::{LitCheck, lit_test};
+
+use super::nesting::{self, Nested};
+use super::{Fit, Limits, OutsideTool, Target};
+
+/// After so many crashes and hangs, the campaign should learn from them before the rest of the batch runs.
+const MOST_DEATHS: usize = 3;
+const ONE_THREAD: &str = "--mlir-disable-threading";
+
+pub struct Outside {
+    tool: OutsideTool,
+    batch_judge: Judge,
+}
+
+impl Outside {
+    /// `command` is split into words as a shell would. An error if the tool is missing or unusable.
+    pub fn start(command: &str, limits: Limits) -> Result<Self> {
+        OutsideTool::start(command, limits).map(Self::new)
+    }
+
+    fn new(tool: OutsideTool) -> Self {
+        Self { tool, batch_judge: Judge::new(Oracles::QUICK) }
+    }
+
+    /// A suite knows its tool with no folder and no version: `/usr/bin/mlir-opt-22` is `mlir-opt`.
+    fn name_in_suite(&self) -> String {
+        let command = self.tool.command();
+        let program = command[0].rsplit('/').next().unwrap_or_default();
+        let unversioned =
+            program.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('-').unwrap_or(program);
+        let words = [unversioned].into_iter().chain(command[1..].iter().map(String::as_str));
+        words.map(quote).collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Target for Outside {
+    fn name(&self) -> String {
+        self.tool.to_string()
+    }
+
+    fn version(&self) -> Result<String> {
+        self.tool.version()
+    }
+
+    fn tool(&self) -> &OutsideTool {
+        &self.tool
+    }
+
+    fn with_short_timeout(&self) -> Result<Box<dyn Target>> {
+        Ok(Box::new(Self::new(self.tool.with_short_timeout()?)))
+    }
+
+    fn is_in_process(&self) -> bool {
+        false
+    }
+
+    fn accept(&self, flags: Flags) -> Result<Flags> {
+        self.tool.schedule(flags)
+    }
+
+    fn vet(&self, flags: &Flags) -> Result<Flags> {
+        self.accept(self.tool.vet(flags)?)
+    }
+
+    fn fit(&self, settings: Settings) -> Result<Fit> {
+        Fit::probe(&self.tool, settings)
+    }
+
+    fn parts_of(&self, pass: &PassFlag) -> Result<Vec<PassFlag>> {
+        self.tool.parts_of(pass)
+    }
+
+    fn judge(&self, case: &Case) -> Result<Verdict> {
+        oracle::judge(case, Compiler::Outside(&self.tool))
+    }
+
+    fn batch_size(&self) -> usize {
+        usize::MAX
+    }
+
+    fn judge_batch(&self, programs: &[&Program], flags: Option<&Flags>) -> Result<Vec<Option<Verdict>>> {
+        let flags =
+            flags.ok_or_else(|| Diagnostic::unplaced("a batch for an outside tool must have flags"))?;
+        let flags = &flags.clone().with_driver_flag(ONE_THREAD);
+        let texts: Vec<String> = programs.iter().map(|program| program.ir.to_string()).collect();
+        let mut inputs = Vec::new();
+        for (program, text) in programs.iter().zip(&texts) {
+            let validity =
+                if program.promise == Promise::None { Validity::Unknown } else { Validity::Promised };
+            inputs.push(Input { text, validity, ir: Ok(&program.ir), passes: &flags.passes });
+        }
+        let mut verdicts = vec![None; programs.len()];
+        let compare =
+            |at: usize, output: &_| verdicts[at] = Some(self.batch_judge.compare(&inputs[at], Ok(output)));
+        let Nested { errors, put_off } =
+            nesting::run(&self.tool, programs, &texts, flags, MOST_DEATHS, compare)?;
+
+        let mut runs = vec![None; programs.len()];
+        errors.into_iter().for_each(|(at, error)| runs[at] = Some(Run::Error(error)));
+        let is_open = |&at: &usize| verdicts[at].is_none() && runs[at].is_none() && !put_off.contains(&at);
+        let open: Vec<usize> = (0..programs.len()).filter(is_open).collect();
+        let open_texts: Vec<&str> = open.iter().map(|&at| inputs[at].text).collect();
+        for (at, run) in open.into_iter().zip(self.tool.run_until_deaths(&open_texts, flags, MOST_DEATHS)?) {
+            runs[at] = run;
+        }
+        let others = self.batch_judge.judge(&self.tool, &inputs, runs, flags)?;
+        Ok(verdicts.into_iter().zip(others).map(|(nested, other)| nested.or(other)).collect())
+    }
+
+    fn screen(&self, cases: &[Case], wanted: &Finding, effort: Effort) -> Result<Vec<Option<bool>>> {
+        match cases.first().map(|case| &case.flags) {
+            Some(flags) if flags.passes.last().is_some_and(|last| last.name == wanted.pass) => {
+                let programs: Vec<&str> = cases.iter().map(|case| case.program.as_str()).collect();
+                oracle::screen(&programs, flags, &self.tool, wanted, effort)
+            }
+            _ => cases.iter().map(|case| self.shows(case, wanted).map(Some)).collect(),
+        }
+    }
+
+    fn differs_natively(&self, case: &Case) -> Option<bool> {
+        self.tool.differs_natively(case)
+    }
+
+    fn test_file(&self, case: &Case, fault: &str, message: Option<&str>) -> Result<String> {
+        let output = self.tool.run(&case.program, &case.flags)?.output().unwrap_or_default();
+        let verdict = self.judge(case)?;
+        let check = match (message, verdict.finding()) {
+            (Some(text), _) => LitCheck::LacksMessage(text),
+            (_, Some(found)) if found.kind == Kind::WrongCode => {
+                LitCheck::OutputChanges { output: &output, reason: &found.detail }
+            }
+            _ => LitCheck::Survives,
+        };
+        Ok(lit_test(case, fault, &self.name_in_suite(), &check))
+    }
+}

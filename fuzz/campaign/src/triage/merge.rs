@@ -1,0 +1,214 @@
+//! Which findings are one fault.
+//!
+//! Having the same cause is not transitive: a reproducer that needs two ops is related to one with either, which are
+//! not related to each other. So findings are ordered, the plainest first, and each joins the first earlier one that it
+//! is related to and that stands for itself. Merging costs the number of findings times the number of causes.
+
+use std::collections::BTreeSet;
+
+use shakedown_engine::oracle::{Finding, Kind, Signature};
+
+use crate::features::{self, Fingerprint};
+use crate::store::{Cause, Record};
+
+/// One record for each cause, with what came with it. The result does not depend on the order of `findings`.
+pub fn merge<T: Ord>(mut findings: Vec<(Record, T)>) -> Vec<(Record, T)> {
+    // Records that are otherwise alike are ordered by all that they hold.
+    let order = |record: &Record| (plainness(record), record.ops, format!("{record:?}"));
+    findings.sort_by(|a, b| a.1.cmp(&b.1));
+    findings.sort_by_cached_key(|(record, _)| order(record));
+    let mut groups: Vec<((Record, T), Vec<Record>)> = Vec::new();
+    for finding in findings {
+        match groups.iter_mut().find(|((first, _), _)| is_same_cause(first, &finding.0)) {
+            Some((_, others)) => others.push(finding.0),
+            None => groups.push((finding, Vec::new())),
+        }
+    }
+    for ((first, _), others) in &mut groups {
+        for other in others {
+            absorb(first, other);
+            first.found_at = first.found_at.min(other.found_at);
+        }
+    }
+    groups.into_iter().map(|(first, _)| first).collect()
+}
+
+/// Whether `cause` accounts for `finding` on a program that is not reduced yet.
+pub(super) fn explains(cause: &Cause, finding: &Finding, program: &Fingerprint) -> bool {
+    cause.kind == finding.kind
+        && cause.has_signature(&finding.signature)
+        && program.runs(&cause.pass)
+        && (!cause.is_told_by_features() || program.has_all(&cause.features, &cause.pass))
+}
+
+/// Whether `new` adds nothing to `known` in a running campaign.
+pub(super) fn covers(known: &Record, new: &Record) -> bool {
+    let is_plainer = new.cause.pass == known.cause.pass && plainness(new) < plainness(known);
+    (known.id == new.id || is_same_cause(known, new)) && !is_plainer
+}
+
+/// Adds `new`, in the place and with the id of a record that it is a plainer form of.
+pub(super) fn insert(records: &mut Vec<Record>, mut new: Record) -> &Record {
+    if let Some(at) = records.iter().position(|old| old.id == new.id || is_same_cause(old, &new)) {
+        let old = records.remove(at);
+        absorb(&mut new, &old);
+        (new.id, new.found_at) = (old.id, old.found_at);
+    }
+    records.push_mut(new)
+}
+
+pub(super) fn absorb(record: &mut Record, Record { hits, cause, .. }: &Record) {
+    record.hits += hits;
+    for signature in cause.other_signatures.iter().chain([&cause.signature]) {
+        record.cause.add_signature(signature);
+    }
+}
+
+/// Less for a reproducer that shows its cause with less beside it.
+fn plainness(record: &Record) -> impl Ord + use<> {
+    (record.is_flaky(), gist(&record.cause).len(), record.cause.features.len())
+}
+
+/// Whether both are most likely one fault.
+pub fn is_same_cause(first: &Record, second: &Record) -> bool {
+    let (a, b) = (&first.cause, &second.cause);
+    let shares_signature = a.has_signature(&b.signature) || b.has_signature(&a.signature);
+    let overlaps = !a.features.is_disjoint(&b.features);
+    let both_overflow = a.signature.is_stack_overflow() && b.signature.is_stack_overflow();
+    if a.kind != b.kind || !(shares_signature || overlaps || both_overflow) {
+        return false;
+    }
+    let (gist_a, gist_b) = (gist(a), gist(b));
+    let is_related = is_nested(&gist_a, &gist_b) || is_nested(&a.features, &b.features);
+    if a.pass != b.pass {
+        // Passes share code, and many fold ops, so they die of the same things.
+        let names_a_place = a.signature.frames().len() > 1 && b.signature.frames().len() > 1;
+        let is_fatal = matches!(a.kind, Kind::Crash | Kind::Hang);
+        return is_fatal && shares_signature && (names_a_place || is_related && overlaps);
+    }
+    let needs_same_rarity = gist_a == gist_b && gist_a.iter().any(|feature| features::is_rare(feature));
+    match a.kind {
+        Kind::WrongCode if gist_a.is_empty() || gist_b.is_empty() => gist_a == gist_b && shares_signature,
+        // One wrong decision shows as a changed value, an undefined one, a race or a trap.
+        Kind::WrongCode => is_related || shares_signature && overlaps && (is_bad_free(a) || is_bad_free(b)),
+        Kind::Crash => {
+            // Runaway recursion names whichever function the program sends it through.
+            let is_same_overflow = is_related && both_overflow;
+            // A use after free dies somewhere else on each run, or not at all.
+            let is_same_chance = overlaps && first.is_flaky() && second.is_flaky();
+            let callers = a.signature.callers_of_unnamed_frame();
+            let is_same_caller =
+                overlaps && callers.is_some() && callers == b.signature.callers_of_unnamed_frame();
+            shares_signature || needs_same_rarity || is_same_overflow || is_same_chance || is_same_caller
+        }
+        _ => shares_signature && is_related || needs_same_rarity,
+    }
+}
+
+fn is_bad_free(cause: &Cause) -> bool {
+    matches!(cause.signature, Signature::WrongCode(symptom) if symptom.is_misuse_of_free())
+}
+
+/// The features that most likely bring the fault about, where the others only make it visible.
+fn gist(cause: &Cause) -> BTreeSet<String> {
+    let mut telling = cause.features.clone();
+    telling.retain(|feature| features::is_telling(feature));
+    if telling.is_empty() { cause.features.clone() } else { telling }
+}
+
+fn is_nested(a: &BTreeSet<String>, b: &BTreeSet<String>) -> bool {
+    a.is_subset(b) || b.is_subset(a)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::{select, subsequence};
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    /// From `kind|pass|signature|feature,feature`.
+    fn record(line: &str) -> Record {
+        let parts: Vec<&str> = line.split('|').collect();
+        let features: Vec<&str> = parts[3].split_terminator(',').collect();
+        let fields = serde_json::json!({
+            "id": line, "kind": parts[0], "pass": parts[1], "signature": parts[2], "features": features, "hits": 1
+        });
+        serde_json::from_value(fields).unwrap()
+    }
+
+    fn are_one(first: &str, second: &str) -> bool {
+        is_same_cause(&record(first), &record(second))
+    }
+
+    fn any_record() -> impl Strategy<Value = Record> {
+        let heads = [
+            "wrong-code|p|race",
+            "wrong-code|p|double-free",
+            "crash|p|SIGSEGV in f",
+            "crash|q|SIGSEGV in f < g",
+        ];
+        let features = subsequence(vec!["affine.for", "scf.parallel", "dead block", "linalg"], 0..4);
+        (select(heads.to_vec()), features, 1..4usize, 1..3usize, 0..9u8).prop_map(
+            |(head, features, ops, tried, at)| {
+                let record = record(&format!("{head}|{}", features.join(",")));
+                Record { ops, reproduced: (1, tried), found_at: at.into(), ..record }
+            },
+        )
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn merging_does_not_depend_on_order_and_loses_no_hit(
+            (given, shuffled) in prop::collection::vec((any_record(), 0..3), 0..10)
+                .prop_flat_map(|given| (Just(given.clone()), Just(given).prop_shuffle()))
+        ) {
+            for ((a, _), (b, _)) in given.iter().zip(&shuffled) {
+                prop_assert_eq!(is_same_cause(a, b), is_same_cause(b, a));
+            }
+            let (count, merged) = (given.len() as u64, merge(given));
+            prop_assert_eq!(merged.iter().map(|(record, _)| record.hits).sum::<u64>(), count);
+            prop_assert_eq!(format!("{merged:?}"), format!("{:?}", merge(shuffled)));
+        }
+    }
+
+    #[test]
+    fn a_reproducer_that_needs_two_causes_does_not_join_them() {
+        let mut all = ["affine.for", "scf.parallel", "affine.for,scf.parallel"]
+            .map(|features| record(&format!("wrong-code|p|race|{features}")));
+        for _ in 0..all.len() {
+            all.rotate_left(1);
+            assert_eq!(merge(all.iter().map(|record| (record.clone(), ())).collect()).len(), 2);
+            let mut running = Vec::new();
+            for new in &all {
+                if !running.iter().any(|known| covers(known, new)) {
+                    insert(&mut running, new.clone());
+                }
+            }
+            assert_eq!(running.len(), 2);
+        }
+    }
+
+    #[test]
+    fn wrong_code_is_told_by_what_brings_it_about() {
+        let in_loop = "wrong-code|p|changed-value|affine.for,linalg";
+        assert!(are_one(in_loop, "wrong-code|p|race|affine.for,tensor.insert_slice"));
+        assert!(!are_one(in_loop, "wrong-code|p|changed-value|scf.parallel,linalg"));
+        assert!(!are_one(in_loop, "wrong-code|q|changed-value|affine.for,linalg"));
+        assert!(!are_one(in_loop, "wrong-code|p|changed-value|"));
+    }
+
+    #[test]
+    fn crashes_are_told_by_their_frames_unless_they_need_the_same_oddity() {
+        assert!(are_one("crash|p|SIGSEGV in f|branch", "crash|p|SIGSEGV in f < g|choice"));
+        assert!(!are_one("crash|p|SIGSEGV in f|branch", "crash|p|SIGSEGV in g|branch"));
+        assert!(are_one("crash|p|SIGSEGV in f|some-option", "crash|p|SIGSEGV in g|some-option"));
+        assert!(are_one("crash|p|SIGSEGV in f < g|branch", "crash|q|SIGSEGV in f < g|choice"));
+        assert!(!are_one("crash|p|SIGSEGV in f|branch", "crash|q|SIGSEGV in f|choice"));
+        assert!(are_one("crash|p|SIGSEGV in ?054 < g|branch", "crash|p|SIGSEGV in ?057 < g|branch,choice"));
+        assert!(are_one("hang|p|does not end|value cycle", "hang|q|does not end|value cycle"));
+    }
+}

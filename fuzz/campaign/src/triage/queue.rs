@@ -1,0 +1,165 @@
+//! Failures that no known cause explains, waiting to be confirmed and reduced. One of those takes as long as
+//! screening a thousand programs, so the order matters: kinds of failure that have led to new causes go first, and
+//! among those the smallest program.
+
+use std::collections::BTreeMap;
+
+use shakedown_engine::oracle::{Finding, Kind, Signature};
+
+use super::Failure;
+use crate::features::UNUSUAL;
+
+/// How many failures with one signature wait; the largest programs make room.
+const MOST_WAITING: usize = 64;
+/// A signature is stale once it has led back to known causes this many times for each new one.
+const STALE_AT: u64 = 3;
+/// Reducing a hang costs about as much as waiting out this many.
+const HANGS_WORTH_REDUCING: usize = 24;
+const HANGS_TO_GUESS_FROM: usize = 3;
+/// The share of the campaign's time up to which fresh and stale signatures are followed up.
+const SHARE_FOR_FRESH: f64 = 0.75;
+const SHARE_FOR_STALE: f64 = 0.35;
+
+#[derive(Default)]
+pub struct Queue {
+    lines: BTreeMap<(Kind, Signature), Line>,
+}
+
+/// The failures of one kind and signature, and how following up earlier ones went.
+#[derive(Default)]
+struct Line {
+    /// The largest first.
+    waiting: Vec<Failure>,
+    fruitful: u64,
+    fruitless: u64,
+}
+
+impl Queue {
+    pub fn add(&mut self, failure: Failure) {
+        let waiting = &mut self.line(&failure.finding).waiting;
+        let size = failure.case.program.len();
+        waiting.insert(waiting.partition_point(|other| other.case.program.len() >= size), failure);
+        if waiting.len() > MOST_WAITING {
+            waiting.remove(0);
+        }
+    }
+
+    /// The most promising failure that is worth it when `share` of the time has gone into following up.
+    pub fn take(&mut self, share: f64) -> Option<Failure> {
+        self.take_best(|line| share < line.allowed_share())
+    }
+
+    /// Like [`Self::take`], at the end of a campaign that has time left.
+    pub fn take_fresh(&mut self) -> Option<Failure> {
+        self.take_best(|line| line.staleness() < STALE_AT)
+    }
+
+    fn take_best(&mut self, is_due: impl Fn(&Line) -> bool) -> Option<Failure> {
+        let due = self.lines.values_mut().filter(|line| !line.waiting.is_empty() && is_due(line));
+        due.min_by_key(|line| line.rank())?.waiting.pop()
+    }
+
+    /// What is unusual about each of the programs that hang, while enough of them wait. Until they are reduced, this is
+    /// the best guess at which others would hang.
+    pub fn shared_by_hangs(&self) -> Option<&'static str> {
+        let hangs = || self.lines.values().filter(|line| line.is(Kind::Hang)).flat_map(|line| &line.waiting);
+        if hangs().count() < HANGS_TO_GUESS_FROM {
+            return None;
+        }
+        UNUSUAL.into_iter().find(|feature| hangs().all(|hang| hang.fingerprint.features.contains(*feature)))
+    }
+
+    pub fn note_outcome(&mut self, finding: &Finding, is_new: bool) {
+        let line = self.line(finding);
+        *if is_new { &mut line.fruitful } else { &mut line.fruitless } += 1;
+    }
+
+    fn line(&mut self, finding: &Finding) -> &mut Line {
+        self.lines.entry((finding.kind, finding.signature.clone())).or_default()
+    }
+}
+
+impl Line {
+    fn staleness(&self) -> u64 {
+        self.fruitless / (self.fruitful + 1)
+    }
+
+    fn is(&self, kind: Kind) -> bool {
+        self.waiting.last().is_some_and(|next| next.finding.kind == kind)
+    }
+
+    /// Until a crash or hang is reduced, nothing steers away from it.
+    fn is_urgent(&self) -> bool {
+        self.staleness() == 0 && self.is(Kind::Crash)
+            || self.is(Kind::Hang) && self.waiting.len() >= HANGS_WORTH_REDUCING
+    }
+
+    fn allowed_share(&self) -> f64 {
+        if self.is_urgent() {
+            f64::INFINITY
+        } else if self.staleness() < STALE_AT {
+            SHARE_FOR_FRESH
+        } else {
+            SHARE_FOR_STALE
+        }
+    }
+
+    fn rank(&self) -> impl Ord + use<> {
+        let size = self.waiting.last().map(|next| next.case.program.len());
+        (!self.is_urgent(), self.staleness(), self.is(Kind::Hang), self.fruitful + self.fruitless > 0, size)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use shakedown_engine::oracle::{Case, Flags};
+
+    use super::*;
+    use crate::features::Fingerprint;
+
+    fn failure(kind: Kind, signature: &str, program: &str) -> Failure {
+        Failure {
+            case: Case::new(program, Flags::default()),
+            finding: Finding::new(kind, signature, ""),
+            fingerprint: Fingerprint { features: Default::default(), flags: Flags::default() },
+        }
+    }
+
+    fn take_all(queue: &mut Queue, share: f64) -> Vec<String> {
+        std::iter::from_fn(|| queue.take(share)).map(|taken| taken.case.program).collect()
+    }
+
+    #[test]
+    fn crashes_go_first_and_then_small_programs() {
+        let mut queue = Queue::default();
+        queue.add(failure(Kind::WrongCode, "race", "larger"));
+        queue.add(failure(Kind::WrongCode, "race", "small"));
+        queue.add(failure(Kind::Crash, "SIGSEGV", "the largest"));
+        assert_eq!(take_all(&mut queue, 0.0), ["the largest", "small", "larger"]);
+    }
+
+    #[test]
+    fn hangs_that_share_a_rare_feature_give_a_guess() {
+        let mut queue = Queue::default();
+        for other in ["branch", "zero size", "choice"] {
+            assert_eq!(queue.shared_by_hangs(), None);
+            let mut hang = failure(Kind::Hang, "does not end", "");
+            hang.fingerprint.features = ["dead block", other].map(String::from).into();
+            queue.add(hang);
+        }
+        assert_eq!(queue.shared_by_hangs(), Some("dead block"));
+    }
+
+    #[test]
+    fn a_signature_that_led_nowhere_waits_for_spare_time() {
+        let mut queue = Queue::default();
+        let stale = failure(Kind::WrongCode, "race", "stale");
+        (0..STALE_AT).for_each(|_| queue.note_outcome(&stale.finding, false));
+        queue.add(stale);
+        queue.add(failure(Kind::WrongCode, "leak", "fresh"));
+        queue.add(failure(Kind::Crash, "SIGSEGV", "crash"));
+        assert_eq!(take_all(&mut queue, 0.9), ["crash"]);
+        assert_eq!(take_all(&mut queue, 0.5), ["fresh"]);
+        assert_eq!(take_all(&mut queue, 0.1), ["stale"]);
+    }
+}

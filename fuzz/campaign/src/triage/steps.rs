@@ -1,0 +1,116 @@
+//! The steps from a failure in a batch to a finding. Each runs the compiler, and gives `None` if the failure is gone.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use shakedown_core::Result;
+use shakedown_engine::oracle::{Case, Finding, Kind};
+use shakedown_engine::reduce::reduce;
+
+use super::goal::{Goal, Interestingness};
+use crate::clock::Clock;
+use crate::store::Record;
+use crate::target::Target;
+
+/// A crash from a use after free may come only on some runs.
+const TRIES_TO_CONFIRM_A_CRASH: usize = 3;
+const REDUCTION_TIME: Duration = Duration::from_secs(15);
+
+pub struct Steps {
+    pub target: Box<dyn Target>,
+    /// The same compiler with a short time limit, without which one hang would take minutes to reduce.
+    pub quick_target: Arc<dyn Target>,
+    pub clock: Clock,
+}
+
+impl Steps {
+    /// What `case` shows when it runs alone, and the same case with only the pass at fault, if any is.
+    pub fn confirm(&self, case: &Case, suspected: &Finding) -> Result<Option<(Case, Finding)>> {
+        let with_passes =
+            |case: &Case, passes| Case { flags: case.flags.with_passes(passes), ..case.clone() };
+        if suspected.is_on_reading_back() {
+            let bare = with_passes(case, &[]);
+            if let Some(finding) = self.target.judge(&bare)?.finding() {
+                return Ok(Some((bare, finding.clone())));
+            }
+        }
+        let Some(finding) = self.judge(case, suspected)? else { return Ok(None) };
+        let case = self.isolate(case, &finding)?;
+        // A pipeline's fault is that of one of its passes, which other programs meet directly.
+        let parts =
+            if let [pass] = case.flags.passes.as_slice() { self.target.parts_of(pass)? } else { Vec::new() };
+        if !parts.is_empty() {
+            let expanded = with_passes(&case, &parts);
+            if let Ok(Some(inner)) = self.judge(&expanded, &finding)
+                && inner.kind == finding.kind
+            {
+                return Ok(Some((self.isolate(&expanded, &inner)?, inner)));
+            }
+        }
+        Ok(Some((case, finding)))
+    }
+
+    fn judge(&self, case: &Case, suspected: &Finding) -> Result<Option<Finding>> {
+        let tries = if suspected.kind == Kind::Crash { TRIES_TO_CONFIRM_A_CRASH } else { 1 };
+        let target = if suspected.kind == Kind::Hang { &*self.quick_target } else { &*self.target };
+        Ok(target.judge_until_failure(case, tries)?.finding().cloned())
+    }
+
+    /// `case` with only the pass at fault, and the program as that pass gets it, if it then fails the same. The
+    /// reducer would get there too, but in many more runs.
+    fn isolate(&self, case: &Case, finding: &Finding) -> Result<Case> {
+        let passes = &case.flags.passes;
+        if passes.len() < 2 || finding.kind.rests_on_promise() {
+            return Ok(case.clone());
+        }
+        for at in (0..passes.len()).filter(|&at| passes[at].name == finding.pass) {
+            let earlier = Case { flags: case.flags.with_passes(&passes[..at]), ..case.clone() };
+            let program = if at == 0 { Some(earlier.program) } else { self.target.compile(&earlier)? };
+            let Some(program) = program else { break };
+            let alone = Case::new(program, case.flags.with_passes(&passes[at..=at]));
+            if self.judge(&alone, finding)?.is_some_and(|found| found.is_same_as(finding)) {
+                return Ok(alone);
+            }
+        }
+        Ok(case.clone())
+    }
+
+    pub fn reduce(&self, case: &Case, finding: &Finding) -> Result<Option<(Case, Record)>> {
+        let (goal, deadline) = (Goal::Finding(finding.clone()), Instant::now() + REDUCTION_TIME);
+        // Taking a program apart easily makes one that the compiler hangs on.
+        let mut test = Interestingness::new(&goal, &*self.quick_target, case)?;
+        test.deadline = Some(deadline.min(self.clock.deadline));
+        let reduction = match reduce(case, &test, test.settings(1)) {
+            Ok(Some(reduction)) => reduction,
+            Err(error) if test.check_time().is_ok() => return Err(error),
+            _ => return Ok(None),
+        };
+        // A reduction that the end of the campaign cut short would pass for a cause of its own.
+        let is_cut_short = reduction.stopped_by.is_some() && self.clock.is_over();
+        // A refusal passes for invalid output on the runs in which the tool, with its verifier off, ends otherwise.
+        let reproduced @ (failed, tried) = reduction.reproduced;
+        if is_cut_short || finding.kind == Kind::InvalidOutput && failed < tried {
+            return Ok(None);
+        }
+        let record = Record { reproduced, ..Record::new(&reduction.case, finding) };
+        Ok(Some((reduction.case, record)))
+    }
+
+    /// Tries a reduced case with the full time limit, and natively.
+    pub fn verify(&self, case: &Case, reduced: Record, original: &Case) -> Result<Option<Record>> {
+        let Record { cause, reproduced, .. } = reduced;
+        let tries = if cause.kind == Kind::Hang { 1 } else { reproduced.1 };
+        let verdict = self.target.judge_until_failure(case, tries)?;
+        let Some(finding) = verdict.finding().filter(|found| found.kind == cause.kind) else {
+            return Ok(None);
+        };
+        let mut record = Record { reproduced, ..Record::new(case, finding) };
+        if cause.kind == Kind::WrongCode {
+            let natively = [case, original].into_iter().filter_map(|case| self.target.differs_natively(case));
+            record.confirmed_natively = natively.max();
+        }
+        // Given more time, a hang may run out of memory first.
+        record.cause.add_signature(&cause.signature);
+        Ok(Some(record))
+    }
+}

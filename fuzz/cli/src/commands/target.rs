@@ -1,0 +1,56 @@
+//! The compiler that a command works on: our passes, or the program named by `--tool`.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use shakedown_campaign::target::{Limits, Outside, OwnPasses, Target};
+use shakedown_core::{Diagnostic, Result};
+
+#[derive(clap::Args)]
+pub struct TargetArgs {
+    /// Run the passes in this program, such as `mlir-opt`, and not in shakedown
+    #[arg(long, value_name = "CMD")]
+    pub tool: Option<String>,
+    /// A run that takes longer is a hang
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds)]
+    pub timeout: Duration,
+    /// A run that needs more memory is a hang
+    #[arg(long, value_name = "MIB", default_value_t = 4096)]
+    pub max_memory: u32,
+    /// A run that writes more is a hang
+    #[arg(long, value_name = "MIB", default_value_t = 512)]
+    pub max_output: u32,
+    /// How many runs go on at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+}
+
+impl TargetArgs {
+    pub fn jobs(&self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits {
+            time: self.timeout,
+            memory: u64::from(self.max_memory) << 20,
+            output: (self.max_output as usize) << 20,
+        }
+    }
+
+    /// An error if the tool is missing or unusable.
+    pub fn start(&self) -> Result<Box<dyn Target>> {
+        if let Some(command) = &self.tool {
+            return Ok(Box::new(Outside::start(command, self.limits())?));
+        }
+        let program = std::env::current_exe().map_err(|error| Diagnostic::unplaced(error.to_string()))?;
+        Ok(Box::new(OwnPasses::new(&program.to_string_lossy(), self.limits())))
+    }
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.trim_end_matches('s').parse().ok().filter(|&seconds| seconds > 0.0);
+    seconds
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("expected a positive number".into())
+}

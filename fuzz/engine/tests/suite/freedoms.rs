@@ -109,6 +109,17 @@ fn an_argument_has_a_layout_that_the_input_allows() {
     }
 }
 
+#[test]
+fn a_function_whose_argument_is_laid_out_anew_is_not_judged() {
+    let load = |ty: &str, index| format!("(%m: {ty}) -> i8 {{ %x = affine.load %m[{index}] : {ty}");
+    let (old, new) =
+        (load("memref<2x2xi8, affine_map<(i, j) -> (j, i)>>", "0, 1"), load("memref<2x2xi8>", "1, 0"));
+    assert_eq!(
+        outcome("normalize-memrefs", &format!("func.func @f{old}  return %x : i8 }}"), &old, &new),
+        "skipped"
+    );
+}
+
 /// A tool whose last pass replaces the first text by the second.
 struct Replaces(&'static str, &'static str);
 

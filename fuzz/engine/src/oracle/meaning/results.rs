@@ -7,7 +7,7 @@
 use rustc_hash::FxHashSet;
 use shakedown_core::interpret::{Data, Datum, Machine, Run, Stop};
 use shakedown_core::types::{FunctionType, sizes_agree};
-use shakedown_core::{Ir, Type};
+use shakedown_core::{Ir, Shape, Type};
 
 use super::observe::Observation;
 use super::ownership::deallocates;
@@ -142,6 +142,22 @@ impl<'a> SignatureChange<'a> {
         self.new.inputs[..self.old.inputs.len()].iter().position(|&input| self.can_become(ty, input))
     }
 
+    /// Whether the same memory would show its elements at other indices through the memref type `new`.
+    fn moves_elements(&self, old: Type, new: Type) -> bool {
+        let (Some(was), Some(is)) = (self.before.as_memref(old), self.after.as_memref(new)) else {
+            return false;
+        };
+        if was.layout.is_none() || is.shape.is_none() {
+            return false;
+        }
+        match (self.before.strided_layout(old), self.after.strided_layout(new)) {
+            (Some(was), Some(is)) => {
+                !sizes_agree(&was.numbers().collect::<Shape>(), &is.numbers().collect::<Shape>())
+            }
+            (was, is) => was.is_some() != is.is_some(),
+        }
+    }
+
     /// The programs may have different contexts, so types are compared by their structure.
     fn can_become(&self, old: Type, new: Type) -> bool {
         let (before, after) = (self.before, self.after);
@@ -151,6 +167,7 @@ impl<'a> SignatureChange<'a> {
             (Some(old_element), Some(new_element)) => {
                 before.is_vector(old) == after.is_vector(new)
                     && shapes_agree
+                    && !self.moves_elements(old, new)
                     && self.can_become(old_element, new_element)
             }
             (None, None) => {

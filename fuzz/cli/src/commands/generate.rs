@@ -7,7 +7,7 @@ use std::{fs, io};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shakedown_core::OpKind;
 use shakedown_engine::generate::{
-    FOREIGN_OPS, Family, Feature, Health, OLDEST_MLIR, Program, Settings, generate, seeded_bytes,
+    FOREIGN_OPS, Family, Feature, Health, OLDEST_MLIR, Program, Settings, Theme, generate, seeded_bytes,
 };
 use shakedown_engine::mutate::mutant_of_bytes;
 use shakedown_engine::oracle::CASE_SEPARATOR;
@@ -33,6 +33,9 @@ pub struct Arguments {
     /// Make only programs of this kind
     #[arg(long, value_parser = one_of(Family::ALL.map(Family::name), Family::named))]
     family: Option<Family>,
+    /// Make only programs for optimizers, about this
+    #[arg(long, conflicts_with = "family", value_parser = one_of(Theme::ALL.each_ref().map(|theme| theme.name), Theme::named))]
+    theme: Option<&'static Theme>,
     /// Make the programs of this fuzz target
     #[arg(long, value_parser = one_of(Target::ALL.map(Target::name), Target::named))]
     target: Option<Target>,
@@ -96,6 +99,9 @@ impl Arguments {
         settings.size = self.ops.map(|ops| ops as usize);
         if let Some(family) = self.family {
             settings.families = vec![family];
+        }
+        if let Some(theme) = self.theme {
+            (settings.families, settings.themes) = (vec![Family::Optimizer], vec![theme]);
         }
         if self.near_valid {
             settings.near_valid_odds = Some(1);

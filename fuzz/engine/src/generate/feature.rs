@@ -13,6 +13,8 @@ pub enum Family {
     Gpu,
     /// Valid, with odd types, blocks and symbols, and any op of the table.
     Hostile,
+    /// For any other pass: small, and about one [`super::Theme`].
+    Optimizer,
 }
 
 /// A set of features.
@@ -33,8 +35,8 @@ pub(super) enum Role {
     Variation = b'~',
 }
 
-/// Each line has a feature's roles in the four families: `!` staple, `+` statement, `*` speciality,
-/// `~` variation, `.` none. Then come the class of faults that it aims at and, for a statement, its step.
+/// Each line has a feature's roles in the first four families: `!` staple, `+` statement, `*` speciality,
+/// `~` variation, `.` none. The themes give those in the fifth. Then come the class of faults that it aims at and, for a statement, its step.
 macro_rules! features {
     ($($feature:ident $name:literal $roles:literal $class:literal $($step:ident)?,)*) => {
         /// One thing that a generated program may contain.
@@ -203,10 +205,44 @@ features! {
     AsyncTokens        "async-tokens"         b"..~~" "attributes",
     ForeignGlobals     "foreign-globals"      b"..~~" "symbols",
     KernelNames        "kernel-names"         b"..~~" "symbols",
+    Subjects           "subjects"             b"...." "symbols",
+    IntegerTrees       "integer-trees"        b"...." "arithmetic"  integer_tree,
+    IndexTrees         "index-trees"          b"...." "arithmetic"  index_tree,
+    CastChains         "cast-chains"          b"...." "arithmetic"  cast_chain,
+    FloatTrees         "float-trees"          b"...." "arithmetic"  float_tree,
+    MathFunctions      "math-functions"       b"...." "arithmetic"  math_function,
+    TensorArithmetic   "tensor-arithmetic"    b"...." "arithmetic"  tensor_arithmetic,
+    AffineExpressions  "affine-expressions"   b"...." "arithmetic"  affine_expression,
+    Linearizations     "linearizations"       b"...." "arithmetic"  linearization,
+    Ranges             "ranges"               b"...." "loops"       range_loop,
+    GuardedWhiles      "guarded-whiles"       b"...." "loops"       guarded_while,
+    WideSwitches       "wide-switches"        b"...." "regions"     wide_switch,
+    AffineNests        "affine-nests"         b"...." "loops"       affine_nests,
+    ScfNests           "scf-nests"            b"...." "loops"       scf_nests,
+    ParallelNests      "parallel-nests"       b"...." "loops"       parallel_nests,
+    SubsetLoops        "subset-loops"         b"...." "loops"       subset_loop,
+    AffineStatements   "affine-statements"    b"...." "conflicts"   affine_statements,
+    Slots              "slots"                b"...." "conflicts"   slot,
+    SlotAccesses       "slot-accesses"        b"...." "conflicts"   slot_access,
+    Positions          "positions"            b"...." "shapes"      position,
+    Measurements       "measurements"         b"...." "shapes"      measurement,
+    Lookalikes         "lookalikes"           b"...." "repeats"     lookalike,
+    TransferPairs      "transfer-pairs"       b"...." "conflicts"   transfer_pair,
+    EdgeValues         "edge-values"          b"...." "arithmetic",
+    ArithmeticFlags    "arithmetic-flags"     b"...." "arithmetic",
+    OpaqueSizes        "opaque-sizes"         b"...." "shapes",
+    SymbolicBounds     "symbolic-bounds"      b"...." "loops",
+    MixedAccesses      "mixed-accesses"       b"...." "conflicts",
+    AliasedBuffers     "aliased-buffers"      b"...." "conflicts",
+    CarriedScalars     "carried-scalars"      b"...." "loops",
+    GuardedStatements  "guarded-statements"   b"...." "loops",
+    VectorAccesses     "vector-accesses"      b"...." "conflicts",
+    IndexDialect       "index-dialect"        b"...." "arithmetic",
+    DividedSubscripts  "divided-subscripts"   b"...." "loops",
 }
 
 impl Family {
-    pub const ALL: [Self; 4] = [Self::Tensor, Self::MemRef, Self::Gpu, Self::Hostile];
+    pub const ALL: [Self; 5] = [Self::Tensor, Self::MemRef, Self::Gpu, Self::Hostile, Self::Optimizer];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -214,6 +250,7 @@ impl Family {
             Self::MemRef => "memref",
             Self::Gpu => "gpu",
             Self::Hostile => "hostile",
+            Self::Optimizer => "optimizer",
         }
     }
 
@@ -233,7 +270,7 @@ impl Features {
     pub(super) fn with_role(role: Role, family: Family, off: Self) -> Self {
         let mut set = Self::default();
         for (at, roles) in Feature::ROLES.iter().enumerate() {
-            let has_role = u64::from(roles[family as usize] == role as u8);
+            let has_role = u64::from(roles.get(family as usize) == Some(&(role as u8)));
             set.0[at / 64] |= has_role << (at % 64) & !off.0[at / 64];
         }
         set

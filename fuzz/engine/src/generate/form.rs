@@ -30,7 +30,7 @@ pub(super) enum Lifetime {
     Region,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Carrier {
     Tensor,
     Buffer,

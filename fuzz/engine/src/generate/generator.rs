@@ -15,7 +15,7 @@ use super::form::Form;
 use super::pipeline::Risks;
 use super::pool::Item;
 use super::settings::Settings;
-use super::steps::{Callee, Global};
+use super::steps::{Callee, Global, Input};
 use super::swarm::Swarm;
 
 /// How deep regions and calls nest.
@@ -78,6 +78,8 @@ pub(super) struct Frame {
     pub constants: FxHashMap<Attr, Value>,
     /// Nothing calls the function, so it can still gain arguments.
     pub is_open: bool,
+    /// The arguments, of a function that gains them for callers that are built afterwards.
+    pub inputs: Option<Vec<Input>>,
 }
 
 /// The symbols of the module being built.
@@ -87,6 +89,8 @@ pub(super) struct Module {
     pub globals: Vec<Global>,
     /// Declared functions by name, with their types.
     pub declarations: FxHashMap<Attr, Type>,
+    /// The numbers that were drawn for constants, with their types.
+    pub numbers: Vec<(Type, u128)>,
 }
 
 pub(super) fn op(kind: OpKind) -> NewOp {
@@ -140,13 +144,19 @@ impl Scope {
 
 impl Frame {
     pub fn new(entry: Block) -> Self {
-        Self { entry, pool: Vec::new(), constants: FxHashMap::default(), is_open: false }
+        Self { entry, pool: Vec::new(), constants: FxHashMap::default(), is_open: false, inputs: None }
     }
 }
 
 impl Module {
     pub fn new(body: Block) -> Self {
-        Self { body, callees: Vec::new(), globals: Vec::new(), declarations: FxHashMap::default() }
+        Self {
+            body,
+            callees: Vec::new(),
+            globals: Vec::new(),
+            declarations: FxHashMap::default(),
+            numbers: Vec::new(),
+        }
     }
 }
 
@@ -195,7 +205,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Adds statements until the program has its size.
-    pub fn fill_program(&mut self) {
+    pub fn add_statements(&mut self) {
         // A step may add nothing, so the attempts are bounded too.
         for _ in 0..self.swarm.size {
             if self.is_full() {
@@ -203,6 +213,14 @@ impl<'a> Generator<'a> {
             }
             self.step();
         }
+    }
+
+    pub fn fill_program(&mut self) {
+        if self.swarm.features.contains(Feature::Subjects) {
+            self.attempt(Feature::Subjects, Self::subject);
+            return;
+        }
+        self.add_statements();
         // The launches so far may all be in code that never runs.
         if self.swarm.family == Family::Gpu
             && self.swarm.features.contains(Feature::Launches)
@@ -253,6 +271,10 @@ impl<'a> Generator<'a> {
 
     pub fn is_hostile(&self) -> bool {
         self.swarm.family == Family::Hostile
+    }
+
+    pub fn is_for_optimizers(&self) -> bool {
+        self.swarm.family == Family::Optimizer
     }
 
     /// Succeeds if there is room here for a region that runs up to `runs` times.

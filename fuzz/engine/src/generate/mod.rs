@@ -18,6 +18,7 @@ mod pool;
 mod settings;
 mod steps;
 mod swarm;
+mod theme;
 mod versions;
 
 use std::fmt;
@@ -34,6 +35,7 @@ pub use health::{Health, Sighting, most_common};
 pub use near_valid::Broken;
 pub use settings::{Passes, Settings};
 pub use steps::FOREIGN_OPS;
+pub use theme::Theme;
 pub use versions::OLDEST_MLIR;
 
 use crate::oracle::{Case, Flags, Promise, Verdict, judge_ir};

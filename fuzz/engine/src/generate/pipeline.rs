@@ -148,7 +148,7 @@ pub(super) fn must_succeed(pipeline: &Pipeline, outline: Outline) -> bool {
         BUFFER_RESULTS_TO_OUT_PARAMS | FINALIZING_BUFFERIZE | BUFFERIZATION_TO_MEMREF => false,
         _ => true,
     };
-    outline.family != Family::Hostile && pipeline.passes.iter().all(&mut is_sure)
+    !matches!(outline.family, Family::Hostile | Family::Optimizer) && pipeline.passes.iter().all(&mut is_sure)
 }
 
 struct Chooser<'a> {
@@ -266,8 +266,8 @@ impl Chooser<'_> {
 
 impl Outline {
     fn has_parallel_regions(self) -> bool {
-        use Feature::{AffineParallel, Foralls, ForeignTeams, Launches, ParallelLoops};
-        [Foralls, ForeignTeams, ParallelLoops, AffineParallel, Launches]
+        use Feature::{AffineParallel, Foralls, ForeignTeams, Launches, ParallelLoops, ParallelNests};
+        [Foralls, ForeignTeams, ParallelLoops, ParallelNests, AffineParallel, Launches]
             .into_iter()
             .any(|feature| self.features.contains(feature))
     }

@@ -5,12 +5,15 @@ use shakedown_core::OpKind;
 use shakedown_passes::Pipeline;
 
 use super::feature::{Family, Feature, Features};
+use super::theme::Theme;
 use crate::contract::pass::FINALIZING_BUFFERIZE;
 
 #[derive(Clone)]
 pub struct Settings {
     /// One of these is drawn; one that is listed twice is drawn twice as often.
     pub families: Vec<Family>,
+    /// Likewise, for a program of [`Family::Optimizer`].
+    pub themes: Vec<&'static Theme>,
     /// About how many ops a program has before it prints its results. Drawn, if not given.
     pub size: Option<usize>,
     /// If no size is given, one program in this many is large enough to show slow growth.
@@ -67,9 +70,10 @@ const AWAITING_PASSES: [Feature; 12] = {
 
 impl Default for Settings {
     fn default() -> Self {
-        use Family::{Gpu, Hostile, MemRef, Tensor};
+        use Family::{Gpu, Hostile, MemRef, Optimizer, Tensor};
         Self {
-            families: vec![Tensor, Tensor, Tensor, MemRef, MemRef, Gpu, Hostile, Hostile],
+            families: vec![Tensor, Tensor, Tensor, MemRef, MemRef, Gpu, Hostile, Hostile, Optimizer],
+            themes: Theme::ALL.iter().collect(),
             size: None,
             large_odds: None,
             near_valid_odds: None,

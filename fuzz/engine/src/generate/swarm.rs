@@ -9,6 +9,7 @@ use super::draw::Draw;
 use super::feature::{Family, Feature, Features, Role};
 use super::form::Carrier;
 use super::settings::Settings;
+use super::theme::{Theme, VARIATIONS};
 
 const LARGE_SIZE: usize = 1500;
 
@@ -20,6 +21,8 @@ pub(super) struct Swarm {
     /// The number of ops at which the program stops growing.
     pub size: usize,
     pub carrier: Carrier,
+    /// Loops, branches and calls carry no tensor or buffer.
+    pub has_only_scalars: bool,
     /// The sizes and the element type of most values, which therefore fit each other.
     pub sizes: &'static [i64],
     pub element: Type,
@@ -29,6 +32,9 @@ impl Swarm {
     /// Draws from the features that are not `off`.
     pub fn new(draw: &mut Draw, settings: &Settings, off: Features) -> Self {
         let family = draw.choose(&settings.families).unwrap_or(Family::Tensor);
+        if let Some(theme) = (family == Family::Optimizer).then(|| draw.choose(&settings.themes)).flatten() {
+            return Self::of_theme(theme, draw, settings, off);
+        }
         let drawn_size = draw.one_of([12, 20, 30, 45, 60]);
         let carrier = match (family, draw.one_in(3)) {
             (Family::Tensor, _) | (Family::Hostile, false) => Carrier::Tensor,
@@ -48,7 +54,42 @@ impl Swarm {
         features.extend(Some(Feature::FinalPrints).filter(|&always| !off.contains(always)));
         let drawn_size =
             if settings.large_odds.is_some_and(|odds| draw.one_in(odds)) { LARGE_SIZE } else { drawn_size };
-        Self { family, features, palette, size: settings.size.unwrap_or(drawn_size), carrier, sizes, element }
+        Self {
+            family,
+            features,
+            palette,
+            size: settings.size.unwrap_or(drawn_size),
+            carrier,
+            has_only_scalars: false,
+            sizes,
+            element,
+        }
+    }
+
+    fn of_theme(theme: &Theme, draw: &mut Draw, settings: &Settings, off: Features) -> Self {
+        const SIZES: [&[i64]; 8] = [&[4], &[6], &[8], &[2, 3], &[4, 4], &[3, 4], &[1, 4], &[2, 2, 3]];
+        let (size, sizes) = (draw.one_of([6, 10, 16, 24]), draw.one_of(SIZES));
+        let element = Some(draw_element(draw))
+            .filter(|_| !theme.staples.contains(&Feature::IndexTrees))
+            .unwrap_or(Type::INDEX);
+        let mut features: Vec<Feature> = VARIATIONS.into_iter().filter(|_| draw.flip()).collect();
+        features.extend([Feature::Subjects, Feature::FinalPrints, Feature::PrintVectors]);
+        features.extend(theme.carrier.is_none().then_some(Feature::EdgeValues));
+        let mut palette = theme.staples.to_vec();
+        let count = draw.within(0..=theme.extras.len() as i64 / 3 + 1);
+        palette.extend((0..count).filter_map(|_| draw.choose(theme.extras)));
+        palette.retain(|&feature| !off.contains(feature));
+        features.retain(|&feature| !off.contains(feature));
+        Self {
+            family: Family::Optimizer,
+            features: features.into_iter().chain(palette.iter().copied()).collect(),
+            palette,
+            size: settings.size.unwrap_or(size),
+            carrier: theme.carrier.unwrap_or(Carrier::Buffer),
+            has_only_scalars: theme.carrier.is_none(),
+            sizes,
+            element,
+        }
     }
 }
 

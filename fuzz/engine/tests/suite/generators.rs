@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use shakedown_core::interpret::{Budget, Data, Machine, Run};
 use shakedown_core::{Builder, Ir, Op, OpKind, verify};
 use shakedown_engine::generate::{
-    FOREIGN_OPS, Family, Feature, Program, Settings, generate, generate_seeded, seeded_bytes,
+    FOREIGN_OPS, Family, Feature, Program, Settings, Theme, generate, generate_seeded, seeded_bytes,
 };
 use shakedown_engine::mutate::Seeds;
 use shakedown_engine::oracle::meaning::{Effort, compare};
@@ -96,6 +96,19 @@ fn executable_programs_run_to_their_end() {
             let skipped = compare(&program.ir, &program.ir, &[], Effort::Quick).skipped;
             assert!(skipped.iter().all(|reason| !reason.contains("@main")), "{skipped:?}\n{program:?}");
         }
+    }
+}
+
+#[test]
+fn programs_for_optimizers_verify_and_nearly_all_run_to_their_end() {
+    for theme in Theme::ALL {
+        let settings = Settings { themes: vec![theme], ..of_family(Family::Optimizer) };
+        let mut stops = Vec::new();
+        for program in programs(settings, 40) {
+            assert_eq!(verify(&program.ir), Ok(()), "{program:?}");
+            stops.extend(run_main(&program.ir).err());
+        }
+        assert!(stops.len() <= 4, "{}: {stops:?}", theme.name);
     }
 }
 

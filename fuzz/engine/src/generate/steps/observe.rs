@@ -104,7 +104,7 @@ impl Generator<'_> {
     }
 
     /// Prints the elements whose indices start with `outer`.
-    fn print_elements(&mut self, item: Item, outer: Values) {
+    pub(super) fn print_elements(&mut self, item: Item, outer: Values) {
         let Some(&size) = self.sizes(item.form).get(outer.len()) else {
             let element = self.read_at(item, &outer);
             return self.print(element);

@@ -114,7 +114,7 @@ impl Generator<'_> {
             .slice(self.cx, &part.slice)
     }
 
-    fn in_parallel(&mut self, inserts: Vec<NewOp>) -> NewOp {
+    pub(super) fn in_parallel(&mut self, inserts: Vec<NewOp>) -> NewOp {
         let (region, block) = self.ir.new_region_with_block([]);
         for insert in inserts {
             self.emit_at(insert, Point::End(block));

@@ -46,7 +46,9 @@ impl Generator<'_> {
             _ => self.pick(|_, item| item.form.ty == ty).map(|item| item.value),
         };
         found.unwrap_or_else(|| {
-            if self.is_number(ty) || ty == Type::I1 {
+            if self.is_for_optimizers() && self.cx.is_scalar(ty) {
+                self.new_leaf(ty)
+            } else if self.is_number(ty) || ty == Type::I1 {
                 let number = self.next_number();
                 self.number(number, ty)
             } else {
@@ -114,11 +116,17 @@ impl Generator<'_> {
             let kind = this.carrier_of(item.form)?.select(OpKind::TensorDim, OpKind::MemRefDim);
             Some(op(kind).operand(item.value).operand(this.index(dimension as i64)).value(this, Type::INDEX))
         });
-        measured.unwrap_or_else(|| self.index(number))
+        let unknown = |this: &mut Self| Some(this.unknown_within(number..=number, Type::INDEX));
+        let hidden = measured
+            .or_else(|| self.is_for_optimizers().then(|| self.maybe(Feature::OpaqueSizes, unknown))?);
+        hidden.unwrap_or_else(|| self.index(number))
     }
 
     /// An `i1`, which depends on a loop counter or on data when it can.
     pub fn condition(&mut self) -> Value {
+        if let Some(familiar) = self.is_for_optimizers().then(|| self.familiar_condition()).flatten() {
+            return familiar;
+        }
         let counter = self.pick(|_, item| item.limit.is_some()).map(|item| item.value);
         let (left, right) = match (self.draw.below(3), counter) {
             (0, _) => return self.scalar(Type::I1),

@@ -65,6 +65,11 @@ impl Generator<'_> {
 
     /// Defines every element of a new buffer.
     pub fn initialize(&mut self, buffer: Item) {
+        if self.is_for_optimizers() {
+            let contents = self.distinct_global(self.exact(buffer.form), false);
+            op(OpKind::MemRefCopy).operand(contents).operand(buffer.value).emit(self);
+            return;
+        }
         self.fill_with_scalar(buffer);
         if self.draw.flip() {
             self.write_element(buffer);
@@ -74,9 +79,16 @@ impl Generator<'_> {
     /// Distinct elements for the static tensor or vector type `ty`, or now and then a splat.
     pub fn dense_elements(&mut self, ty: Type) -> Attr {
         let form = self.form_of_type(ty);
-        let count = if self.draw.one_in(4) { 1 } else { self.count(form) };
+        let count = if self.draw.one_in(if self.is_for_optimizers() { 12 } else { 4 }) {
+            1
+        } else {
+            self.count(form)
+        };
         let element = self.element(form);
-        let bits: Vec<u128> = (0..count).map(|_| number_bits(self.next_number(), element)).collect();
+        // Signed and unsigned ops differ only on negative numbers.
+        let signs = if self.is_for_optimizers() { [1, 1, -1] } else { [1; 3] };
+        let number = |sign: &i64| number_bits(sign * self.next_number(), element);
+        let bits: Vec<u128> = signs.iter().cycle().take(count as usize).map(number).collect();
         self.cx.dense_attr_from_bits(ty, bits).expect("a static shape of numbers has dense elements")
     }
 
@@ -132,7 +144,15 @@ impl Generator<'_> {
         Some(())
     }
 
+    fn constant_tensor(&mut self, exact: Form) -> Item {
+        op(OpKind::ArithConstant).attr("value", self.dense_elements(exact.ty)).keep(self, exact)
+    }
+
     fn fresh_tensor(&mut self, exact: Form, loose: Form) -> Item {
+        if self.is_for_optimizers() && !self.draw.one_in(6) {
+            let unknown = if self.draw.one_in(4) { None } else { self.unknown_shaped(loose) };
+            return unknown.unwrap_or_else(|| self.constant_tensor(exact));
+        }
         let element = self.element(exact);
         let splat = |this: &mut Self| {
             let splat = op(OpKind::TensorSplat).operand(this.scalar(element));
@@ -142,7 +162,7 @@ impl Generator<'_> {
             return item;
         }
         if self.wants(Feature::Constants) {
-            return op(OpKind::ArithConstant).attr("value", self.dense_elements(exact.ty)).keep(self, exact);
+            return self.constant_tensor(exact);
         }
         if self.count(exact) <= MAX_LISTED && self.draw.flip() {
             let elements: Values = (0..self.count(exact)).map(|_| self.scalar(element)).collect();

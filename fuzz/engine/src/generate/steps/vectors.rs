@@ -41,14 +41,40 @@ impl Generator<'_> {
         } else {
             self.vector(ty)
         };
-        let write = op(OpKind::VectorTransferWrite)
-            .operand(vector)
-            .operand(destination.value)
-            .operands(&window.indices);
-        let write = self.with_window(write, destination.form, &window);
-        let result = self.cx.is_tensor(destination.form.ty).then_some(destination.form.ty);
-        let write = self.masked(write, &window, result);
-        Some(self.emit_update(write, destination))
+        Some(self.write_window(vector, destination, &window))
+    }
+
+    /// Reads a window, and writes it back changed.
+    pub fn transfer_within(&mut self, item: Item) -> Option<Item> {
+        require(self.is_transferable(item.form))?;
+        let window = self.window(item.form);
+        let old = self.read_window(item, &window);
+        let new = self.sum(old, old);
+        Some(self.write_window(new, item, &window))
+    }
+
+    /// Two transfers with mostly the same window: a copy, a write that is read again, or two writes.
+    pub fn transfer_pair(&mut self) -> Step {
+        let first = self.destination(Self::is_transferable)?;
+        let window = self.window(first.form);
+        let ty = self.vector_type(&window.lanes, self.element(first.form));
+        if self.draw.flip() {
+            let (vector, destination) = (self.read_window(first, &window), self.obtain(first.form));
+            self.write_window(vector, destination, &window);
+            return Some(());
+        }
+        let vector = self.vector(ty);
+        let written = self.write_window(vector, first, &window);
+        let window = if self.draw.one_in(4) { self.window(first.form) } else { window };
+        let vector = if self.draw.one_in(3) {
+            let other = self.vector(self.vector_type(&window.lanes, self.element(first.form)));
+            self.write_window(other, written, &window);
+            return Some(());
+        } else {
+            self.read_window(written, &window)
+        };
+        self.keep_scalar(vector);
+        Some(())
     }
 
     pub fn read_whole(&mut self, source: Item) -> Value {
@@ -159,6 +185,17 @@ impl Generator<'_> {
         }
     }
 
+    fn write_window(&mut self, vector: Value, destination: Item, window: &Window) -> Item {
+        let write = op(OpKind::VectorTransferWrite)
+            .operand(vector)
+            .operand(destination.value)
+            .operands(&window.indices);
+        let write = self.with_window(write, destination.form, window);
+        let result = self.cx.is_tensor(destination.form.ty).then_some(destination.form.ty);
+        let write = self.masked(write, window, result);
+        self.emit_update(write, destination)
+    }
+
     fn read_window(&mut self, source: Item, window: &Window) -> Value {
         let ty = self.vector_type(&window.lanes, self.element(source.form));
         let read = self.transfer_read(source, window);
@@ -183,11 +220,17 @@ impl Generator<'_> {
     /// `transfer`, perhaps with a mask as its last operand, or in a `vector.mask`. The op that is given
     /// back still lacks its `result`.
     fn masked(&mut self, transfer: NewOp, window: &Window, result: Option<Type>) -> NewOp {
-        let mask =
-            self.maybe(Feature::Masks, |this| (window.lanes.len() == 1).then(|| this.mask(&window.lanes)));
+        // A mask has its dimensions in the order of the tensor or buffer.
+        let mut lanes = window.lanes.clone();
+        if !window.dimensions.is_sorted() {
+            lanes.reverse();
+        }
+        let mask = self.maybe(Feature::Masks, |this| {
+            (lanes.len() == 1 || this.is_for_optimizers()).then(|| this.mask(&lanes))
+        });
         let Some(mask) = mask else { return transfer };
         // The runner's usual lowering does not take `vector.mask` apart.
-        if !self.is_hostile() || self.draw.flip() {
+        if !(self.is_hostile() || self.is_for_optimizers()) || self.draw.flip() {
             return transfer.operand(mask);
         }
         let (region, block) = self.ir.new_region_with_block([]);
@@ -196,13 +239,17 @@ impl Generator<'_> {
         op(OpKind::VectorMask).operand(mask).region(region)
     }
 
-    /// A mask for a vector of one dimension.
-    fn mask(&mut self, lanes: &[i64]) -> Value {
+    pub(super) fn mask(&mut self, lanes: &[i64]) -> Value {
         let ty = self.vector_type(lanes, Type::I1);
         if self.draw.flip() {
-            return op(OpKind::VectorCreateMask).operand(self.index_below(lanes[0] + 1)).value(self, ty);
+            let counts: Values = lanes.iter().map(|&size| self.index_below(size + 1)).collect();
+            return op(OpKind::VectorCreateMask).operands(counts).value(self, ty);
         }
-        let set = self.draw.within(0..=lanes[0]);
-        op(OpKind::VectorConstantMask).attr("mask_dim_sizes", self.integer_list([set])).value(self, ty)
+        let mut set: Shape = lanes.iter().map(|&size| self.draw.within(0..=size)).collect();
+        // If one is 0, all must be.
+        if set.contains(&0) {
+            set.fill(0);
+        }
+        op(OpKind::VectorConstantMask).attr("mask_dim_sizes", self.integer_list(set)).value(self, ty)
     }
 }

@@ -69,24 +69,11 @@ func.func @box() -> i32 {
 // |       %5 = memref.load %alloc_0[%c0_11] : memref<2xindex>
 // |       %c1_12 = arith.constant 1 : index
 // |       %6 = memref.load %alloc_0[%c1_12] : memref<2xindex>
-// |       %c0_13 = arith.constant 0 : index
-// |       %c1_14 = arith.constant 1 : index
+// |       %c1_13 = arith.constant 1 : index
 // |       %7 = memref.load %alloc[%5] : memref<64xmemref<?xmemref<i32>>>
 // |       memref.store %base_buffer, %7[%6] : memref<?xmemref<i32>>
-// |       %8 = arith.addi %6, %c1_14 : index
-// |       memref.store %8, %alloc_0[%c1_14] : memref<2xindex>
-// |       %dim = memref.dim %7, %c0_13 : memref<?xmemref<i32>>
-// |       %9 = arith.cmpi eq, %8, %dim : index
-// |       scf.if %9 {
-// |         %10 = arith.addi %5, %c1_14 : index
-// |         %11 = arith.addi %dim, %dim : index
-// |         %alloc_15 = memref.alloc(%11) : memref<?xmemref<i32>>
-// |         memref.store %alloc_15, %alloc[%10] : memref<64xmemref<?xmemref<i32>>>
-// |         %c0_16 = arith.constant 0 : index
-// |         %c1_17 = arith.constant 1 : index
-// |         memref.store %10, %alloc_0[%c0_16] : memref<2xindex>
-// |         memref.store %c0_16, %alloc_0[%c1_17] : memref<2xindex>
-// |       }
+// |       %8 = arith.addi %6, %c1_13 : index
+// |       memref.store %8, %alloc_0[%c1_13] : memref<2xindex>
 // |       memref.store %c3_i32, %alloc_10[] : memref<i32>
 // |       memref.store %alloc_10, %alloca[] : memref<memref<i32>>
 // |       scf.yield

@@ -12,8 +12,8 @@ mod view_flow;
 pub use call_sites::CallSites;
 pub use disjoint_sets::DisjointSets;
 pub use escape::{
-    Callees, End, Escapes, Fate, Function, MANUAL, Reach, Stretch, Waits, effects_on, is_plain_deallocation,
-    may_touch_unseen_memory,
+    Callees, End, Escapes, Fate, Function, MANUAL, Reach, Stretch, Waits, effects_on, gives_handle,
+    is_plain_deallocation, may_touch_unseen_memory,
 };
 pub use junction::{Junction, Rewiring, Sender};
 pub use numbering::Numbering;

@@ -21,6 +21,9 @@ enum Node {
     Value(Value),
     /// One result of a function.
     Result(Op, usize),
+    /// All that indirect calls pass, and all that they get back.
+    IndirectArguments,
+    IndirectResults,
 }
 
 impl Provenance {
@@ -97,6 +100,15 @@ fn edges(ir: &Ir, ops: &[Op], callees: &Callees) -> IdMap<Node, Vec<Node>> {
                 memrefs(ir.results(op))
                     .into_iter()
                     .for_each(|(slot, result)| add(Node::Result(callee, slot), result));
+            }
+            (OpKind::FuncCallIndirect, ..) => {
+                memrefs(ir.operands(op)).into_iter().for_each(|(_, it)| add(it, Node::IndirectArguments));
+                memrefs(ir.results(op)).into_iter().for_each(|(_, it)| add(Node::IndirectResults, it));
+            }
+            (OpKind::FuncConstant, Some(callee), _) if let Some(entry) = ir.body(callee) => {
+                memrefs(ir.arguments(entry)).into_iter().for_each(|(_, it)| add(Node::IndirectArguments, it));
+                let slots = 0..ir.signature(callee).results.len();
+                slots.for_each(|slot| add(Node::Result(callee, slot), Node::IndirectResults));
             }
             (OpKind::FuncReturn, _, Some(function)) => {
                 memrefs(ir.operands(op))

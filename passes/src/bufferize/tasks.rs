@@ -2,26 +2,28 @@
 //! block, no live range describes the time, so the task gets a copy that is made before it starts.
 
 use shakedown_core::tables::IdMap;
-use shakedown_core::{Builder, Ir, NewOp, OpKind, Use};
+use shakedown_core::{Builder, Ir, NewOp, Op, OpKind, Use};
 
 use super::scope::{Scope, is_tensor};
-use crate::analysis::End;
+use crate::analysis::{End, gives_handle};
 
 /// Returns whether anything changed.
 pub fn copy_tensors_of_open_tasks(ir: &mut Ir, scope: &Scope) -> bool {
     let mut copies = IdMap::default();
-    for &op in scope.ops.iter().filter(|_| scope.waits.has_tasks()) {
-        for at in (0..if ir.is_erased(op) { 0 } else { ir.operands(op).len() }).map(|index| Use { op, index })
-        {
+    for &op in &scope.ops {
+        let keeps = !ir.is_erased(op) && may_keep_arguments(ir, scope, op);
+        if ir.is_erased(op) || !(keeps || scope.waits.has_tasks()) {
+            continue;
+        }
+        for at in (0..ir.operands(op).len()).map(|index| Use { op, index }) {
             let tensor = ir.used_value(at);
             // Nothing overwrites a constant, or a tensor that stays.
             let may_change = is_tensor(ir, tensor)
                 && scope.converts_value(ir, tensor)
                 && ir.defined_by(tensor, OpKind::ArithConstant).is_none();
             let is_open = |&task: &_| task != op && !matches!(scope.waits.end(ir, task), End::At(_));
-            let Some(task) =
-                scope.waits.tasks_around(ir, at).filter(|task| may_change && is_open(task)).last()
-            else {
+            let outermost = scope.waits.tasks_around(ir, at).filter(is_open).last();
+            let Some(task) = outermost.or(keeps.then_some(op)).filter(|_| may_change) else {
                 continue;
             };
             let copy = *copies.entry((task, tensor)).or_insert_with(|| {
@@ -33,4 +35,11 @@ pub fn copy_tensors_of_open_tasks(ir: &mut Ir, scope: &Scope) -> bool {
         }
     }
     !copies.is_empty()
+}
+
+/// A declared function may keep its arguments in a token or pointer that it returns.
+fn may_keep_arguments(ir: &Ir, scope: &Scope, op: Op) -> bool {
+    ir.kind(op) == OpKind::FuncCall
+        && gives_handle(ir, op)
+        && scope.symbols.resolve_attr(ir, op, "callee").is_some_and(|callee| ir.body(callee).is_none())
 }

@@ -188,7 +188,11 @@ fn pass_buffers(ir: &mut Ir, call: Op, params: &[OutParam]) -> Result<()> {
                 ir.show_type(param.ty)
             )));
         };
-        let alignment = param.alignment.map(|bytes| ir.integer_attr(bytes, Type::I64));
+        let users = ir.uses(ir.results(call)[param.slot]).map(|at| at.op);
+        let assumed = users
+            .filter(|&user| ir.kind(user) == OpKind::MemRefAssumeAlignment)
+            .filter_map(|user| ir.integer(user, "alignment"));
+        let alignment = assumed.chain(param.alignment).max().map(|bytes| ir.integer_attr(bytes, Type::I64));
         let sizes = sizes.iter().map(|&position| ir.operands(call)[position]);
         let allocation = NewOp::new(OpKind::MemRefAlloc).operands(sizes).attr("alignment", alignment);
         let plain = ir.with_layout(param.ty, None)?;

@@ -54,6 +54,24 @@ func.func @returned_argument() {
   return
 }
 
+func.func private @make_indirectly() -> !m {
+  %f = func.constant @make_by_value : () -> !m
+  %m = func.call_indirect %f() : () -> !m
+  return %m : !m
+}
+
+func.func private @make_by_value() -> !m {
+  %m = memref.alloc() {alignment = 4096} : !m
+  return %m : !m
+}
+
+// PRINTS: 0
+func.func @result_of_indirect_call() {
+  %m = func.call @make_indirectly() : () -> !m
+  func.call @show_misalignment(%m) : (!m) -> ()
+  return
+}
+
 // PRINTS: 0
 func.func @clone() {
   %m = func.call @make() : () -> !m

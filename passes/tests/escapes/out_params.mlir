@@ -66,6 +66,20 @@ func.func @declared_function_writes(%m: !m) {
   return
 }
 
+func.func private @aligned_elsewhere() -> !m
+
+func.func private @passes_on_foreign_memory() -> !m {
+  %m = func.call @aligned_elsewhere() : () -> !m
+  return %m : !m
+}
+
+// HAS: alignment = 256
+func.func @caller_assumes_alignment() {
+  %m = func.call @passes_on_foreign_memory() : () -> !m
+  %v = memref.assume_alignment %m, 256 : !m
+  return
+}
+
 // LACKS: -> memref<2xi32>
 func.func private @only_looks_at_address() -> !m {
   %c7 = arith.constant 7 : index

@@ -134,6 +134,22 @@ func.func @unknown_region_may_run_later() {
   return
 }
 
+func.func private @send(!t {bufferization.access = "read"}) -> !async.token
+
+// HAS: memref.copy
+func.func @declared_function_starts_task() {
+  %c0 = arith.constant 0 : index
+  %one = arith.constant 1 : i32
+  %nine = arith.constant 9 : i32
+  %t = tensor.from_elements %one, %one : !t
+  %token = func.call @send(%t) : (!t) -> !async.token
+  %u = tensor.insert %nine into %t[%c0] : !t
+  async.await %token : !async.token
+  %u_0 = tensor.extract %u[%c0] : !t
+  vector.print %u_0 : i32
+  return
+}
+
 // HAS: memref.copy
 func.func @unknown_op_may_keep() {
   %c0 = arith.constant 0 : index

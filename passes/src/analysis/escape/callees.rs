@@ -17,7 +17,7 @@ use crate::analysis::{Numbering, Origin, Provenance, ViewFlow};
 /// The summaries of a whole program. They stay true while passes keep its meaning and the positions of arguments.
 #[derive(Clone, Default)]
 pub struct Callees {
-    /// The symbol that each call or `memref.get_global` names.
+    /// The symbol that each call, `func.constant` or `memref.get_global` names.
     symbols: IdMap<Op, Op>,
     summaries: IdMap<Op, Summary>,
     /// Covers each function whose address is taken.
@@ -114,6 +114,7 @@ impl Callees {
                 OpKind::GpuLaunchFunc => "kernel",
                 OpKind::MemRefGetGlobal => "name",
                 OpKind::FuncConstant | OpKind::Opaque => {
+                    self.symbols.extend(tables.resolve_attr(ir, op, "value").map(|symbol| (op, symbol)));
                     let named =
                         ir.symbol_refs(op).into_iter().filter_map(|name| tables.resolve(ir, op, name));
                     edges[0].extend(named.filter_map(|function| functions.get_index_of(&Some(function))));

@@ -18,7 +18,7 @@ use shakedown_core::tables::InRuns;
 use shakedown_core::{Ir, Op, Value};
 
 pub use callees::Callees;
-pub use rules::{MANUAL, effects_on, is_plain_deallocation, may_touch_unseen_memory};
+pub use rules::{MANUAL, effects_on, gives_handle, is_plain_deallocation, may_touch_unseen_memory};
 pub use waits::{End, Waits};
 
 use super::{Numbering, ViewFlow};

@@ -361,7 +361,8 @@ fn is_load(ir: &Ir, op: Op) -> bool {
     matches!(ir.kind(op), OpKind::MemRefLoad | OpKind::AffineLoad)
 }
 
-fn gives_handle(ir: &Ir, op: Op) -> bool {
+/// Whether `op` gives a token, a pointer or the like.
+pub fn gives_handle(ir: &Ir, op: Op) -> bool {
     ir.results(op).iter().any(|&result| is_handle(ir, ir.type_of(result)))
 }
 

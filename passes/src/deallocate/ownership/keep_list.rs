@@ -21,22 +21,29 @@ struct List {
     cursor: Value,
 }
 
-/// Frees each buffer, which is an op's result, at the end of the region that goes with it.
-pub fn free_at_region_ends(ir: &mut Ir, buffers: &[(Value, Region)]) -> Result<()> {
-    let mut lists = IndexMap::<(Region, Type), List, InRuns>::default();
-    for &(buffer, region) in buffers {
+/// A buffer, which is an op's result, to free when `region` ends.
+pub struct Listed {
+    pub buffer: Value,
+    pub region: Region,
+    /// Such buffers go on a list that has room for all of them from the start.
+    pub is_made_once: bool,
+}
+
+pub fn free_at_region_ends(ir: &mut Ir, buffers: &[Listed]) -> Result<()> {
+    let mut lists = IndexMap::<(Region, Type, bool), List, InRuns>::default();
+    for &Listed { buffer, region, is_made_once } in buffers {
         let (Some(op), Some(&entry)) = (ir.defining_op(buffer), ir.blocks(region).first()) else { continue };
         require_room(ir, op)?;
         let (after, loc) = (ir.next_op(op).map_or(Point::After(op), Point::Before), ir.loc(op));
         let whole = build::base_buffer(&mut Builder::new(ir, after, loc), buffer)?;
-        let ty = ir.type_of(whole);
-        if !lists.contains_key(&(region, ty)) {
+        let key @ (_, ty, _) = (region, ir.type_of(whole), is_made_once);
+        if !lists.contains_key(&key) {
             let start = ir.first_op(entry).map_or(Point::Start(entry), Point::Before);
-            lists.insert((region, ty), List::new(&mut Builder::new(ir, start, loc), ty)?);
+            lists.insert(key, List::new(&mut Builder::new(ir, start, loc), ty, buffers.len())?);
         }
-        lists[&(region, ty)].push(&mut Builder::new(ir, after, loc), whole);
+        lists[&key].push(&mut Builder::new(ir, after, loc), whole, !is_made_once);
     }
-    for ((region, _), list) in lists {
+    for ((region, ..), list) in lists {
         for exit in ir.exits(region).collect::<Vec<Op>>() {
             list.free(&mut Builder::before(ir, exit));
         }
@@ -45,13 +52,13 @@ pub fn free_at_region_ends(ir: &mut Ir, buffers: &[(Value, Region)]) -> Result<(
 }
 
 impl List {
-    fn new(builder: &mut Builder, element: Type) -> Result<Self> {
+    fn new(builder: &mut Builder, element: Type, length: usize) -> Result<Self> {
         let chunk = builder.ir.memref_type(&[DYNAMIC], element)?;
         let (chunks, cursor) =
             (builder.ir.memref_type(&[CHUNKS], chunk)?, builder.ir.memref_type(&[2], Type::INDEX)?);
         let [chunks, cursor] = [chunks, cursor].map(|ty| builder.value(NewOp::new(OpKind::MemRefAlloc), ty));
-        let (list, zero, one) = (Self { chunks, cursor }, builder.index(0), builder.index(1));
-        list.start_chunk(builder, zero, one);
+        let (list, zero, length) = (Self { chunks, cursor }, builder.index(0), builder.index(length as i64));
+        list.start_chunk(builder, zero, length);
         Ok(list)
     }
 
@@ -72,12 +79,15 @@ impl List {
     }
 
     /// The last chunk always has room, since a new one starts as soon as it is full.
-    fn push(self, builder: &mut Builder, buffer: Value) {
+    fn push(self, builder: &mut Builder, buffer: Value, may_grow: bool) {
         let ([last, count], zero, one) = (self.read_cursor(builder), builder.index(0), builder.index(1));
         let chunk = build::load(builder, self.chunks, last);
         build::store(builder, buffer, chunk, count);
         let count = builder.binary(OpKind::ArithAddi, count, one);
         build::store(builder, count, self.cursor, one);
+        if !may_grow {
+            return;
+        }
         let length = build::dimension(builder, chunk, zero);
         let is_full = build::compare(builder, IntegerPredicate::Equal, count, length);
         build::when(builder, is_full, |builder| {

@@ -8,14 +8,14 @@ use shakedown_core::{Code, Diagnostic, Ir, Op, Region, Result, Traits, Use, Valu
 
 use super::buffers::Buffers;
 use super::calls::Calls;
+use super::keep_list::Listed;
 use crate::analysis::{Callees, Escapes, Fate, Function, Junction, MANUAL, Origin, Reach, Timeline};
 
 #[derive(Default)]
 pub struct Outlasting {
     /// Handles that must last as long as their scope.
     pub hidden: IdSet<Value>,
-    /// Buffers to free when this region ends.
-    pub listed: Vec<(Value, Region)>,
+    pub listed: Vec<Listed>,
     /// Buffers whose address leaves the function, so that they are no longer its to free.
     pub given_away: Vec<Value>,
     /// Operands of terminators that lead to a buffer which is freed before them, and so must be copies.
@@ -48,7 +48,7 @@ impl Outlasting {
 
     /// The buffers that no handle may own.
     pub fn unowned(&self) -> IdSet<Value> {
-        self.listed.iter().map(|(buffer, _)| buffer).chain(&self.given_away).copied().collect()
+        self.listed.iter().map(|listed| &listed.buffer).chain(&self.given_away).copied().collect()
     }
 
     fn settle(&mut self, judge: &Judge, handles: impl Iterator<Item = (Value, Reach)>) -> Result<()> {
@@ -71,12 +71,12 @@ impl Outlasting {
                 return Err(judge.refusal(*handle, reach));
             }
             let sources = judge.sources(*handle, reach, &mut seen)?;
-            self.listed.extend(sources.into_iter().filter_map(|buffer| Some((buffer, keeper(ir, buffer)?))));
+            self.listed.extend(sources.into_iter().filter_map(|buffer| judge.list(buffer)));
         }
-        let listed = self.listed.iter().map(|&(buffer, _)| buffer);
+        let listed = self.listed.iter().map(|listed| listed.buffer);
         let shown = flow.downstream(listed, |view| !judge.buffers.is_fresh(view));
         let mut regions = IdSet::default();
-        let regions = self.listed.iter().map(|&(_, region)| region).filter(|&region| regions.insert(region));
+        let regions = self.listed.iter().map(|listed| listed.region).filter(|&region| regions.insert(region));
         self.dangling = exit_operands(ir, regions).filter(|&at| shown.contains(&ir.used_value(at))).collect();
         Ok(())
     }
@@ -146,6 +146,11 @@ impl<'a> Judge<'a> {
             }
         }
         Ok(sources)
+    }
+
+    fn list(&self, buffer: Value) -> Option<Listed> {
+        let is_made_once = self.timeline.block(self.ir.defining_block(buffer)?).runs_once;
+        Some(Listed { buffer, region: keeper(self.ir, buffer)?, is_made_once })
     }
 
     fn refusal(&self, handle: Value, reach: &Reach) -> Diagnostic {

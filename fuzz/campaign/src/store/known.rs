@@ -18,8 +18,10 @@ impl Known {
         Ok(Self(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(String::from).collect()))
     }
 
+    /// What lies outside the pass's contract needs no line.
     pub fn covers(&self, record: &Record) -> bool {
         let title = record.cause.to_string();
-        self.0.iter().any(|line| title.starts_with(line) || record.id == *line)
+        record.outside_contract.is_some()
+            || self.0.iter().any(|line| title.starts_with(line) || record.id == *line)
     }
 }

@@ -23,6 +23,8 @@ pub struct Record {
     pub ops: usize,
     /// Whether the input has what real programs seldom do, such as dead blocks or unranked types.
     pub is_odd: bool,
+    /// The rule of upstream's that the input breaks, if any, so that this is no bug.
+    pub outside_contract: Option<String>,
     /// In how many of how many runs the reproducer failed.
     pub reproduced: (usize, usize),
     /// Whether native execution showed the wrong code too; absent if that could not be tried.
@@ -61,7 +63,7 @@ impl Record {
         let of_program = program.iter().flat_map(features::of_program);
         let features =
             of_program.chain(features::of_flags(&case.flags, &finding.pass)).map(String::from).collect();
-        let Finding { kind, pass, signature, detail, input_valid, .. } = finding.clone();
+        let Finding { kind, pass, signature, detail, input_valid, exemption } = finding.clone();
         let cause = Cause { kind, pass, signature, other_signatures: BTreeSet::new(), features };
         // FNV-1a, which unlike the standard hasher is the same in every build.
         let mix = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
@@ -72,7 +74,11 @@ impl Record {
             cause,
             input_valid,
             hits: 1,
-            detail,
+            outside_contract: exemption.map(|rule| rule.to_string()),
+            detail: exemption
+                .map(|rule| format!("Outside the pass's contract: {rule}\n"))
+                .unwrap_or_default()
+                + &detail,
             ops: count_ops(&case.program).unwrap_or_default(),
             ..Self::default()
         }
@@ -84,7 +90,14 @@ impl Record {
 
     /// Sorts wrong code and ordinary valid input first, and odd or invalid input last.
     pub fn rank(&self) -> impl Ord + use<> {
-        (!self.input_valid, self.is_odd, self.cause.kind, self.ops, self.id.clone())
+        (
+            self.outside_contract.is_some(),
+            !self.input_valid,
+            self.is_odd,
+            self.cause.kind,
+            self.ops,
+            self.id.clone(),
+        )
     }
 }
 

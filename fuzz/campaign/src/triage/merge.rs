@@ -33,9 +33,11 @@ pub fn merge<T: Ord>(mut findings: Vec<(Record, T)>) -> Vec<(Record, T)> {
     groups.into_iter().map(|(first, _)| first).collect()
 }
 
-/// Whether `cause` accounts for `finding` on a program that is not reduced yet.
-pub(super) fn explains(cause: &Cause, finding: &Finding, program: &Fingerprint) -> bool {
-    cause.kind == finding.kind
+/// Whether `known` accounts for `finding` on a program that is not reduced yet. What is no bug must hide none.
+pub(super) fn explains(known: &Record, finding: &Finding, program: &Fingerprint) -> bool {
+    let cause = &known.cause;
+    known.outside_contract.is_none()
+        && cause.kind == finding.kind
         && cause.has_signature(&finding.signature)
         && program.runs(&cause.pass)
         && (!cause.is_told_by_features() || program.has_all(&cause.features, &cause.pass))
@@ -66,7 +68,12 @@ pub(super) fn absorb(record: &mut Record, Record { hits, cause, .. }: &Record) {
 
 /// Less for a reproducer that shows its cause with less beside it.
 fn plainness(record: &Record) -> impl Ord + use<> {
-    (record.is_flaky(), gist(&record.cause).len(), record.cause.features.len())
+    (
+        record.outside_contract.is_some(),
+        record.is_flaky(),
+        gist(&record.cause).len(),
+        record.cause.features.len(),
+    )
 }
 
 /// Whether both are most likely one fault.
@@ -190,6 +197,16 @@ mod tests {
             }
             assert_eq!(running.len(), 2);
         }
+    }
+
+    #[test]
+    fn what_is_outside_the_contract_is_accepted_and_hides_no_bug() {
+        let bug = record("wrong-code|p|race|affine.for,dead block");
+        let excused =
+            Record { outside_contract: Some("a rule".into()), ..record("wrong-code|p|race|affine.for") };
+        assert!(covers(&bug, &excused) && !covers(&excused, &bug));
+        let accepted = crate::store::Known::default();
+        assert!(accepted.covers(&excused) && !accepted.covers(&merge(vec![(excused, ()), (bug, ())])[0].0));
     }
 
     #[test]

@@ -149,7 +149,7 @@ impl Triage {
     /// Counts `finding` as a hit if a known cause explains it.
     fn explain(&self, finding: &Finding, program: &Fingerprint, sink: Sink) -> Result<bool> {
         let records = &mut lock(&self.state).records;
-        let known = records.iter_mut().find(|record| merge::explains(&record.cause, finding, program));
+        let known = records.iter_mut().find(|record| merge::explains(record, finding, program));
         let Some(known) = known else { return Ok(false) };
         known.hits += 1;
         sink(Triaged::Hit(known, Some(program))).map(|()| true)

@@ -68,7 +68,11 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
     };
     let mut text = sum_up(&outcome.summary);
     for record in &outcome.records {
-        let status = if known.covers(record) { " (known)" } else { "" };
+        let status = match record.outside_contract {
+            Some(_) => " (outside the pass's contract)",
+            None if known.covers(record) => " (known)",
+            None => "",
+        };
         text += &format!("{}{status}\n  {}\n", finding_path(&args.out, &record.id).display(), record.cause);
     }
     files::print(&text).map_err(|error| Diagnostic::unplaced(error.to_string()))?;

@@ -96,6 +96,7 @@ impl Batch {
             pipeline: Default::default(),
             promise: Promise::None,
             family: Family::Hostile,
+            theme: None,
             features: Default::default(),
             broken: None,
             has_unregistered_ops: false,

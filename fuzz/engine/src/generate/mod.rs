@@ -55,6 +55,8 @@ pub struct Program {
     pub pipeline: Pipeline,
     pub promise: Promise,
     pub family: Family,
+    /// What it is about, if it is for optimizers.
+    pub theme: Option<&'static Theme>,
     /// The features that took part in it.
     pub features: Features,
     /// What is wrong with a near-valid program.
@@ -127,8 +129,9 @@ fn generate_without(
     let (for_pipeline, mut for_break) = (draw.reserve(PIPELINE_WINDOWS), draw.reserve(BREAK_WINDOWS));
     let mut generator = Generator::new(context, draw, settings, swarm);
     generator.entry_function(Scope::new(generator.module.body), Generator::fill_program);
-    let Generator { mut ir, swarm: Swarm { family, carrier, .. }, used: features, risks, blocked, .. } =
-        generator;
+    let Generator {
+        mut ir, swarm: Swarm { family, theme, carrier, .. }, used: features, risks, blocked, ..
+    } = generator;
     let outline = Outline { family, carrier, features, risks };
     let pipeline = pipeline::draw_pipeline(for_pipeline, settings, outline);
     let is_near_valid = settings.near_valid_odds.is_some_and(|odds| for_break.one_in(odds));
@@ -139,5 +142,5 @@ fn generate_without(
         None => Promise::Valid,
     };
     let has_unregistered_ops = risks.contains(Risks::UNREGISTERED);
-    (Program { ir, pipeline, promise, family, features, broken, has_unregistered_ops }, blocked)
+    (Program { ir, pipeline, promise, family, theme, features, broken, has_unregistered_ops }, blocked)
 }

@@ -125,7 +125,7 @@ impl Generator<'_> {
         for _ in 0..self.draw.within(0..=most).max(self.draw.within(0..=1)) {
             let form = match self.draw.below(6) {
                 0 => None,
-                _ if self.swarm.has_only_scalars => None,
+                _ if self.swarm.theme.is_some_and(|theme| theme.carrier.is_none()) => None,
                 1 | 2 if !forms.is_empty() => forms.last().copied(),
                 _ => self.source(|_, _| true).map(|item| self.portable(item.form)),
             };

@@ -15,14 +15,13 @@ const LARGE_SIZE: usize = 1500;
 
 pub(super) struct Swarm {
     pub family: Family,
+    pub theme: Option<&'static Theme>,
     pub features: Features,
     /// The features that add statements; one that is listed twice is used twice as often.
     pub palette: Vec<Feature>,
     /// The number of ops at which the program stops growing.
     pub size: usize,
     pub carrier: Carrier,
-    /// Loops, branches and calls carry no tensor or buffer.
-    pub has_only_scalars: bool,
     /// The sizes and the element type of most values, which therefore fit each other.
     pub sizes: &'static [i64],
     pub element: Type,
@@ -60,13 +59,13 @@ impl Swarm {
             palette,
             size: settings.size.unwrap_or(drawn_size),
             carrier,
-            has_only_scalars: false,
+            theme: None,
             sizes,
             element,
         }
     }
 
-    fn of_theme(theme: &Theme, draw: &mut Draw, settings: &Settings, off: Features) -> Self {
+    fn of_theme(theme: &'static Theme, draw: &mut Draw, settings: &Settings, off: Features) -> Self {
         const SIZES: [&[i64]; 8] = [&[4], &[6], &[8], &[2, 3], &[4, 4], &[3, 4], &[1, 4], &[2, 2, 3]];
         let (size, sizes) = (draw.one_of([6, 10, 16, 24]), draw.one_of(SIZES));
         let element = Some(draw_element(draw))
@@ -86,7 +85,7 @@ impl Swarm {
             palette,
             size: settings.size.unwrap_or(size),
             carrier: theme.carrier.unwrap_or(Carrier::Buffer),
-            has_only_scalars: theme.carrier.is_none(),
+            theme: Some(theme),
             sizes,
             element,
         }

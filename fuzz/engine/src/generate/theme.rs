@@ -42,7 +42,7 @@ pub(super) const VARIATIONS: [Feature; 18] = [
 const SCALAR_FLOW: &[Feature] = &[ForLoops, Conditionals, Ranges, Calls, GuardedWhiles, Forks];
 
 impl Theme {
-    pub const ALL: &[Self; 15] = &[
+    pub const ALL: &[Self; 17] = &[
         Self {
             name: "integers",
             keywords: &["arith", "int", "math", "sccp", "canonicalize"],
@@ -52,10 +52,24 @@ impl Theme {
         },
         Self {
             name: "floats",
-            keywords: &["arith", "math", "floats", "complex", "canonicalize"],
+            keywords: &["arith", "math", "floats", "canonicalize"],
             carrier: None,
             staples: &[FloatTrees, FloatTrees, MathFunctions, MathFunctions],
             extras: &[CastChains, IntegerTrees, Conditionals, ForLoops],
+        },
+        Self {
+            name: "complex",
+            keywords: &["complex"],
+            carrier: None,
+            staples: &[ComplexTrees],
+            extras: &[FloatTrees],
+        },
+        Self {
+            name: "lanes",
+            keywords: &["vector", "canonicalize"],
+            carrier: None,
+            staples: &[LaneChains],
+            extras: &[IntegerTrees, Conditionals],
         },
         Self {
             name: "indices",
@@ -160,6 +174,7 @@ impl Theme {
                 AffineStatements,
                 Transfers,
                 VectorRows,
+                MaskedAccesses,
                 Atomics,
                 Reallocations,
                 Selects,
@@ -231,7 +246,7 @@ impl Theme {
             name: "buffer-transfers",
             keywords: &["vector", "alias"],
             carrier: Some(Buffer),
-            staples: &[Transfers, TransferPairs, Positions],
+            staples: &[Transfers, TransferPairs, MaskedAccesses, Positions],
             extras: &[Slices, Collapses, Expansions, VectorRows, Writes, ForLoops],
         },
     ];

@@ -233,8 +233,13 @@ impl Generator<'_> {
         if !(self.is_hostile() || self.is_for_optimizers()) || self.draw.flip() {
             return transfer.operand(mask);
         }
+        self.under_mask(transfer, mask, result)
+    }
+
+    /// A `vector.mask` around `masked`. It still lacks its `result`.
+    pub(super) fn under_mask(&mut self, masked: NewOp, mask: Value, result: Option<Type>) -> NewOp {
         let (region, block) = self.ir.new_region_with_block([]);
-        let inner = self.emit_at(transfer.results(result), Point::End(block));
+        let inner = self.emit_at(masked.results(result), Point::End(block));
         self.emit_at(op(OpKind::VectorYield).operands(self.ir.results(inner)), Point::End(block));
         op(OpKind::VectorMask).operand(mask).region(region)
     }

@@ -31,6 +31,8 @@ enum Domain {
     /// Every value of a scalar or vector type.
     Any,
     Within(RangeInclusive<i64>),
+    /// Vectors of small whole numbers that all differ.
+    Distinct,
     Shaped(Form),
 }
 
@@ -65,6 +67,7 @@ impl Generator<'_> {
                         let number = self.draw.one_of([inside, inside, *range.start(), *range.end()]);
                         self.number(number, ty)
                     }
+                    (Domain::Distinct, _) => self.distinct_constant(ty),
                     _ => self.some_constant(ty),
                 }
             };
@@ -94,6 +97,14 @@ impl Generator<'_> {
             let number = self.draw.within(range);
             self.number(number, ty)
         })
+    }
+
+    pub(super) fn unknown_lanes(&mut self, ty: Type) -> Value {
+        self.unknown(ty, Domain::Distinct).unwrap_or_else(|| self.distinct_constant(ty))
+    }
+
+    pub(super) fn distinct_constant(&mut self, ty: Type) -> Value {
+        op(OpKind::ArithConstant).attr("value", self.dense_elements(ty)).value(self, ty)
     }
 
     /// A tensor or buffer from the caller. It may be the same buffer as another such.
@@ -181,7 +192,7 @@ impl Generator<'_> {
         let exact = self.exact(form);
         let value = match self.carrier_of(form) {
             Some(Carrier::Buffer) => self.distinct_global(exact, true),
-            _ => op(OpKind::ArithConstant).attr("value", self.dense_elements(exact.ty)).value(self, exact.ty),
+            _ => self.distinct_constant(exact.ty),
         };
         let visible = self.frame.pool.len();
         let argument = self.cast(Item::new(value, exact), form.ty);

@@ -101,14 +101,12 @@ func.func @source_of_transfer_is_updated() {
   return
 }
 
-// HAS: memref.copy
-func.func @team_writes_outer_tensor(%x: i32) {
+// HAS: memref.alloc
+func.func @team_overwrites_outer_tensor(%m: !m, %x: i32) {
   %c0 = arith.constant 0 : index
-  %nine = arith.constant 9 : i32
-  %t = tensor.empty() : !t
-  %filled = linalg.fill ins(%x : i32) outs(%t : !t) -> !t
+  %t = bufferization.to_tensor %m restrict writable : !m to !t
   "omp.parallel"() <{operandSegmentSizes = array<i32: 0, 0, 0, 0, 0, 0>}> ({
-    %u = tensor.insert %nine into %filled[%c0] : !t
+    %u = linalg.fill ins(%x : i32) outs(%t : !t) -> !t
     %u_0 = tensor.extract %u[%c0] : !t
     vector.print %u_0 : i32
     "omp.terminator"() : () -> ()

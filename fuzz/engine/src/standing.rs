@@ -82,6 +82,22 @@ impl fmt::Display for Standing {
 }
 
 impl Oddity {
+    /// Those that [`oddities`] finds.
+    pub const STATIC: [Self; 12] = [
+        Self::ValueCycle,
+        Self::DeadBlock,
+        Self::EndlessLoop,
+        Self::NestedModule,
+        Self::OddElement,
+        Self::UnstridedLayout,
+        Self::UnregisteredOp,
+        Self::Unranked,
+        Self::ZeroSize,
+        Self::ZeroStride,
+        Self::FalseSizes,
+        Self::ViewBeyondBuffer,
+    ];
+
     /// Stored campaigns hold these names.
     pub fn name(self) -> &'static str {
         match self {

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use shakedown_engine::oracle::{Case, Finding, Kind, Signature, read_program};
 use shakedown_engine::reduce::count_ops;
+use shakedown_engine::standing::Standing;
 
 use super::FORMAT;
 use crate::features;
@@ -70,7 +71,7 @@ impl Record {
         Self {
             format: FORMAT,
             id: format!("{kind}-{:08x}", cause.to_string().bytes().fold(0x811c_9dc5, mix)),
-            is_odd: features::is_odd(&cause.features),
+            is_odd: program.is_some_and(|ir| !Standing::of(&ir, &[]).oddities.is_empty()),
             cause,
             input_valid,
             hits: 1,

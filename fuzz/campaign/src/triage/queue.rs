@@ -5,9 +5,9 @@
 use std::collections::BTreeMap;
 
 use shakedown_engine::oracle::{Finding, Kind, Signature};
+use shakedown_engine::standing::Oddity;
 
 use super::Failure;
-use crate::features::UNUSUAL;
 
 /// How many failures with one signature wait; the largest programs make room.
 const MOST_WAITING: usize = 64;
@@ -66,7 +66,10 @@ impl Queue {
         if hangs().count() < HANGS_TO_GUESS_FROM {
             return None;
         }
-        UNUSUAL.into_iter().find(|feature| hangs().all(|hang| hang.fingerprint.features.contains(*feature)))
+        Oddity::STATIC
+            .map(Oddity::name)
+            .into_iter()
+            .find(|feature| hangs().all(|hang| hang.fingerprint.features.contains(*feature)))
     }
 
     pub fn note_outcome(&mut self, finding: &Finding, is_new: bool) {

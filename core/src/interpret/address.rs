@@ -64,6 +64,15 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Copies `size` bytes, which may overlap.
+    pub fn move_bytes(&mut self, target: i64, source: i64, size: i64) -> Run<()> {
+        if size == 0 {
+            return Ok(());
+        }
+        let bytes = self.generate(&[size], |machine, at| machine.load_at(source.wrapping_add(at[0]), 1))?;
+        self.store_at(target, size, |at| bytes.elements()[at as usize].as_bits().map(|bits| bits as u8))
+    }
+
     /// Takes note if `op` claims more alignment for `memref` than its allocation promises. That does not stop the
     /// run, since a native allocator often gives more.
     pub fn claim_alignment(&mut self, op: Op, memref: &MemRef, alignment: i64) {
@@ -81,7 +90,8 @@ impl Machine<'_> {
         FIRST_SLOTS[usize::from(self.is_alternative)]
     }
 
-    fn start_of(&self, buffer: Buffer) -> i64 {
+    /// The address at which `buffer` was allocated.
+    pub fn start_of(&self, buffer: Buffer) -> i64 {
         let (ir, info) = (self.ir, self.buffer(buffer));
         let natural = byte_size(ir, ir.element_or_self(info.element)).unwrap_or(1);
         let promised = ir.integer(info.source, "alignment").unwrap_or(1).max(natural);

@@ -1,7 +1,9 @@
 //! Calls: to functions with a body, to the runner's helpers and the C library, and to a host for the rest.
 
-use super::{Data, Machine, Run, Stop};
+use super::{Data, Datum, Machine, Run, Stop};
 use crate::Op;
+use crate::dialects::foreign::llvm::call_lowered;
+use crate::types::FunctionType;
 
 /// Stands in for the functions that a program only declares.
 pub trait Host {
@@ -19,6 +21,14 @@ impl Machine<'_> {
         if self.ir.body(function).is_none() {
             return self.call_declared(function, arguments);
         }
+        if self.ir.op_name(function) == "llvm.func" {
+            return call_lowered(self, function, &arguments);
+        }
+        self.run_function(function, arguments)
+    }
+
+    pub(crate) fn run_function(&mut self, function: Op, arguments: Data) -> Run<Data> {
+        let height = self.frame_height();
         let outer_activation =
             self.active_functions.contains(&function).then(|| self.save(function)).transpose()?;
         self.active_functions.push(function);
@@ -27,21 +37,32 @@ impl Machine<'_> {
             results = results.and_then(|results| self.finish_all_tasks().map(|()| results));
         }
         self.active_functions.pop();
+        self.cut_frame(height);
         self.restore(outer_activation.unwrap_or_default());
         results
+    }
+
+    /// `None` unless the runner or the C library has a function of this name and signature.
+    pub(crate) fn call_library(
+        &mut self,
+        name: &str,
+        signature: &FunctionType,
+        arguments: &[Datum],
+    ) -> Run<Option<Data>> {
+        if self.call_runner_helper(name, signature, arguments)? {
+            return Ok(Some(Data::new()));
+        }
+        match self.call_libm(name, signature, arguments) {
+            Some(result) => Ok(Some(Data::from_iter([result?]))),
+            None => self.call_libc(name, signature, arguments),
+        }
     }
 
     fn call_declared(&mut self, function: Op, arguments: Data) -> Run<Data> {
         let ir = self.ir;
         let name = ir.symbol_name(function).and_then(|name| ir.as_str(name)).unwrap_or_default();
-        if self.call_runner_helper(name, ir.signature(function), &arguments)? {
-            return Ok(Data::new());
-        }
-        if let Some(results) = self.call_libc(name, ir.signature(function), &arguments)? {
+        if let Some(results) = self.call_library(name, ir.signature(function), &arguments)? {
             return Ok(results);
-        }
-        if let Some(result) = self.call_libm(name, ir.signature(function), &arguments) {
-            return Ok(Data::from_iter([result?]));
         }
         let Some(host) = self.host.take() else {
             return Err(Stop::unsupported(format_args!("a call to @{name}, which has no body")));

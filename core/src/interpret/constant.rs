@@ -40,6 +40,9 @@ impl Machine<'_> {
     /// The memory of a `memref.global` or `ml_program.global`; rank 0 for one that holds no tensor.
     pub fn global(&mut self, global: Op) -> Run<MemRef> {
         let ir = self.ir;
+        if ir.op_name(global) == "llvm.mlir.global" {
+            return crate::dialects::foreign::llvm::global(self, global);
+        }
         let ty = ir.attr(global, "type").and_then(|attr| ir.as_type(attr)).ok_or_else(Stop::malformed)?;
         let (initial, is_constant) = match ir.kind(global) {
             OpKind::MlProgramGlobal => (ir.attr(global, "value"), !ir.has_attr(global, "is_mutable")),

@@ -38,7 +38,8 @@ impl ArithFlags {
         flags
     }
 
-    fn named(word: &str) -> Self {
+    /// What a word such as `nsw` or `fast` stands for.
+    pub(crate) fn named(word: &str) -> Self {
         match word {
             "nsw" => Self::NO_SIGNED_WRAP,
             "nuw" => Self::NO_UNSIGNED_WRAP,

@@ -22,11 +22,7 @@ impl Machine<'_> {
                 target.clone()
             }
             ("memcpy" | "memmove", [target, source, size]) if are_scalars => {
-                let (start, size) = (source.index()?, size.index()?);
-                let bytes =
-                    self.generate(&[size], |machine, at| machine.load_at(start.wrapping_add(at[0]), 1))?;
-                let byte = |at: i64| bytes.elements()[at as usize].as_bits().map(|bits| bits as u8);
-                self.store_at(target.index()?, size, byte)?;
+                self.move_bytes(target.index()?, source.index()?, size.index()?)?;
                 target.clone()
             }
             ("pthread_once", [flag @ Datum::Bits(..), Datum::Function(routine)])

@@ -29,6 +29,7 @@ pub struct Machine<'a> {
     pub(super) memory: Memory,
     pub(super) races: Races,
     pub(super) tasks: Tasks,
+    pub(crate) layouts: foreign::llvm::Layouts,
     /// See [`Machine::choose_otherwise`].
     pub(super) is_alternative: bool,
     pub(super) constants: IdMap<Attr, Datum>,
@@ -89,6 +90,7 @@ impl<'a> Machine<'a> {
             memory: Memory::default(),
             races: Races::default(),
             tasks: Tasks::default(),
+            layouts: Default::default(),
             is_alternative: false,
             constants: IdMap::default(),
             active_functions: Vec::new(),
@@ -164,6 +166,12 @@ impl<'a> Machine<'a> {
     pub fn branch(&mut self, op: Op) -> Run<Option<Block>> {
         let ir = self.ir;
         let Some(&first) = ir.successors(op).first() else { return Ok(None) };
+        if ir.kind(op) == OpKind::Opaque {
+            let (number, sent) = foreign::llvm::branch(self, op).map_err(|stop| stop.or_at(op))?;
+            let &target = ir.successors(op).get(number).ok_or_else(Stop::malformed)?;
+            self.bind(ir.arguments(target), self.get_all(sent));
+            return Ok(Some(target));
+        }
         let Some(Evaluator::Branch(pick)) = ir.def(op).evaluator else { return Err(self.unknown(op)) };
         let number = pick(self, op).map_err(|stop| stop.or_at(op))?;
         let flows = ir.flows(op);
@@ -234,9 +242,7 @@ impl<'a> Machine<'a> {
         while let Some(op) = next {
             self.burn(1).map_err(|stop| stop.or_at(op))?;
             next = ir.next_op(op);
-            if next.is_some()
-                || !(ir.has_trait(op, Traits::TERMINATOR) || foreign::is_terminator(ir.op_name(op)))
-            {
+            if next.is_some() || !(ir.has_trait(op, Traits::TERMINATOR) || foreign::is_terminator(ir, op)) {
                 self.step(op)?;
             } else if let Some(successor) = self.branch(op)? {
                 branches += 1;

@@ -4,6 +4,7 @@
 //! in that place would make trap, such as a division, traps.
 
 use super::{ArithFlags, Datum, Evaluator, Machine, Number, Run, Stop, Trap};
+use crate::dialects::foreign::llvm::as_number;
 use crate::{Op, OpKind, Type};
 
 /// The most operands that a scalar op has.
@@ -124,6 +125,18 @@ impl Machine<'_> {
         mode: i64,
         operands: &[&Datum],
     ) -> Run<Datum> {
+        self.compute_result(kind, (from, to), mode, 0, operands)
+    }
+
+    /// Like [`Machine::compute_as`], for any one of several results.
+    pub(crate) fn compute_result(
+        &self,
+        kind: OpKind,
+        (from, to): (Type, Type),
+        mode: i64,
+        result_number: usize,
+        operands: &[&Datum],
+    ) -> Run<Datum> {
         let Some(Evaluator::Scalar(hook)) = kind.def().evaluator else {
             return Err(Stop::unsupported(format_args!("'{}' as a scalar operation", kind.name())));
         };
@@ -133,7 +146,7 @@ impl Machine<'_> {
             first,
             last: first,
             result,
-            result_number: 0,
+            result_number,
             mode,
             flags: ArithFlags::empty(),
         };
@@ -142,12 +155,16 @@ impl Machine<'_> {
 
     pub(super) fn map_scalar(&mut self, op: Op, hook: Hook) -> Run<()> {
         let ir = self.ir;
+        let mode = ir.integer(op, "predicate").or_else(|| ir.integer(op, "roundingmode")).unwrap_or(0);
+        self.map_scalar_with(op, hook, mode, ArithFlags::of(ir, op))
+    }
+
+    pub(crate) fn map_scalar_with(&mut self, op: Op, hook: Hook, mode: i64, flags: ArithFlags) -> Run<()> {
+        let ir = self.ir;
         let operands = ir.operands(op);
-        let number = |value| Number::of(ir, ir.element_or_self(ir.type_of(value)));
+        let number = |value| Number::of(ir, as_number(ir, ir.element_or_self(ir.type_of(value))));
         let (&first, &last) = operands.first().zip(operands.last()).ok_or_else(Stop::malformed)?;
         let (first, last) = (number(first)?, number(last)?);
-        let mode = ir.integer(op, "predicate").or_else(|| ir.integer(op, "roundingmode")).unwrap_or(0);
-        let flags = ArithFlags::of(ir, op);
         for (result_number, &value) in ir.results(op).iter().enumerate() {
             let mut scalars = Scalars {
                 bits: [0; MAX_OPERANDS],

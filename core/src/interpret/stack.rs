@@ -3,9 +3,9 @@
 //! runs again before then piles up.
 
 use super::address::byte_size;
-use super::{Buffer, Machine, Run};
+use super::{Buffer, Machine, Origin, Run};
 use crate::tables::IdSet;
-use crate::{Op, OpKind, Traits};
+use crate::{Op, OpKind, Traits, Type};
 
 /// Stack space that allocations have taken by running again in one native frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub struct Pile {
 #[derive(Default)]
 pub(super) struct Stack {
     live: Vec<Buffer>,
+    /// Those of lowered code, which no scope ends but their function's.
+    native: Vec<Buffer>,
     /// The allocations that have run in the innermost native frame, and the bytes that they have piled up.
     frame: (IdSet<Op>, u64),
     highest: Pile,
@@ -48,6 +50,25 @@ impl Machine<'_> {
         let result = self.in_stack_frame(body);
         self.memory.stack.frame = outer;
         result
+    }
+
+    /// Bytes on the stack that last until their function returns, or until [`Machine::cut_frame`].
+    pub(crate) fn new_frame_buffer(&mut self, source: Op, size: i64) -> Run<Buffer> {
+        let buffer = self.new_buffer(source, Origin::Stack, Type::I8, size)?;
+        let stack = &mut self.memory.stack;
+        stack.native.extend(stack.live.pop());
+        Ok(buffer)
+    }
+
+    pub(crate) fn frame_height(&self) -> usize {
+        self.memory.stack.native.len()
+    }
+
+    /// Ends what [`Machine::new_frame_buffer`] has made since the height was `height`.
+    pub(crate) fn cut_frame(&mut self, height: usize) {
+        for buffer in self.memory.stack.native.split_off(height.min(self.memory.stack.native.len())) {
+            self.release(buffer);
+        }
     }
 
     pub(super) fn push_stack_buffer(&mut self, buffer: Buffer) {

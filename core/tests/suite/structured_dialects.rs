@@ -9,7 +9,7 @@ use shakedown_core::interpret::{Budget, Machine, Run, Trap};
 use shakedown_core::syntax::{PrintOptions, print};
 use shakedown_core::{Ir, OpKind};
 
-use crate::support::{accept, refuse};
+use crate::support::{accept, refuse, upstream_generic_after};
 
 const ARGUMENTS: &str = "%row: tensor<4xf32>, %grid: tensor<4x4xf32>, %memory: memref<4xf32>, %i: index, \
                          %real: f32, %lanes: vector<4xf32>, %mask: vector<4xi1>, %bits: memref<4xi1>";
@@ -49,6 +49,71 @@ fn programs_print_what_they_do_natively() {
         assert_eq!(run(&ir).unwrap(), fs::read_to_string(path.with_extension("out")).unwrap(), "{path:?}");
         check_round_trip(&ir);
     }
+}
+
+#[test]
+fn programs_print_the_same_in_the_llvm_dialect() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs");
+    let lowering = "--test-vector-scan-lowering --lower-vector-multi-reduction --one-shot-bufferize \
+                    --convert-complex-to-standard --test-lower-to-llvm --convert-to-llvm --reconcile-unrealized-casts";
+    for name in ["complex", "index_and_affine", "rearranged_lanes"] {
+        let [text, printed] =
+            ["mlir", "out"].map(|it| fs::read_to_string(folder.join(name).with_extension(it)).unwrap());
+        let Some(lowered) = upstream_generic_after(&lowering.split_whitespace().collect::<Vec<_>>(), &text)
+        else {
+            return;
+        };
+        let ir = accept(&lowered.unwrap());
+        let main =
+            ir.children(ir.root()).find(|&op| ir.symbol_name(op) == Some(ir.string_attr("main"))).unwrap();
+        let mut machine = Machine::new(&ir, Budget::default());
+        machine.call(main, Default::default()).unwrap();
+        assert_eq!(machine.printed_text(), printed, "{name}");
+    }
+}
+
+#[test]
+fn broken_promises_of_indices_and_lanes_show() {
+    let run_with = |body: &str| {
+        let text = format!(
+            "func.func @main() {{
+               %five = index.constant 5  %zero = index.constant 0  %memory = memref.alloca() : memref<4xindex>
+               %on = vector.constant_mask [2] : vector<2xi1>  %same = vector.broadcast %zero : index to vector<2xindex>
+               {body}
+               vector.print %r : index
+               return }}"
+        );
+        run(&accept(&text)).map_err(|stop| stop.trap())
+    };
+    let undefined = Ok("?\n".into());
+    assert_eq!(run_with("%r = affine.linearize_index [%zero, %five] by (4) : index"), Ok("5\n".into()));
+    assert_eq!(run_with("%r = affine.linearize_index disjoint [%zero, %five] by (4) : index"), undefined);
+    assert_eq!(run_with("%q, %r = affine.delinearize_index %five into (2, 2) : index, index"), undefined);
+    assert_eq!(run_with("%r = index.divu %five, %zero"), Err(Some(Trap::InvalidOperand)));
+    let scatter = "vector.scatter %memory[%zero] [%same], %on, %same
+        : memref<4xindex>, vector<2xindex>, vector<2xi1>, vector<2xindex>  %r = index.sizeof";
+    assert_eq!(run_with(scatter), Err(Some(Trap::InvalidOperand)));
+}
+
+#[test]
+fn an_affine_dma_takes_runs_from_the_slower_memory() {
+    let ir = accept(
+        "memref.global @slow : memref<2x3xi8> = dense<[[1, 2, 3], [4, 5, 6]]>
+         func.func @main() {
+           %slow = memref.get_global @slow : memref<2x3xi8>
+           %fast = memref.alloca() : memref<4xi8, 1>
+           %tag = memref.alloca() : memref<1xi32>
+           %two = index.constant 2  %three = index.constant 3  %four = index.constant 4
+           affine.dma_start %slow[0, %two - 1], %fast[0], %tag[0], %four, %three, %two
+             : memref<2x3xi8>, memref<4xi8, 1>, memref<1xi32>
+           affine.dma_wait %tag[0], %four : memref<1xi32>
+           %all = affine.vector_load %fast[0] : memref<4xi8, 1>, vector<4xi8>
+           vector.print %all : vector<4xi8>
+           return
+         }",
+    );
+    assert_eq!(run(&ir).unwrap(), "( 2, 3, 5, 6 )\n");
+    check_round_trip(&ir);
 }
 
 #[test]

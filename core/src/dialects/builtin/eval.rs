@@ -2,27 +2,29 @@
 
 use smallvec::smallvec;
 
-use crate::Op;
-use crate::dialects::foreign::is_descriptor;
-use crate::interpret::{Data, Datum, Machine, Run, Stop};
+use crate::dialects::foreign::llvm::{is_aggregate, lower, raise};
+use crate::interpret::{Data, Machine, Run, Stop};
+use crate::types::element_count;
+use crate::{Op, TypeData};
 
 /// The cast has a known meaning only between types that hold the same thing: equal ones, `index` and `i64`,
-/// two tensors or two memrefs of one element type, or a memref and its descriptor.
+/// two tensors or two memrefs of one element type, vectors of the same bits, or a value and its form in the LLVM dialect.
 pub(super) fn cast(machine: &mut Machine, op: Op) -> Run<Data> {
     let ir = machine.ir;
     let (operands, results) = (ir.operands(op), ir.results(op));
     if let (&[operand], &[result]) = (operands, results) {
-        match (machine.get(operand), ir.type_of(result)) {
-            (Datum::MemRef(memref), to) if is_descriptor(ir, to) => {
-                return Ok(smallvec![Datum::Descriptor(memref.clone())]);
-            }
-            (Datum::Descriptor(memref), to)
-                if ir.is_memref(to) && ir.element_type(to) == Some(memref.element) =>
-            {
-                let memref = Datum::MemRef(memref.clone());
-                return machine.check_type(to, &memref).map(|()| smallvec![memref]);
-            }
-            _ => {}
+        let (value, from, to) = (machine.get(operand).clone(), ir.type_of(operand), ir.type_of(result));
+        let is_lowered_whole =
+            |ty| ir.is_memref(ty) || ir.is_vector(ty) || matches!(ir.type_data(ty), TypeData::Complex(_));
+        let lanes =
+            |ty| Some((element_count(&ir.as_vector(ty)?.shape)?, ir.bit_width(ir.element_or_self(ty))?));
+        if is_lowered_whole(from) && is_aggregate(ir, to) {
+            return Ok(smallvec![lower(machine, op, &value, from)?]);
+        } else if is_aggregate(ir, from) && is_lowered_whole(to) {
+            let value = raise(machine, &value, to)?;
+            return machine.check_type(to, &value).map(|()| smallvec![value]);
+        } else if lanes(from).is_some() && lanes(from) == lanes(to) {
+            return Ok(smallvec![machine.bitcast(&value, from, to)?]);
         }
     }
     let is_integer = |ty| ir.is_scalar(ty) && !ir.is_float(ty);

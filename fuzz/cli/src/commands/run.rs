@@ -113,8 +113,9 @@ fn load(text: &str, arguments: &Arguments) -> Result<(Ir, Op)> {
     verify(&ir)?;
     let name = arguments.entry.trim_start_matches('@');
     let wanted = Some(ir.string_attr(name));
-    let entry =
-        ir.children(ir.root()).find(|&op| ir.kind(op) == OpKind::FuncFunc && ir.symbol_name(op) == wanted);
+    let entry = ir.children(ir.root()).find(|&op| {
+        (ir.kind(op) == OpKind::FuncFunc || ir.op_name(op) == "llvm.func") && ir.symbol_name(op) == wanted
+    });
     let entry = entry.ok_or_else(|| {
         Diagnostic::unplaced(format!("there is no function @{name}; name one with --entry"))
     })?;

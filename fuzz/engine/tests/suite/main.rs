@@ -4,6 +4,7 @@ mod cases;
 mod freedoms;
 mod generators;
 mod growth;
+mod lowered;
 mod meaning;
 mod native;
 mod outside_tools;

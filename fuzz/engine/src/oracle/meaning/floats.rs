@@ -3,11 +3,13 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
+use shakedown_core::dialects::complex;
 use shakedown_core::interpret::{ArithFlags, Datum, Event, Machine, Number, Run};
 use shakedown_core::{Ir, Op, OpKind, Type};
 
 use super::observe::{Observation, global_type};
 use super::trial::Trial;
+use super::values::part_of;
 
 /// Sums of this many whole numbers stay exact in any order, if each is that much smaller than what the type counts to.
 const HEADROOM: f64 = 16.0;
@@ -24,7 +26,7 @@ pub(super) fn undefine_free_results(machine: &mut Machine, op: Op) -> Run<()> {
     let mut operands = Vec::new();
     for &operand in ir.operands(op) {
         if let Some(number) = float_in(ir, ir.type_of(operand)) {
-            let bits = elements(machine.get(operand)).iter().filter_map(Datum::as_bits);
+            let bits = machine.get(operand).lanes().iter().filter_map(Datum::as_bits);
             operands.extend(bits.map(|bits| number.to_f64(bits)));
         }
     }
@@ -88,13 +90,13 @@ impl Trial<'_> {
             (&globals[..], &mut expected.globals, &actual.globals),
         ] {
             for ((&ty, expected), actual) in types.iter().zip(expected).zip(actual) {
-                adopt_close(ir, ty, elements_mut(expected), elements(actual));
+                adopt_close(ir, ty, elements_mut(expected), actual.lanes());
             }
         }
         for pair in expected.events.iter_mut().zip(&actual.events) {
             match pair {
                 (Event::Value(ty, expected), Event::Value(_, actual)) => {
-                    adopt_close(ir, *ty, elements_mut(expected), elements(actual))
+                    adopt_close(ir, *ty, elements_mut(expected), actual.lanes())
                 }
                 (Event::Contents { ty, contents, .. }, Event::Contents { contents: actual, .. }) => {
                     adopt_close(ir, *ty, Rc::make_mut(contents).elements_mut(), actual.elements());
@@ -109,6 +111,9 @@ fn adopt_close(ir: &Ir, ty: Type, expected: &mut [Datum], actual: &[Datum]) {
     let Some(number) = float_in(ir, ty) else { return };
     let tolerance = epsilon(number).sqrt();
     for (expected, actual) in expected.iter_mut().zip(actual) {
+        if let Datum::Array(parts) = expected {
+            adopt_close(ir, ty, Rc::make_mut(parts).elements_mut(), actual.lanes());
+        }
         let [Some(was), Some(is)] =
             [&*expected, actual].map(|datum| datum.as_bits().map(|bits| number.to_f64(bits)))
         else {
@@ -120,7 +125,7 @@ fn adopt_close(ir: &Ir, ty: Type, expected: &mut [Datum], actual: &[Datum]) {
     }
 }
 
-/// The `math` ops whose last digits depend on how they are computed, each with the width of its floats.
+/// The ops whose last digits depend on how they are computed, each with the width of its floats.
 fn rounded_functions(ir: &Ir) -> Vec<(&str, u32)> {
     use OpKind::*;
     let is_exact = |kind| {
@@ -136,7 +141,10 @@ fn rounded_functions(ir: &Ir) -> Vec<(&str, u32)> {
                 | MathClampf
         )
     };
-    let ops = ir.walk(ir.root()).into_iter().filter(|&op| ir.dialect(op) == "math" && !is_exact(ir.kind(op)));
+    let ops = ir.walk(ir.root()).into_iter().filter(|&op| match ir.kind(op) {
+        VectorContract | VectorMultiReduction => true,
+        kind => ir.dialect(op) == "math" && !is_exact(kind) || complex::is_approximate(kind),
+    });
     let describe = |op: Op| Some((ir.op_name(op), float_in(ir, ir.type_of(*ir.results(op).first()?))?.width));
     let mut functions: Vec<_> = ops.filter_map(describe).collect();
     functions.sort_unstable();
@@ -161,16 +169,12 @@ pub(super) fn has_folded_math(before: &Ir, after: &Ir) -> bool {
 
 /// The float type that `ty` is or holds.
 fn float_in(ir: &Ir, ty: Type) -> Option<Number> {
-    Number::of(ir, ir.element_or_self(ty)).ok().filter(|number| number.float.is_some())
+    Number::of(ir, part_of(ir, ir.element_or_self(ty))).ok().filter(|number| number.float.is_some())
 }
 
 /// The distance from 1 to the next float, or that of an `f64` if it is less.
 fn epsilon(number: Number) -> f64 {
     (number.to_f64(number.round(1.0) + 1) - 1.0).max(f64::EPSILON)
-}
-
-fn elements(datum: &Datum) -> &[Datum] {
-    if let Datum::Array(array) = datum { array.elements() } else { std::slice::from_ref(datum) }
 }
 
 fn elements_mut(datum: &mut Datum) -> &mut [Datum] {

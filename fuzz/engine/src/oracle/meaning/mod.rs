@@ -11,6 +11,7 @@ mod effects;
 mod floats;
 mod freedoms;
 mod host;
+mod lowering;
 mod observe;
 mod ownership;
 mod results;
@@ -87,6 +88,9 @@ pub fn compare_by(
     effort: Effort,
 ) -> Comparison {
     let symbols = Symbols::pair_up(before, after);
+    let typed = lowering::with_original_types(before, after, &symbols);
+    let (after, symbols) =
+        typed.as_ref().map_or((after, symbols), |typed| (typed, Symbols::pair_up(before, typed)));
     let mut programs = Programs { standard, before, after, passes, symbols: &symbols, plan: effort.plan() };
     let mut comparison = Comparison::default();
     if let Some(&lost) = symbols.lost_functions.first() {

@@ -3,6 +3,7 @@
 use shakedown_core::interpret::{Data, Datum, Event, Machine, Pile, Race, Run};
 use shakedown_core::{DYNAMIC, Ir, Op, Type};
 
+use super::lowering::into_pieces;
 use super::ownership::Ledger;
 use super::values::{Placement, from_plain, to_plain};
 
@@ -33,6 +34,8 @@ pub(super) struct Setup<'a> {
     pub globals: Vec<Op>,
     /// How many results at the end say whether the caller owns the memrefs before them.
     pub ownership_flags: usize,
+    /// Whether prints are to be compared piece by piece.
+    pub splits_prints: bool,
 }
 
 impl Setup<'_> {
@@ -52,7 +55,10 @@ impl Setup<'_> {
             results: plain(&results)?,
             arguments: plain(&arguments)?,
             globals: plain(&globals)?,
-            events: std::mem::take(&mut machine.output),
+            events: match std::mem::take(&mut machine.output) {
+                events if self.splits_prints => into_pieces(machine.ir, events),
+                events => events,
+            },
             race: machine.race(),
             misaligned: machine.misaligned(),
             stack_pile: machine.stack_pile(),

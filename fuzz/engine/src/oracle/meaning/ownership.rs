@@ -130,9 +130,11 @@ fn reachable(machine: &Machine, mut pending: Vec<Buffer>) -> FxHashSet<Buffer> {
     found
 }
 
-/// Deallocation leaves alone what is marked as freed by hand, device memory, and kernels with all that they are handed.
+/// Deallocation leaves alone lowered code, what is marked as freed by hand, device memory, and kernels with all that they are handed.
 fn is_managed(ir: &Ir, source: Op) -> bool {
-    !is_for_hand_frees(ir, source) && ir.ancestors(source).all(|outer| ir.kind(outer) != OpKind::GpuModule)
+    ir.dialect(source) != "llvm"
+        && !is_for_hand_frees(ir, source)
+        && ir.ancestors(source).all(|outer| ir.kind(outer) != OpKind::GpuModule)
 }
 
 pub(super) fn is_for_hand_frees(ir: &Ir, source: Op) -> bool {

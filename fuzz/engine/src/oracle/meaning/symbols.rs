@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::analysis::SymbolTables;
 use shakedown_core::{Ir, Op, OpKind, Traits};
 
+use super::lowering::{is_lowered_procedure, prints_in_pieces};
 use super::name_of;
 
 #[derive(Clone, Copy)]
@@ -21,6 +22,10 @@ pub(super) struct Symbols {
     pub lost_functions: Vec<Op>,
     /// Functions that are no `func.func` in the input or in the output, each with that op's name.
     pub foreign_functions: Vec<(Op, String)>,
+    /// Functions and globals that are in the LLVM dialect only in the output.
+    pub lowered: Vec<Pair>,
+    /// Whether the output prints in pieces what the input may print at once.
+    pub splits_prints: bool,
     /// How many ops stand directly in the input's symbol tables.
     pub count: usize,
 }
@@ -34,7 +39,7 @@ enum Key<'ir> {
 
 impl Symbols {
     pub fn pair_up(before: &Ir, after: &Ir) -> Self {
-        let mut symbols = Self::default();
+        let mut symbols = Self { splits_prints: prints_in_pieces(after), ..Self::default() };
         let mut tables = vec![Pair { before: before.root(), after: after.root() }];
         while let Some(table) = tables.pop() {
             let counterparts: FxHashMap<Key, Op> = members(after, table.after).collect();
@@ -45,7 +50,15 @@ impl Symbols {
             for (key, op) in members(before, table.before) {
                 symbols.count += 1;
                 let is_defined_function = before.kind(op) == OpKind::FuncFunc && before.body(op).is_some();
-                match counterparts.get(&key).map(|&other| Pair { before: op, after: other }) {
+                let pair = counterparts.get(&key).map(|&other| Pair { before: op, after: other });
+                let is_lowered = pair.is_some_and(|pair| {
+                    matches!(
+                        (before.kind(op), after.op_name(pair.after)),
+                        (OpKind::FuncFunc, "llvm.func") | (OpKind::MemRefGlobal, "llvm.mlir.global")
+                    )
+                });
+                symbols.lowered.extend(pair.filter(|_| is_lowered));
+                match pair {
                     Some(pair) if before.has_trait(op, Traits::SYMBOL_TABLE) => tables.push(pair),
                     // A private global may have moved to a kernel module. Only its readers can tell if it was split.
                     Some(_)
@@ -53,7 +66,12 @@ impl Symbols {
                             && !before.is_public(op)
                             && on_device.contains(&key) => {}
                     Some(pair) if is_mutable_global(before, op) => symbols.mutable_globals.push(pair),
-                    Some(pair) if is_defined_function && after.kind(pair.after) == OpKind::FuncFunc => {
+                    Some(pair)
+                        if is_defined_function
+                            && (is_lowered || after.kind(pair.after) == OpKind::FuncFunc)
+                            || is_lowered_procedure(before, op)
+                                && is_lowered_procedure(after, pair.after) =>
+                    {
                         symbols.functions.push(pair);
                     }
                     Some(pair) if is_defined_function || is_foreign_function(before, op) => {
@@ -92,7 +110,8 @@ fn members(ir: &Ir, table: Op) -> impl Iterator<Item = (Key<'_>, Op)> {
 
 /// Kernels do not count, since they run when they are launched.
 fn is_foreign_function(ir: &Ir, op: Op) -> bool {
-    ir.kind(op) == OpKind::Opaque && ir.has_attr(op, "function_type") && ir.child_blocks(op).next().is_some()
+    (ir.kind(op) == OpKind::Opaque && ir.has_attr(op, "function_type") || ir.op_name(op) == "llvm.func")
+        && ir.child_blocks(op).next().is_some()
 }
 
 fn is_mutable_global(ir: &Ir, op: Op) -> bool {

@@ -224,6 +224,7 @@ impl Trial<'_> {
             twins: self.twins(),
             globals: self.programs.symbols.mutable_globals.iter().map(side).collect(),
             ownership_flags: 0,
+            splits_prints: self.programs.symbols.splits_prints,
         }
     }
 

@@ -123,7 +123,7 @@ fn first_mismatch(cx: &Context, ty: Type, expected: &Array, actual: &Array) -> O
         .position(|(expected, actual)| !refines(cx, part, expected, actual))
 }
 
-fn part_of(cx: &Context, ty: Type) -> Type {
+pub(super) fn part_of(cx: &Context, ty: Type) -> Type {
     if let TypeData::Complex(part) = *cx.type_data(ty) { part } else { cx.element_or_self(ty) }
 }
 

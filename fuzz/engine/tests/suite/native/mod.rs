@@ -7,7 +7,7 @@
 mod binary;
 mod driver;
 mod given;
-mod upstream;
+pub mod upstream;
 mod views;
 
 use std::collections::BTreeMap;

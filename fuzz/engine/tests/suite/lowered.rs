@@ -1,0 +1,77 @@
+//! Output in the LLVM dialect is judged: upstream's lowerings agree with their input, and broken ones do not.
+
+use shakedown_engine::oracle::meaning::{Comparison, Effort, compare};
+use shakedown_engine::oracle::read_program;
+
+use crate::native::upstream;
+
+const PROGRAM: &str = r#"
+memref.global @total : memref<2xi32> = dense<[3, 4]>
+func.func private @outside(memref<?xi32, strided<[?], offset: ?>>, index) -> (i32, memref<2xi32>)
+func.func @f(%view: memref<?xi32, strided<[?], offset: ?>>, %grid: vector<2x2xi8>, %z: complex<f32>)
+    -> (memref<*xi32>, vector<2x2xi8>, complex<f32>) {
+  %c0 = arith.constant 0 : index
+  %size = memref.dim %view, %c0 : memref<?xi32, strided<[?], offset: ?>>
+  %copy = memref.alloc(%size) {alignment = 64} : memref<?xi32>
+  memref.copy %view, %copy : memref<?xi32, strided<[?], offset: ?>> to memref<?xi32>
+  %given:2 = call @outside(%view, %size) : (memref<?xi32, strided<[?], offset: ?>>, index) -> (i32, memref<2xi32>)
+  %element = memref.load %given#1[%c0] : memref<2xi32>
+  %total = memref.get_global @total : memref<2xi32>
+  %old = memref.atomic_rmw addi %element, %total[%c0] : (i32, memref<2xi32>) -> i32
+  %mixed = arith.xori %old, %given#0 : i32
+  memref.store %mixed, %view[%c0] : memref<?xi32, strided<[?], offset: ?>>
+  %square = arith.muli %grid, %grid : vector<2x2xi8>
+  vector.print %square : vector<2x2xi8>
+  %quotient = complex.div %z, %z : complex<f32>
+  %unranked = memref.cast %copy : memref<?xi32> to memref<*xi32>
+  return %unranked, %square, %quotient : memref<*xi32>, vector<2x2xi8>, complex<f32>
+}"#;
+
+const WHOLE: [&str; 3] = ["--convert-complex-to-standard", "--test-lower-to-llvm", "--convert-to-llvm"];
+
+fn lower(flags: &[&str]) -> String {
+    upstream::opt(&[flags, &["--mlir-print-op-generic"]].concat(), &[PROGRAM.into()]).remove(0).unwrap()
+}
+
+fn judge(output: &str) -> Comparison {
+    let [before, after] = [PROGRAM, output].map(|text| read_program(text, true).unwrap());
+    compare(&before, &after, &["convert-to-llvm"], Effort::Quick)
+}
+
+#[test]
+fn whole_and_partial_lowerings_agree_with_their_input() {
+    let partial = ["func", "arith", "complex"].map(|dialect| format!("--convert-{dialect}-to-llvm"));
+    let others = ["--finalize-memref-to-llvm", "--convert-vector-to-scf"];
+    let alone = partial.iter().map(String::as_str).chain(others).map(|flag| vec![flag]);
+    for flags in alone.chain([WHOLE.to_vec()]).filter(|_| upstream::is_installed()) {
+        let comparison = judge(&lower(&flags));
+        let agrees = comparison.difference.is_none() && comparison.skipped.is_empty() && comparison.runs > 0;
+        assert!(agrees, "{flags:?}: {comparison:?}");
+    }
+}
+
+#[test]
+fn a_broken_lowering_is_reported() {
+    if !upstream::is_installed() {
+        return;
+    }
+    let output = lower(&WHOLE);
+    for (right, wrong, detail) in [
+        ("llvm.xor", "llvm.and", "what argument 0 holds at the end differs"),
+        ("dense<[3, 4]>", "dense<[3, 5]>", "what @total holds at the end differs"),
+        ("llvm.sext", "llvm.zext", "differs"),
+        ("llvm.fdiv", "llvm.fmul", "result 2 differs"),
+        ("llvm.sub", "llvm.add", "outside a buffer"),
+    ] {
+        let found = judge(&output.replace(right, wrong)).difference.map(|it| it.detail).unwrap_or_default();
+        assert!(found.contains(detail), "{wrong}: {found}");
+    }
+}
+
+#[test]
+fn another_calling_convention_is_not_judged() {
+    if upstream::is_installed() {
+        let comparison = judge(&lower(&["--convert-func-to-llvm=index-bitwidth=32"]));
+        assert!(comparison.difference.is_none() && comparison.skipped[0].contains("calling convention"));
+    }
+}

@@ -68,7 +68,9 @@ impl Steps {
             let program = if at == 0 { Some(earlier.program) } else { self.target.compile(&earlier)? };
             let Some(program) = program else { break };
             let alone = Case::new(program, case.flags.with_passes(&passes[at..=at]));
-            if self.judge(&alone, finding)?.is_some_and(|found| found.is_same_as(finding)) {
+            // Without the passes before it, a pass may be outside its contract.
+            let is_same = |found: Finding| found.is_same_as(finding) && found.exemption <= finding.exemption;
+            if self.judge(&alone, finding)?.is_some_and(is_same) {
                 return Ok(alone);
             }
         }

@@ -178,9 +178,14 @@ fn old_spellings_are_read() {
 }
 
 #[test]
-fn aliases_are_expanded_in_the_types_of_upstream_dialects() {
-    let printed = accept(&format!("!word = i32 {}", op_with("!llvm.array<4 x !word>"))).to_string();
-    assert!(printed.contains("!llvm.array<4 x i32>"), "{printed}");
+fn aliases_are_expanded_in_the_types_of_any_dialect() {
+    for (written, expected) in [
+        ("!llvm.array<4  x !word>", "!llvm.array<4 x i32>"),
+        (r#"!my.ring<  of=!word,"!word">"#, r#"!my.ring<  of=i32,"!word">"#),
+    ] {
+        let printed = accept(&format!("!word = i32 {}", op_with(written))).to_string();
+        assert!(printed.contains(expected), "{printed}");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `#dialect.name<body>` and `!dialect.name<body>`, which are kept as text.
 //!
-//! For a dialect that upstream has, spacing is made regular and aliases are expanded, so that equal things compare
-//! equal and the output stands alone. Any other body is kept byte for byte, as `mlir-opt` keeps it.
+//! Aliases in a body are expanded, so that the output stands alone. For a dialect that upstream has, spacing is made
+//! regular too, so that equal things compare equal. Any other dialect may give spacing a meaning.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -13,6 +13,12 @@ use crate::{Attr, AttrData, Diagnostic, Loc, Result, Type};
 
 /// A name without its sigil, and a body.
 type Symbol<'a> = (Cow<'a, str>, Cow<'a, str>);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Spacing {
+    Regular,
+    Kept,
+}
 
 pub(super) fn dialect_of(name: &str) -> &str {
     name.split_once('.').map_or(name, |(dialect, _)| dialect)
@@ -66,6 +72,10 @@ impl<'a> Parser<'a> {
 
     /// The text in `range` without comments, with regular spacing and with aliases expanded.
     pub(super) fn normalized(&mut self, range: Range<usize>) -> Result<String> {
+        self.expanded(range, Spacing::Regular)
+    }
+
+    fn expanded(&mut self, range: Range<usize>, spacing: Spacing) -> Result<String> {
         let mut rest = self.slice(range.start, range.end);
         let mut text = String::with_capacity(rest.len());
         let mut is_spaced = false;
@@ -79,14 +89,16 @@ impl<'a> Parser<'a> {
             };
             let (token, after) = rest.split_at(length);
             rest = after;
-            if first.is_whitespace() || token.starts_with("//") {
-                is_spaced = true;
-                continue;
-            }
-            let joins =
-                text.is_empty() || text.ends_with(['<', '(', '[']) || matches!(first, ',' | '>' | ')' | ']');
-            if (std::mem::take(&mut is_spaced) || text.ends_with(',')) && !joins {
-                text.push(' ');
+            if spacing == Spacing::Regular {
+                if first.is_whitespace() || token.starts_with("//") {
+                    is_spaced = true;
+                    continue;
+                }
+                let follows_opening = text.is_empty() || text.ends_with(['<', '(', '[']);
+                let joins = follows_opening || matches!(first, ',' | '>' | ')' | ']');
+                if (std::mem::take(&mut is_spaced) || text.ends_with(',')) && !joins {
+                    text.push(' ');
+                }
             }
             if matches!(first, '#' | '!') && !after.starts_with('<') && self.is_alias(token) {
                 let attr = self.expand_alias(token, Loc::at(range.start))?;
@@ -125,7 +137,7 @@ impl<'a> Parser<'a> {
         Ok(match (name.split_once('.'), self.slice(inside.start, inside.end)) {
             // `!a.b<>` and `!a.b` differ, and an empty body stands for the second.
             (Some((dialect, mnemonic)), "") => (dialect.into(), format!("{mnemonic}<>").into()),
-            (_, body) => dotted_form(name, body.into()),
+            _ => dotted_form(name, self.expanded(inside, Spacing::Kept)?.into()),
         })
     }
 

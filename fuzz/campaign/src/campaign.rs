@@ -40,6 +40,8 @@ pub struct Options {
 pub enum Progress<'a> {
     /// A finding of the folder is left out, since its record cannot be read.
     Damaged(&'a Diagnostic),
+    /// Why each run of the tool is a new process, which is slower.
+    NoForkServer(&'a str),
     Found(&'a Record),
     /// The folder is up to date; this comes every second.
     Saved(&'a Summary),
@@ -53,7 +55,7 @@ pub struct Outcome {
 }
 
 struct Campaign {
-    /// With a time limit that suits small programs.
+    /// With a time limit that suits small programs, and a fork server if it can have one.
     target: Arc<dyn Target>,
     triage: Triage,
     store: Mutex<Store>,
@@ -82,6 +84,11 @@ pub fn run<S: Source>(
     store.summary.switched_off = new_source().switched_off();
     let (summary, timeout) = (&store.summary, target.tool().limits().time);
     let quick_target: Arc<dyn Target> = target.with_short_timeout()?.into();
+    if !target.is_in_process()
+        && let Err(reason) = quick_target.tool().use_fork_server()
+    {
+        on_progress(Progress::NoForkServer(&reason));
+    }
     let started = Instant::now();
     let clock = Clock { started, deadline: started + options.time, earlier_seconds: summary.seconds };
     let first = Plan { seed: summary.seed, number: summary.next_batch };

@@ -17,8 +17,9 @@ const TRIES_TO_CONFIRM_A_CRASH: usize = 3;
 const REDUCTION_TIME: Duration = Duration::from_secs(15);
 
 pub struct Steps {
+    /// Runs in fresh processes, as a user's replay will, and so has the last word.
     pub target: Box<dyn Target>,
-    /// The same compiler with a short time limit, without which one hang would take minutes to reduce.
+    /// The same compiler with a fork server, and a short time limit, without which one hang would take minutes to reduce.
     pub quick_target: Arc<dyn Target>,
     pub clock: Clock,
 }
@@ -30,15 +31,18 @@ impl Steps {
             |case: &Case, passes| Case { flags: case.flags.with_passes(passes), ..case.clone() };
         if suspected.is_on_reading_back() {
             let bare = with_passes(case, &[]);
-            if let Some(finding) = self.target.judge(&bare)?.finding() {
+            if let Some(finding) = self.quick_target.judge(&bare)?.finding() {
                 return Ok(Some((bare, finding.clone())));
             }
         }
         let Some(finding) = self.judge(case, suspected)? else { return Ok(None) };
         let case = self.isolate(case, &finding)?;
         // A pipeline's fault is that of one of its passes, which other programs meet directly.
-        let parts =
-            if let [pass] = case.flags.passes.as_slice() { self.target.parts_of(pass)? } else { Vec::new() };
+        let parts = if let [pass] = case.flags.passes.as_slice() {
+            self.quick_target.parts_of(pass)?
+        } else {
+            Vec::new()
+        };
         if !parts.is_empty() {
             let expanded = with_passes(&case, &parts);
             if let Ok(Some(inner)) = self.judge(&expanded, &finding)
@@ -52,8 +56,7 @@ impl Steps {
 
     fn judge(&self, case: &Case, suspected: &Finding) -> Result<Option<Finding>> {
         let tries = if suspected.kind == Kind::Crash { TRIES_TO_CONFIRM_A_CRASH } else { 1 };
-        let target = if suspected.kind == Kind::Hang { &*self.quick_target } else { &*self.target };
-        Ok(target.judge_until_failure(case, tries)?.finding().cloned())
+        Ok(self.quick_target.judge_until_failure(case, tries)?.finding().cloned())
     }
 
     /// `case` with only the pass at fault, and the program as that pass gets it, if it then fails the same. The
@@ -65,7 +68,8 @@ impl Steps {
         }
         for at in (0..passes.len()).filter(|&at| passes[at].name == finding.pass) {
             let earlier = Case { flags: case.flags.with_passes(&passes[..at]), ..case.clone() };
-            let program = if at == 0 { Some(earlier.program) } else { self.target.compile(&earlier)? };
+            let program =
+                if at == 0 { Some(earlier.program) } else { self.quick_target.compile(&earlier)? };
             let Some(program) = program else { break };
             let alone = Case::new(program, case.flags.with_passes(&passes[at..=at]));
             // Without the passes before it, a pass may be outside its contract.
@@ -98,10 +102,14 @@ impl Steps {
         Ok(Some((reduction.case, record)))
     }
 
-    /// Tries a reduced case with the full time limit, and natively.
+    /// Tries a reduced case in a fresh process with the full time limit, and natively.
     pub fn verify(&self, case: &Case, reduced: Record, original: &Case) -> Result<Option<Record>> {
         let Record { cause, reproduced, .. } = reduced;
-        let tries = if cause.kind == Kind::Hang { 1 } else { reproduced.1 };
+        let tries = match cause.kind {
+            Kind::Hang => 1,
+            Kind::Crash => reproduced.1.max(TRIES_TO_CONFIRM_A_CRASH),
+            _ => reproduced.1,
+        };
         let verdict = self.target.judge_until_failure(case, tries)?;
         let Some(finding) = verdict.finding().filter(|found| found.kind == cause.kind) else {
             return Ok(None);

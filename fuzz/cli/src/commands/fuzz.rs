@@ -95,6 +95,7 @@ fn run_with_progress<S: Source>(
     let status = ProgressBar::new_spinner();
     let outcome = shakedown_campaign::run(target, new_source, &options, |progress| match progress {
         Progress::Damaged(error) => super::warn_of_damage(error),
+        Progress::NoForkServer(reason) => files::report(&format!("the tool gets no fork server: {reason}\n")),
         Progress::Found(record) => {
             status.suspend(|| files::report(&format!("{:5.0} s  {}\n", record.found_at, record.cause)));
         }

@@ -6,7 +6,8 @@ use std::process::Command;
 use crate::sandbox::Sandbox;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-const LIBRARIES: [&str; 4] = ["shakedown-core", "shakedown-passes", "shakedown-engine", "shakedown-campaign"];
+const LIBRARIES: [&str; 5] =
+    ["shakedown-core", "shakedown-forkserver", "shakedown-passes", "shakedown-engine", "shakedown-campaign"];
 
 #[track_caller]
 fn run(folder: &Path, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> String {

@@ -2,6 +2,7 @@
 
 mod campaigns;
 mod check;
+mod fork_server;
 mod generate;
 mod install;
 mod limits;

@@ -9,14 +9,15 @@ pub mod watchdog;
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
+use shakedown_forkserver::{ForkServer, Forked};
 use usage::Usage;
 
 #[derive(Clone, Copy, Debug)]
@@ -65,27 +66,47 @@ pub fn run_batch(command: &mut Command, input: &str, limits: Limits, count: u32)
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
     let mut child = command.spawn()?;
     let group = Pid::from_child(&child);
-    let watched =
-        watchdog::watch(group).and_then(|()| Pipes::take(&mut child, input)).and_then(|mut pipes| {
-            let overrun = supervise(group, &mut pipes, limits, count)?;
-            Ok((overrun, pipes))
-        });
+    let has_ended = || {
+        let unreaped = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        Ok(waitid(WaitId::Pid(group), unreaped)?.is_some())
+    };
+    let watched = watchdog::watch(group)
+        .and_then(|()| Pipes::new(child.stdin.take(), child.stdout.take(), child.stderr.take(), input))
+        .and_then(|mut pipes| Ok((supervise(group, has_ended, &mut pipes, limits, count)?, pipes)));
     // Until the leader is reaped its id cannot be reused, so this reaches no other group.
     kill_process_group(group, Signal::KILL).ok();
     watchdog::release(group);
     let status = child.wait()?;
-    let (overrun, Pipes { outputs, .. }) = watched?;
-    let [stdout, stderr] = outputs.map(|output| String::from_utf8_lossy(&output.bytes).into_owned());
-    Ok(Finished { end: overrun.unwrap_or(End::Exited(status)), stdout, stderr })
+    watched.map(|(overrun, pipes)| pipes.finish(overrun.unwrap_or(End::Exited(status))))
+}
+
+/// Like [`run_batch`], in a child of `server`, which sees to it that nothing is left behind.
+pub fn run_forked(
+    server: &mut ForkServer,
+    arguments: &[String],
+    input: &str,
+    limits: Limits,
+    count: u32,
+) -> io::Result<Finished> {
+    let Forked { id, stdin, stdout, stderr } = server.fork(arguments)?;
+    let mut pipes = Pipes::new(Some(stdin), Some(stdout), Some(stderr), input)?;
+    let overrun = supervise(id, || server.has_ended(), &mut pipes, limits, count);
+    let status = server.finish()?;
+    Ok(pipes.finish(overrun?.unwrap_or(End::Exited(status))))
 }
 
 /// Moves data until the process has ended, or returns the limit that it passed.
-fn supervise(process: Pid, pipes: &mut Pipes, limits: Limits, count: u32) -> io::Result<Option<End>> {
+fn supervise(
+    process: Pid,
+    has_ended: impl Fn() -> io::Result<bool>,
+    pipes: &mut Pipes,
+    limits: Limits,
+    count: u32,
+) -> io::Result<Option<End>> {
     let (mut usage, mut checked_at) = (Usage::default(), Instant::now());
     let (mut heard, mut heard_at) = (0, Duration::ZERO);
     loop {
-        let unreaped = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        let has_ended = waitid(WaitId::Pid(process), unreaped)?.is_some();
+        let has_ended = has_ended()?;
         pipes.exchange(limits.output)?;
         if pipes.outputs.iter().map(|output| output.bytes.len()).sum::<usize>() > limits.output {
             return Ok(Some(End::OverOutput));
@@ -127,10 +148,19 @@ struct Output {
 }
 
 impl<'a> Pipes<'a> {
-    fn take(child: &mut Child, input: &'a str) -> io::Result<Self> {
-        let output = |pipe| Output { pipe, bytes: Vec::new() };
-        let outputs = [output(unblock(child.stdout.take())?), output(unblock(child.stderr.take())?)];
-        Ok(Self { stdin: unblock(child.stdin.take())?, unsent: input.as_bytes(), outputs })
+    fn new(
+        stdin: Option<impl Into<OwnedFd>>,
+        stdout: Option<impl Into<OwnedFd>>,
+        stderr: Option<impl Into<OwnedFd>>,
+        input: &'a str,
+    ) -> io::Result<Self> {
+        let outputs = [unblock(stdout)?, unblock(stderr)?].map(|pipe| Output { pipe, bytes: Vec::new() });
+        Ok(Self { stdin: unblock(stdin)?, unsent: input.as_bytes(), outputs })
+    }
+
+    fn finish(self, end: End) -> Finished {
+        let [stdout, stderr] = self.outputs.map(|output| String::from_utf8_lossy(&output.bytes).into_owned());
+        Finished { end, stdout, stderr }
     }
 
     /// Writes and reads all that it can without waiting.
@@ -169,8 +199,8 @@ impl<'a> Pipes<'a> {
     }
 }
 
-fn unblock(pipe: Option<impl Into<OwnedFd> + AsFd>) -> io::Result<Option<File>> {
-    let Some(pipe) = pipe else { return Ok(None) };
+fn unblock(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Option<File>> {
+    let Some(pipe) = pipe.map(Into::into) else { return Ok(None) };
     rustix::io::ioctl_fionbio(&pipe, true)?;
-    Ok(Some(File::from(pipe.into())))
+    Ok(Some(File::from(pipe)))
 }

@@ -4,6 +4,7 @@ mod batch;
 mod crash;
 mod help;
 mod native;
+mod servers;
 mod traces;
 
 use std::collections::HashMap;
@@ -18,6 +19,7 @@ use shakedown_engine::oracle::{Finding, Flags, Kind, PassFlag, Run, Tool, first_
 
 use super::process::{self, End, Finished, Limits};
 use help::Help;
+use servers::Servers;
 use traces::{BARE_TRACES, Traces};
 
 pub struct OutsideTool {
@@ -29,10 +31,11 @@ pub struct OutsideTool {
     parts: Mutex<HashMap<PassFlag, Vec<PassFlag>>>,
     anchors: Mutex<HashMap<String, Option<&'static str>>>,
     traces: Traces,
+    servers: Servers,
 }
 
 /// How the tool is to print its stack if it dies.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Frames {
     Bare,
     Named,
@@ -66,6 +69,7 @@ impl OutsideTool {
             parts: Mutex::default(),
             anchors: Mutex::default(),
             traces: Traces::default(),
+            servers: Servers::default(),
         }
     }
 
@@ -115,19 +119,29 @@ impl OutsideTool {
         count: u32,
         frames: Frames,
     ) -> Result<Finished> {
-        let (mut command, mut limits) = (Command::new(&self.command[0]), self.limits);
-        command.args(&self.command[1..]).args(arguments);
-        command.envs(ENVIRONMENT.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
-        match frames {
-            Frames::Bare => _ = command.env(BARE_TRACES, "1"),
-            Frames::Named => {
-                command.env_remove(BARE_TRACES);
-                limits.time += TIME_TO_NAME_FRAMES;
-            }
+        let mut limits = self.limits;
+        if frames == Frames::Named {
+            limits.time += TIME_TO_NAME_FRAMES;
         }
         self.runs.fetch_add(1, Ordering::Relaxed);
-        process::run_batch(&mut command, input, limits, count)
+        let run_forked = |server: &mut _| process::run_forked(server, arguments, input, limits, count);
+        if let Some(finished) = self.run_forked(arguments, frames, run_forked) {
+            return Ok(finished);
+        }
+        process::run_batch(self.process(frames).args(arguments), input, limits, count)
             .map_err(|error| Diagnostic::unplaced(format!("cannot run `{self}`: {error}")))
+    }
+
+    /// The command with the arguments and the environment that every run has.
+    fn process(&self, frames: Frames) -> Command {
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]);
+        command.envs(ENVIRONMENT.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
+        match frames {
+            Frames::Bare => command.env(BARE_TRACES, "1"),
+            Frames::Named => command.env_remove(BARE_TRACES),
+        };
+        command
     }
 
     pub fn limits(&self) -> Limits {

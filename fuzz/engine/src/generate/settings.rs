@@ -49,25 +49,6 @@ pub enum Passes {
     Fixed(Pipeline),
 }
 
-/// These find faults that the passes still have.
-const AWAITING_PASSES: [Feature; 12] = {
-    use Feature::*;
-    [
-        KeptBuffers,
-        Addresses,
-        Descriptors,
-        Callbacks,
-        Alignments,
-        Tasks,
-        TaskCopies,
-        AsyncCopies,
-        Dmas,
-        DeviceCopies,
-        ForeignLoops,
-        ForeignTeams,
-    ]
-};
-
 impl Default for Settings {
     fn default() -> Self {
         use Family::{Gpu, Hostile, MemRef, Optimizer, Tensor};
@@ -78,7 +59,7 @@ impl Default for Settings {
             large_odds: None,
             near_valid_odds: None,
             passes: Passes::Usual,
-            features_off: AWAITING_PASSES.into_iter().collect(),
+            features_off: Features::default(),
             ops_off: FxHashSet::default(),
             foreign_ops_off: FxHashSet::default(),
             flags_off: [FINALIZING_BUFFERIZE.into()].into_iter().collect(),

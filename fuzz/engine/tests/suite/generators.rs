@@ -115,13 +115,7 @@ fn programs_for_optimizers_verify_and_nearly_all_run_to_their_end() {
 #[test]
 fn every_op_and_feature_is_reached() {
     let mut ops: BTreeSet<OpKind> = OpKind::ALL.iter().copied().collect();
-    ops.retain(|kind| !kind.name().starts_with("async.") && !kind.name().starts_with("memref.dma"));
-    ops.retain(|kind| ![OpKind::GpuAlloc, OpKind::GpuDealloc, OpKind::GpuMemcpy].contains(kind));
-    let mut features: BTreeSet<Feature> = Feature::ALL
-        .iter()
-        .copied()
-        .filter(|&feature| !Settings::default().features_off.contains(feature))
-        .collect();
+    let mut features: BTreeSet<Feature> = Feature::ALL.iter().copied().collect();
     for program in programs(Settings::default(), 20_000) {
         kinds(&program.ir).for_each(|kind| _ = ops.remove(&kind));
         program.features.iter().for_each(|feature| _ = features.remove(&feature));

@@ -7,7 +7,7 @@ use shakedown_core::{Ir, Op, Traits};
 use super::observe::{Observation, global_type};
 use super::trial::Trial;
 use super::values::check;
-use super::{Difference, Symptom, name_of};
+use super::{Difference, Standard, Symptom, name_of};
 
 /// How many more bytes another tool may pile up on the stack. MLIR sets no bound, but this overflows a small stack.
 const TOLERATED_PILE: u64 = 1 << 20;
@@ -52,7 +52,7 @@ impl Trial<'_> {
             );
             return Err(Difference { symptom: Symptom::LostAlignment, detail });
         }
-        let tolerated = TOLERATED_PILE;
+        let tolerated = if self.programs.standard == Standard::Own { 0 } else { TOLERATED_PILE };
         let (was, is) = (expected.stack_pile.bytes, actual.stack_pile.bytes);
         if let Some(op) = actual.stack_pile.op.filter(|_| is > was + tolerated) {
             let place = describe(after, op);

@@ -174,7 +174,10 @@ impl Watcher for Freedoms {
                 }
                 (OpKind::FuncCall | OpKind::FuncCallIndirect, Datum::MemRef(_)) if self.copies_results => {
                     let contents = to_plain(machine, &datum)?;
-                    let placement = Placement { source: op, origin: Origin::Heap, gap: 0 };
+                    // A copy of memory from outside is no more surely aligned than that memory.
+                    let maker = machine.buffer(datum.memref()?.buffer).source;
+                    let source = if ir.kind(maker) == OpKind::FuncFunc { maker } else { op };
+                    let placement = Placement { source, origin: Origin::Heap, gap: 0 };
                     let copy = from_plain(machine, ty, &contents, placement)?;
                     machine.note_possible_copy(&*datum.memref()?, &*copy.memref()?)?;
                     machine.set(result, copy);

@@ -19,7 +19,7 @@ use shakedown_core::{Ir, verify};
 use shakedown_engine::generate::{Family, Feature, Settings, generate_seeded};
 use shakedown_engine::oracle::meaning::{Effort, Witness, compare};
 use shakedown_engine::oracle::native::prints_agree;
-use shakedown_engine::oracle::{ALLOW_UNREGISTERED, Symptom};
+use shakedown_engine::oracle::{ALLOW_UNREGISTERED, PRINT_GENERIC, Symptom};
 use shakedown_passes::Pipeline;
 
 const USUAL_SAMPLE: u64 = 60;
@@ -152,7 +152,7 @@ fn the_original_our_output_and_native_code_print_the_same() {
         for ((number, flags, job, expected), native) in some.iter().zip(execute(&jobs, CHECKED)) {
             match native {
                 Native::Printed(actual) if prints_agree(expected, &actual) => tally.count("three runs agree"),
-                Native::NotLowered => tally.count(&format!("two runs agree; {}", obstacle(&job.text))),
+                Native::NotLowered => tally.count("two runs agree; not lowered"),
                 Native::Printed(actual) | Native::Failed(actual) => {
                     let evidence =
                         format!("{flags:?}\nexpected:\n{expected}\nnative:\n{actual}\n{}", job.text);
@@ -174,7 +174,9 @@ fn each_changed_value_in_upstreams_output_shows_natively() {
         let passes: Vec<&str> =
             flags.iter().filter_map(|flag| flag.trim_start_matches('-').split('=').next()).collect();
         let texts: Vec<String> = batch.iter().map(|(_, original)| original.to_string()).collect();
-        for ((number, original), output) in batch.iter().zip(upstream::opt(flags, &texts)) {
+        for ((number, original), output) in
+            batch.iter().zip(upstream::opt(&[flags, &[PRINT_GENERIC]].concat(), &texts))
+        {
             let Some(parsed) = output.as_deref().and_then(read) else {
                 tally.count(if output.is_some() { "invalid output" } else { "refused or crashed" });
                 continue;
@@ -235,17 +237,6 @@ impl Tally {
     }
 }
 
-/// Why upstream cannot make machine code of this program.
-fn obstacle(text: &str) -> &'static str {
-    let needs = [
-        (" gpu.", "needs a GPU"),
-        ("memref.dma_", "needs a DMA engine"),
-        ("\"omp.", "needs OpenMP"),
-        ("\"emitc.", "has emitc"),
-    ];
-    needs.into_iter().find(|(mark, _)| text.contains(mark)).map_or("not lowered", |(_, reason)| reason)
-}
-
 /// How many programs to take, and their seed.
 fn sample() -> (u64, u64) {
     let setting =
@@ -259,6 +250,9 @@ fn batches(families: &[Family]) -> impl Iterator<Item = (&'static [&'static str]
     // Deallocation may return a copy in place of an alias, which changes what such a program prints.
     let mut settings = Settings { families: families.into(), ..Settings::default() };
     settings.features_off.extend([Feature::AliasedResults]);
+    // These need a GPU, a DMA engine, OpenMP or a C compiler's loop.
+    use Feature::{AsyncCopies, DeviceCopies, Dmas, ForeignLoops, ForeignTeams};
+    settings.features_off.extend([AsyncCopies, DeviceCopies, Dmas, ForeignLoops, ForeignTeams]);
     let size = BATCH_SIZE.min((count as usize).div_ceil(PIPELINES.len()));
     PIPELINES.into_iter().cycle().zip((0..count).step_by(size)).map(move |(flags, first)| {
         let numbers = (first..count).take(size);

@@ -12,6 +12,7 @@ pub const OLDEST_MLIR: u32 = 16;
 
 /// Features, ops, passes and options, by the first release that is known to read them.
 const FROM_22: &str = "
+    masked-rows whole-rows rearranged-lanes dead-ends
     addresses descriptors callbacks tasks task-copies async-copies dmas foreign-loops foreign-teams foreign-globals
     kernel-names optional-attributes affine.delinearize_index affine.linearize_index
     bufferization.to_buffer bufferization.to_tensor gpu.printf linalg.contract

@@ -95,6 +95,12 @@ impl Generator<'_> {
         Some(())
     }
 
+    /// A branch to a block that is promised never to be reached.
+    pub fn dead_end(&mut self) -> Step {
+        require(!self.scope.is_on_device)?;
+        self.side_exit(|_| op(OpKind::UbUnreachable))
+    }
+
     /// Goes on in a new block, if the region may have several.
     pub fn next_block(&mut self) {
         if self.scope.exit.is_some() {

@@ -23,6 +23,7 @@ mod optimizable;
 mod parallel;
 mod relays;
 mod reshapes;
+mod rows;
 mod scalars;
 mod slices;
 mod sources;

@@ -118,6 +118,9 @@ impl Generator<'_> {
                 None => *ty,
             };
         }
+        if carrier.is_none() && !is_vector {
+            elements.extend(self.cx.complex_type(Type::F32));
+        }
         elements
     }
 

@@ -64,11 +64,22 @@ impl Generator<'_> {
         let kind = self.draw.one_of([OpKind::MemRefAlloc, OpKind::MemRefAlloca]);
         let tag = self.allocate(kind, self.static_form(Carrier::Buffer, &[1], Type::I32)).value;
         let (source, zero, count) = (self.hide(false), self.index(0), self.index(self.count(form)));
-        let origin = vec![zero; self.sizes(form).len()];
-        let rest = [&origin[..], &[target.value], &origin, &[count, tag, zero]].concat();
-        op(OpKind::MemRefDmaStart).operand(source.buffer.value).operands(rest).emit(self);
+        let (start, wait) = if self.draw.flip() {
+            let origin = vec![zero; self.sizes(form).len()];
+            let rest = [&origin[..], &[target.value], &origin, &[count, tag, zero]].concat();
+            (
+                op(OpKind::MemRefDmaStart).operand(source.buffer.value).operands(rest),
+                op(OpKind::MemRefDmaWait).operands([tag, zero, count]),
+            )
+        } else {
+            let (origin, tag_map) = (self.origin_map(self.sizes(form).len()), self.origin_map(1));
+            let start = op(OpKind::AffineDmaStart).operands([source.buffer.value, target.value, tag, count]);
+            let start = start.attr("src_map", origin).attr("dst_map", origin).attr("tag_map", tag_map);
+            (start, op(OpKind::AffineDmaWait).operands([tag, count]).attr("tag_map", tag_map))
+        };
+        start.emit(self);
         self.pass_time(Some(source));
-        op(OpKind::MemRefDmaWait).operand(tag).operand(zero).operand(count).emit(self);
+        wait.emit(self);
         self.consume(target)
     }
 

@@ -137,7 +137,7 @@ impl Generator<'_> {
     }
 
     /// Keeps a scalar that depends on `vector`.
-    fn reduce_to_scalar(&mut self, vector: Value) -> Step {
+    pub(super) fn reduce_to_scalar(&mut self, vector: Value) -> Step {
         let ty = self.ir.type_of(vector);
         let (lanes, element) = (self.cx.shape(ty)?, self.cx.element_or_self(ty));
         let scalar = if lanes.len() == 1 && self.cx.is_integer(element) && self.draw.flip() {

@@ -37,7 +37,10 @@ pub(super) fn bind(results: &[AffineExpr], spans: &[Span]) -> (AffineMap, Values
             }
             Binary(kind, sides) => {
                 let left = renumber(&sides.0, spans, used);
-                AffineExpr::binary(*kind, left, renumber(&sides.1, spans, used))
+                match renumber(&sides.1, spans, used) {
+                    Constant(number) => by(*kind, left, number),
+                    right => AffineExpr::binary(*kind, left, right),
+                }
             }
             other => other.clone(),
         }
@@ -65,9 +68,12 @@ pub(super) fn range_of(expr: &AffineExpr, spans: &[Span]) -> (i64, i64) {
 
 pub(super) fn by(kind: AffineOp, expr: AffineExpr, number: i64) -> AffineExpr {
     match (kind, expr) {
-        // Two constant factors in a row are read back as one.
+        // Two constant factors or terms in a row are read back as one.
         (Mul, Binary(Mul, sides)) if let Constant(inner) = sides.1 => {
             by(Mul, sides.0.clone(), inner * number)
+        }
+        (Add, Binary(Add, sides)) if let Constant(inner) = sides.1 => {
+            by(Add, sides.0.clone(), inner + number)
         }
         (_, expr) => AffineExpr::binary(kind, expr, Constant(number)),
     }

@@ -39,6 +39,10 @@ bitflags::bitflags! {
         const ADD_OUT_PARAMS = 1 << 5;
         /// Fit a private function to the calls in its module, as an interprocedural analysis does.
         const USE_CALLERS = 1 << 6;
+        /// Replace what an op computes by an equal value.
+        const FOLD = 1 << 7;
+        /// Have other ops compute the results, or have them read other values.
+        const RESTRUCTURE = 1 << 8;
     }
 }
 

@@ -6,9 +6,10 @@ use shakedown_core::OpKind;
 use super::{Contract, Exemption, Freedom};
 
 /// For a pass of which nothing is known.
-const UNKNOWN: Contract = Contract { freedoms: Freedom::LEAK.union(Freedom::USE_CALLERS), ..STRICT };
+const UNKNOWN: Contract = Contract { freedoms: LOCAL.freedoms.union(Freedom::USE_CALLERS), ..STRICT };
 /// For upstream's passes with these prefixes, which look at one function at a time.
-const LOCAL: Contract = Contract { freedoms: Freedom::LEAK, ..STRICT };
+const LOCAL: Contract =
+    Contract { freedoms: Freedom::LEAK.union(Freedom::FOLD).union(Freedom::RESTRUCTURE), ..STRICT };
 const LOCAL_PREFIXES: [&str; 4] = ["affine-", "linalg-", "loop-invariant-", "scf-"];
 const STRICT: Contract =
     Contract { refusals: &[], freedoms: Freedom::empty(), replaces: &[], exemptions: &[] };
@@ -116,7 +117,7 @@ table! {
     },
     DEALLOCATION_PIPELINE "buffer-deallocation-pipeline" => Contract {
         refusals: OF_DEALLOCATION,
-        freedoms: Freedom::DEALLOCATE,
+        freedoms: Freedom::DEALLOCATE.union(Freedom::FOLD),
         replaces: &[OpKind::MemRefRealloc, OpKind::BufferizationDealloc],
         ..STRICT
     },
@@ -138,6 +139,6 @@ table! {
         ..STRICT
     },
     // Only upstream has these.
-    CANONICALIZE "canonicalize" => STRICT,
+    CANONICALIZE "canonicalize" => Contract { freedoms: Freedom::FOLD, ..STRICT },
     CSE "cse" => STRICT,
 }

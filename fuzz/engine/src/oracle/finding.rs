@@ -4,7 +4,7 @@ use std::fmt;
 
 use shakedown_core::Diagnostic;
 
-use super::{Signature, normalize};
+use super::{Evidence, Remark, Signature, normalize};
 use crate::contract::Exemption;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +12,8 @@ pub struct Verdict {
     pub ending: Ending,
     /// The oracles that could not be applied, though the run got as far as them.
     pub skipped: Vec<Skipped>,
+    /// What the comparisons of meaning rest on, at the least; `None` if none was made.
+    pub evidence: Option<Evidence>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +42,8 @@ pub struct Finding {
     pub signature: Signature,
     /// The evidence, for a person: a stack, the verifier's message, or expected and actual values.
     pub detail: String,
+    /// Where it shows, until [`Verdict::locate`] puts that into the detail.
+    pub remarks: Vec<Remark>,
     pub input_valid: bool,
     /// Set if the input is outside the pass's contract, so that this is no bug. A large input may break the rule
     /// and show a bug besides, which reducing it brings out.
@@ -81,7 +85,7 @@ impl Skipped {
 
 impl From<Ending> for Verdict {
     fn from(ending: Ending) -> Self {
-        Self { ending, skipped: Vec::new() }
+        Self { ending, skipped: Vec::new(), evidence: None }
     }
 }
 
@@ -98,7 +102,15 @@ impl Finding {
     /// A finding on valid input, with no pass named yet.
     pub fn new(kind: Kind, signature: impl Into<Signature>, detail: impl Into<String>) -> Self {
         let (signature, detail) = (signature.into(), detail.into());
-        Self { kind, pass: Self::NO_PASS.into(), signature, detail, input_valid: true, exemption: None }
+        Self {
+            kind,
+            pass: Self::NO_PASS.into(),
+            signature,
+            detail,
+            remarks: Vec::new(),
+            input_valid: true,
+            exemption: None,
+        }
     }
 
     /// A finding whose cause is named by `message`.

@@ -4,6 +4,7 @@
 //! parsing, and means the same. Other input must be rejected. Anything else is a [`Finding`].
 
 mod case;
+mod comparison;
 mod finding;
 mod flags;
 pub mod meaning;
@@ -16,6 +17,7 @@ mod postconditions;
 mod signature;
 mod spelling;
 mod steps;
+pub mod symbolic;
 mod text;
 mod tool;
 
@@ -24,6 +26,7 @@ use shakedown_passes::Pass;
 
 use crate::contract::{self, Freedom};
 pub use case::{CASE_SEPARATOR, Case, Promise, directive};
+pub use comparison::{Evidence, Remark};
 pub use finding::{Ending, Finding, Kind, Skipped, Verdict};
 pub use flags::{ALLOW_UNREGISTERED, Flags, PRINT_GENERIC, quote};
 use meaning::Effort;
@@ -61,41 +64,24 @@ pub fn compile(case: &Case, compiler: Compiler) -> Result<Option<String>> {
     }
 }
 
-/// Compares a program before and after `passes`.
+/// Compares a program before and after `passes`, and notes in `verdict` how much that showed.
 pub fn check_meaning(
     before: &Ir,
     after: &Ir,
     passes: &[PassFlag],
     effort: Effort,
-    skipped: &mut Vec<Skipped>,
+    verdict: &mut Verdict,
 ) -> Result<(), Finding> {
     let names: Vec<&str> = passes.iter().map(|pass| pass.name.as_str()).collect();
     let allows_races = || passes.iter().any(|pass| pass.to_pass().is_ok_and(|pass| allows_races(&pass)));
-    report(|| meaning::compare(before, after, &names, effort), allows_races, skipped)
+    comparison::Programs { standard: meaning::Standard::Mlir, before, after, passes: &names }.compare(
+        effort,
+        allows_races,
+        verdict,
+    )
 }
 
 /// Whether the user has let parallel iterations share the buffers that they write to.
 fn allows_races(pass: &Pass) -> bool {
     contract::of(pass.info.name).may(Freedom::BUFFERIZE) && !pass.options.flag("check-parallel-regions")
-}
-
-fn report(
-    compare: impl FnOnce() -> meaning::Comparison,
-    allows_races: impl FnOnce() -> bool,
-    skipped: &mut Vec<Skipped>,
-) -> Result<(), Finding> {
-    let comparison = catch_panic(compare)?;
-    for reason in comparison.skipped {
-        Skipped::note(skipped, Skipped::MEANING, reason);
-    }
-    let Some(difference) = comparison.difference else { return Ok(()) };
-    if difference.symptom == Symptom::Race && allows_races() {
-        Skipped::note(
-            skipped,
-            Skipped::MEANING,
-            "a race that check-parallel-regions=false allows".to_owned(),
-        );
-        return Ok(());
-    }
-    Err(Finding::new(Kind::WrongCode, difference.symptom, difference.detail))
 }

@@ -5,16 +5,18 @@
 
 use std::borrow::Cow;
 
+use shakedown_core::syntax::Source;
 use shakedown_core::{Code, Diagnostic, Ir, Result, verify};
 use shakedown_passes::{Pass, Pipeline};
 
-use super::meaning::{Effort, Standard, compare_by};
+use super::comparison::{INPUT_NAME, Programs};
+use super::meaning::{Effort, Standard};
 use super::postconditions::check_postconditions;
 use super::steps::StepCounter;
 use super::text::check_round_trip;
 use super::{
     ALLOW_UNREGISTERED, Case, Ending, Finding, Kind, Promise, Verdict, allows_races, catch_panic,
-    read_program, report,
+    read_program,
 };
 use crate::contract::{self, Freedom};
 
@@ -59,10 +61,14 @@ pub fn judge_quickly(case: &Case) -> Result<Verdict> {
 
 pub(super) fn judge(case: &Case, effort: Effort) -> Result<Verdict> {
     let pipeline = case.flags.pipeline()?;
-    Ok(match read_input(|| read(case), case.promise) {
+    let mut verdict = match read_input(|| read(case), case.promise) {
         Ok(input) => execute(vec![Ok(Execution::new(&input, &pipeline, case.promise, effort))]).remove(0),
         Err(ending) => ending.into(),
-    })
+    };
+    // The ops of the output have the places of those that they came from.
+    let source = Source::new(INPUT_NAME, &case.program);
+    verdict.locate(&source, &source);
+    Ok(verdict)
 }
 
 /// The output of the passes, if they get through.
@@ -167,10 +173,14 @@ impl<'a> Execution<'a> {
         if self.uncompared.is_empty() {
             return Ok(());
         }
-        let compare =
-            || compare_by(Standard::Own, &self.compared, &self.output, &self.uncompared, self.effort);
+        let programs = Programs {
+            standard: Standard::Own,
+            before: &self.compared,
+            after: &self.output,
+            passes: &self.uncompared,
+        };
         let allows_races = || self.passes[..self.started].iter().any(allows_races);
-        report(compare, allows_races, &mut self.verdict.skipped).map_err(|finding| self.blame(finding))
+        programs.compare(self.effort, allows_races, &mut self.verdict).map_err(|finding| self.blame(finding))
     }
 
     fn blame(&self, finding: Finding) -> Ending {

@@ -13,3 +13,4 @@ mod reducer;
 mod reducer_properties;
 mod regression_files;
 mod standing;
+mod symbolic;

@@ -3,7 +3,7 @@
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Ir, verify};
 use shakedown_engine::oracle::meaning::{Comparison, Effort, Standard, compare, compare_by};
-use shakedown_engine::oracle::{PassFlag, check_meaning};
+use shakedown_engine::oracle::{Ending, PassFlag, check_meaning};
 
 const BUFFERIZE: &str = "one-shot-bufferize";
 const DEALLOCATE: &str = "ownership-based-buffer-deallocation";
@@ -217,7 +217,8 @@ fn an_option_that_allows_races_allows_nothing_else() {
     let racing = program.replace("%own[", "%shared[");
     let signature = |options, after: &str| {
         let passes = [PassFlag::new(BUFFERIZE, options)];
-        let outcome = check_meaning(&read(program), &read(after), &passes, Effort::Quick, &mut Vec::new());
+        let outcome =
+            check_meaning(&read(program), &read(after), &passes, Effort::Quick, &mut Ending::Compiled.into());
         outcome.err().map(|finding| finding.signature.to_string())
     };
     assert_eq!(signature("", &racing).as_deref(), Some("race"));

@@ -25,7 +25,9 @@ use shakedown_core::{Ir, Op};
 
 use super::Symptom;
 use crate::contract::{Freedom, any_may};
-use symbols::{Pair, Symbols, named_symbols};
+pub(super) use ownership::is_managed;
+use symbols::named_symbols;
+pub(super) use symbols::{Pair, Symbols};
 use trial::{Outcome, Trial};
 
 /// What a run gets however many before it ran out.
@@ -41,6 +43,16 @@ pub struct Comparison {
     pub runs: usize,
     /// For each function of which no run could be compared, its name and the reason.
     pub skipped: Vec<String>,
+    /// The functions among those that no run of got through.
+    pub obstacles: Vec<Obstacle>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Obstacle {
+    pub function: Op,
+    pub cause: Cause,
+    /// Its position in [`Comparison::skipped`].
+    pub line: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,6 +77,11 @@ pub enum Effort {
     /// As many runs as [`Self::Thorough`], as short as those of [`Self::Quick`].
     Brief,
     Thorough,
+    /// As many runs as [`Self::Thorough`], each with the fuel and the elements of memory that a user gives.
+    Given {
+        fuel: u64,
+        elements: usize,
+    },
 }
 
 /// Whose documentation says what the passes may do.
@@ -172,15 +189,19 @@ struct Plan {
 }
 
 impl Effort {
+    pub const THOROUGH_FUEL: u64 = 1 << 22;
+    pub const THOROUGH_ELEMENTS: usize = 1 << 21;
+
     fn plan(self) -> Plan {
         let (fuel, elements, attempts, enough) = match self {
             Self::Quick => (1 << 15, 1 << 15, 4, 2),
             Self::Brief => (1 << 15, 1 << 15, 32, 6),
-            Self::Thorough => (1 << 22, 1 << 21, 32, 6),
+            Self::Thorough => (Self::THOROUGH_FUEL, Self::THOROUGH_ELEMENTS, 32, 6),
+            Self::Given { fuel, elements } => (fuel, elements, 32, 6),
         };
         Plan {
             budget: Budget { fuel, elements, ..Budget::default() },
-            total_fuel: 8 * fuel,
+            total_fuel: fuel.saturating_mul(8),
             attempts,
             enough,
         }
@@ -218,6 +239,8 @@ impl Programs<'_> {
         }
         comparison.runs += runs;
         if let Some(stop) = obstacle.filter(|_| runs == 0) {
+            let line = comparison.skipped.len();
+            comparison.obstacles.push(Obstacle { function: function.before, cause: stop.cause, line });
             comparison.skipped.push(format!("@{}: {}", name_of(self.before, function.before), reason(&stop)));
         }
     }

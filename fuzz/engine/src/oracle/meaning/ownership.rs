@@ -131,7 +131,7 @@ fn reachable(machine: &Machine, mut pending: Vec<Buffer>) -> FxHashSet<Buffer> {
 }
 
 /// Deallocation leaves alone lowered code, what is marked as freed by hand, device memory, and kernels with all that they are handed.
-fn is_managed(ir: &Ir, source: Op) -> bool {
+pub fn is_managed(ir: &Ir, source: Op) -> bool {
     ir.dialect(source) != "llvm"
         && !is_for_hand_frees(ir, source)
         && ir.ancestors(source).all(|outer| ir.kind(outer) != OpKind::GpuModule)

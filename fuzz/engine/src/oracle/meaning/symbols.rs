@@ -8,13 +8,13 @@ use super::lowering::{is_lowered_procedure, prints_in_pieces};
 use super::name_of;
 
 #[derive(Clone, Copy)]
-pub(super) struct Pair {
+pub struct Pair {
     pub before: Op,
     pub after: Op,
 }
 
 #[derive(Default)]
-pub(super) struct Symbols {
+pub struct Symbols {
     /// Those that have a body, in the order of the text.
     pub functions: Vec<Pair>,
     pub mutable_globals: Vec<Pair>,

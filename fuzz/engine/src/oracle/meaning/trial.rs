@@ -141,8 +141,8 @@ impl Trial<'_> {
     ) -> Run<Result<Observation, Difference>> {
         let Programs { before, after, ref plan, .. } = *self.programs;
         let budget = Budget {
-            fuel: plan.budget.fuel * OUTPUT_ALLOWANCE as u64,
-            elements: plan.budget.elements * OUTPUT_ALLOWANCE,
+            fuel: plan.budget.fuel.saturating_mul(OUTPUT_ALLOWANCE as u64),
+            elements: plan.budget.elements.saturating_mul(OUTPUT_ALLOWANCE),
             depth: plan.budget.depth + EXTRA_DEPTH,
         };
         let mut replayer = Replayer { before, calls: reference.calls.iter(), stray_call: None };

@@ -1,13 +1,16 @@
 //! Judges the cases of a file, and says how much that showed. `ok` and `fixed` are said only of what was tested.
 
 use std::fmt::Write as _;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::oracle::{Case, Ending, Kind, NO_MESSAGE, Promise, Verdict};
+use shakedown_engine::oracle::meaning::Effort;
+use shakedown_engine::oracle::{
+    Case, Ending, Flags, Kind, NO_MESSAGE, Options, Promise, Text, Tool, Verdict, judge_pair,
+};
 use shakedown_engine::reduce::MAX_TRIALS;
 
-use crate::files::{read_json, read_program};
+use crate::files::{error_in, read_json, read_program};
 use crate::store::{RECORD, REPRODUCER, Record};
 use crate::target::Target;
 
@@ -16,13 +19,21 @@ const RUNS_TO_CALL_FIXED: usize = 5;
 
 /// One case to judge.
 pub struct Check {
-    /// `FILE:LINE`.
-    place: String,
+    file: String,
+    line: usize,
     case: Result<Case>,
     /// If a campaign found it, so that it is expected to fail.
     record: Option<Record>,
-    /// Whether it passes on the other oracles if its meaning cannot be compared.
-    allows_partial: bool,
+    /// A file that holds the output, so that no pass is run.
+    against: Option<PathBuf>,
+    settings: Settings,
+}
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// Whether a case passes on the other oracles if its meaning cannot be compared.
+    pub allows_partial: bool,
+    pub effort: Effort,
 }
 
 /// Of several, the last decides.
@@ -41,14 +52,16 @@ pub enum Status {
 
 impl Check {
     /// Those in `file`. If there are `flags`, they replace its `RUN` lines.
-    pub fn read(file: &Path, target: &dyn Target, flags: &[String], allows_partial: bool) -> Vec<Self> {
+    pub fn read(file: &Path, target: &dyn Target, flags: &[String], settings: Settings) -> Vec<Self> {
         let record =
             if file.ends_with(REPRODUCER) { read_json(&file.with_file_name(RECORD)).ok() } else { None };
         let check = |line: usize, case| Self {
-            place: format!("{}:{line}", file.display()),
+            file: file.display().to_string(),
+            line,
             case,
             record: record.clone(),
-            allows_partial,
+            against: None,
+            settings,
         };
         let mut cases = match read_program(file) {
             Ok(text) => Case::read(&text),
@@ -60,12 +73,25 @@ impl Check {
         cases.into_iter().map(|(line, case)| check(line, target.prepare(case, flags))).collect()
     }
 
+    /// The comparison of all of `input` with `output`, which `flags` made of it.
+    pub fn of_pair(input: &Path, output: &Path, flags: &[String], settings: Settings) -> Self {
+        let case = read_program(input).map(|text| Case::new(text, Flags::parse(flags)));
+        Self {
+            file: input.display().to_string(),
+            line: 1,
+            case,
+            record: None,
+            against: Some(output.into()),
+            settings,
+        }
+    }
+
     /// The status, and lines that explain it to a person.
     pub fn run(&self, target: &dyn Target) -> (Status, String) {
         let outcome = self.case.clone().and_then(|case| self.try_run(&case, target));
         let (status, text) =
             outcome.unwrap_or_else(|error| (Status::Trouble, format!("not judged: {error}")));
-        (status, format!("{}: {text}\n", self.place))
+        (status, format!("{}:{}: {text}\n", self.file, self.line))
     }
 
     /// More for a finding that came only on some runs.
@@ -74,10 +100,29 @@ impl Check {
         RUNS_TO_CALL_FIXED * tried.div_ceil(failed.max(1)).clamp(1, MAX_TRIALS)
     }
 
+    fn judge(&self, case: &Case, target: &dyn Target) -> Result<Verdict> {
+        let effort = self.settings.effort;
+        let Some(output) = &self.against else {
+            return target.judge_with(
+                case,
+                Options { effort, file: &self.file, lines_before: self.line.saturating_sub(1) },
+            );
+        };
+        let (name, text) =
+            (output.display().to_string(), read_program(output).map_err(|error| error_in(output, &error))?);
+        let tool = (!target.is_in_process()).then(|| target.tool() as &dyn Tool);
+        judge_pair(Text::new(&self.file, &case.program), Text::new(&name, &text), &case.flags, tool, effort)
+    }
+
     fn try_run(&self, case: &Case, target: &dyn Target) -> Result<(Status, String)> {
-        let mut verdict = target.judge_until_failure(case, self.runs())?;
+        let mut verdict = self.judge(case, target)?;
+        for _ in 1..self.runs() {
+            if verdict.finding().is_none() {
+                verdict = self.judge(case, target)?;
+            }
+        }
         if verdict.finding().is_some_and(|finding| finding.kind == Kind::Hang) {
-            verdict = target.judge(case)?;
+            verdict = self.judge(case, target)?;
         }
         let (status, mut text) = match &verdict.ending {
             Ending::Failed(finding) if self.record.is_some() => {
@@ -93,6 +138,9 @@ impl Check {
         };
         if status == Status::Failed && !case.flags.passes.is_empty() {
             write!(text, "\n  flags: {}", case.flags).ok();
+        }
+        if let (Status::Passed | Status::Fixed, Some(evidence)) = (status, verdict.evidence) {
+            write!(text, "\n  meaning: {evidence}").ok();
         }
         for skipped in &verdict.skipped {
             write!(text, "\n  not applied: {}: {}", skipped.oracle, skipped.reason).ok();
@@ -114,8 +162,8 @@ impl Check {
     }
 
     fn compiled(&self, case: &Case, verdict: &Verdict) -> (Status, String) {
-        let is_about_reading = self.record.is_some() || case.promise != Promise::None;
-        let gap = if case.flags.passes.is_empty() && !is_about_reading {
+        let needs_no_pass = self.record.is_some() || self.against.is_some() || case.promise != Promise::None;
+        let gap = if case.flags.passes.is_empty() && !needs_no_pass {
             "no pass was asked for"
         } else if !verdict.skipped.is_empty() {
             "its meaning was not compared"
@@ -124,7 +172,7 @@ impl Check {
         } else {
             return (Status::Passed, "ok".into());
         };
-        if self.allows_partial {
+        if self.settings.allows_partial {
             (Status::PassedInPart, format!("ok, in part: {gap}"))
         } else {
             (Status::NotJudged, format!("not judged: {gap}; --allow-partial accepts the other oracles alone"))

@@ -70,7 +70,8 @@ fn compile(program: &Program, tool: Option<&String>) -> Option<Ir> {
     command.args(shlex::split(&program.flags().to_string())?);
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("TOOL");
-    child.stdin.take()?.write_all(program.ir.to_string().as_bytes()).ok()?;
+    // A tool that stops reading fails, which its status shows.
+    child.stdin.take().map(|mut input| input.write_all(program.ir.to_string().as_bytes()));
     let output = child.wait_with_output().ok().filter(|output| output.status.success())?;
     read_program(str::from_utf8(&output.stdout).ok()?, true).ok()
 }

@@ -64,7 +64,7 @@ impl Record {
         let of_program = program.iter().flat_map(features::of_program);
         let features =
             of_program.chain(features::of_flags(&case.flags, &finding.pass)).map(String::from).collect();
-        let Finding { kind, pass, signature, detail, input_valid, exemption } = finding.clone();
+        let Finding { kind, pass, signature, detail, input_valid, exemption, .. } = finding.clone();
         let cause = Cause { kind, pass, signature, other_signatures: BTreeSet::new(), features };
         // FNV-1a, which unlike the standard hasher is the same in every build.
         let mix = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);

@@ -12,7 +12,7 @@ mod tool;
 use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::generate::{Program, Settings};
 use shakedown_engine::oracle::meaning::Effort;
-use shakedown_engine::oracle::{Case, Finding, Flags, PassFlag, Run, Tool, Verdict, first_error};
+use shakedown_engine::oracle::{Case, Finding, Flags, Options, PassFlag, Run, Tool, Verdict, first_error};
 
 pub use fit::Fit;
 pub use outside::Outside;
@@ -56,7 +56,11 @@ pub trait Target: Send + Sync {
     }
 
     /// Applies every oracle in full, and names the pass at fault.
-    fn judge(&self, case: &Case) -> Result<Verdict>;
+    fn judge_with(&self, case: &Case, options: Options) -> Result<Verdict>;
+
+    fn judge(&self, case: &Case) -> Result<Verdict> {
+        self.judge_with(case, Options::default())
+    }
 
     /// How many programs [`Self::judge_batch`] likes to get at once.
     fn batch_size(&self) -> usize;

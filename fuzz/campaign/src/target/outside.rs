@@ -79,8 +79,8 @@ impl Target for Outside {
         self.tool.parts_of(pass)
     }
 
-    fn judge(&self, case: &Case) -> Result<Verdict> {
-        oracle::judge(case, Compiler::Outside(&self.tool))
+    fn judge_with(&self, case: &Case, options: oracle::Options) -> Result<Verdict> {
+        oracle::judge_with(case, Compiler::Outside(&self.tool), options)
     }
 
     fn batch_size(&self) -> usize {

@@ -54,10 +54,10 @@ impl Target for OwnPasses {
         flags.pipeline().map(|_| flags)
     }
 
-    fn judge(&self, case: &Case) -> Result<Verdict> {
+    fn judge_with(&self, case: &Case, options: oracle::Options) -> Result<Verdict> {
         let passes = &case.flags.passes;
         let Some(mut finding) = self.fatal_finding(case, passes.len())? else {
-            return oracle::judge(case, Compiler::Own);
+            return oracle::judge_with(case, Compiler::Own, options);
         };
         let mut count = passes.len();
         for fewer in 0..passes.len() {

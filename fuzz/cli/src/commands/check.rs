@@ -7,9 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
 
-use shakedown_campaign::check::{Check, Status};
+use shakedown_campaign::check::{Check, Settings, Status};
 use shakedown_campaign::store::find_programs;
+use shakedown_campaign::target::Target;
 use shakedown_core::{Diagnostic, Result};
+use shakedown_engine::oracle::meaning::Effort;
 
 use super::target::TargetArgs;
 use crate::files;
@@ -24,23 +26,51 @@ pub struct Arguments {
     /// Let a case whose meaning could not be compared pass on the other oracles
     #[arg(long)]
     allow_partial: bool,
+    /// Run no pass, and compare the one input with this output of the passes that the flags name
+    #[arg(long, value_name = "OUTPUT")]
+    against: Option<PathBuf>,
+    /// Steps that the interpreter may take in one run [default: 4194304]
+    #[arg(long, value_name = "STEPS")]
+    fuel: Option<u64>,
+    /// Elements that it may hold at one time [default: 2097152]
+    #[arg(long, value_name = "N")]
+    max_elements: Option<usize>,
     /// Flags to use in place of each file's `RUN` lines
     #[arg(last = true)]
     flags: Vec<String>,
 }
 
+impl Arguments {
+    fn checks(&self, target: &dyn Target) -> Result<Vec<Check>> {
+        let effort = match (self.fuel, self.max_elements) {
+            (None, None) => Effort::Thorough,
+            (fuel, elements) => Effort::Given {
+                fuel: fuel.unwrap_or(Effort::THOROUGH_FUEL),
+                elements: elements.unwrap_or(Effort::THOROUGH_ELEMENTS),
+            },
+        };
+        let settings = Settings { allows_partial: self.allow_partial, effort };
+        if let Some(output) = &self.against {
+            let [input] = &self.paths[..] else {
+                return Err(Diagnostic::unplaced("--against takes one input"));
+            };
+            return Ok(vec![Check::of_pair(input, output, &self.flags, settings)]);
+        }
+        let mut checks = Vec::new();
+        for path in &self.paths {
+            let found = find_programs(path).map_err(|error| files::error_in(path, &error))?;
+            if found.is_empty() {
+                return Err(Diagnostic::unplaced(format!("{} holds no .mlir file", path.display())));
+            }
+            checks.extend(found.iter().flat_map(|file| Check::read(file, target, &self.flags, settings)));
+        }
+        Ok(checks)
+    }
+}
+
 pub fn run(args: &Arguments) -> Result<ExitCode> {
     let target = args.target.start()?;
-    let mut checks = Vec::new();
-    for path in &args.paths {
-        let found = find_programs(path).map_err(|error| files::error_in(path, &error))?;
-        if found.is_empty() {
-            return Err(Diagnostic::unplaced(format!("{} holds no .mlir file", path.display())));
-        }
-        checks.extend(
-            found.iter().flat_map(|file| Check::read(file, &*target, &args.flags, args.allow_partial)),
-        );
-    }
+    let checks = args.checks(&*target)?;
     let (mut tally, mut printing) = (BTreeMap::<Status, usize>::new(), Ok(()));
     for_each_in_order(
         &checks,

@@ -5,17 +5,15 @@
 
 use std::fmt;
 
-use shakedown_core::interpret::Cause;
+use shakedown_core::interpret::{Cause, Trap};
 use shakedown_core::syntax::Source;
-use shakedown_core::{Ir, Loc, Op};
+use shakedown_core::{Diagnostic, Ir, Loc, Op};
 
 use super::meaning::{self, Comparison, Effort, Standard};
 use super::symbolic::{self, Fault, Outcome, Side};
 use super::{Ending, Finding, Kind, Skipped, Symptom, Verdict, catch_panic};
 use crate::contract::{Freedom, any_may};
 
-/// Stands for the program of a case, whose file is not known here.
-pub(super) const INPUT_NAME: &str = "<input>";
 /// The checker's steps for one trial, besides those that go with the size of the programs.
 const THOROUGH_FUEL: u64 = 1 << 21;
 const QUICK_FUEL: u64 = 1 << 12;
@@ -28,12 +26,23 @@ pub enum Evidence {
     Proved,
 }
 
-/// An error or a note at a place in the input or the output, whose texts are not at hand yet.
+/// An error and its notes, at places in the input and the output, whose texts are not at hand yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Remark {
+pub struct Remarks(Vec<Remark>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Remark {
     side: Side,
     loc: Loc,
     message: String,
+}
+
+/// A program, and where in which file it stands.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    pub lines_before: usize,
 }
 
 pub(super) struct Programs<'a> {
@@ -53,15 +62,32 @@ impl fmt::Display for Evidence {
     }
 }
 
+impl<'a> Text<'a> {
+    pub fn new(name: &'a str, text: &'a str) -> Self {
+        Self { name, text, lines_before: 0 }
+    }
+
+    pub(super) fn render(&self, error: &Diagnostic) -> String {
+        self.render_message(error.loc, "error", &error.message).trim_end().into()
+    }
+
+    fn render_message(&self, loc: Loc, severity: &str, message: &str) -> String {
+        let text = "\n".repeat(self.lines_before) + self.text;
+        let loc = loc.offset().map_or(loc, |offset| Loc::at(offset + self.lines_before));
+        Source::new(self.name, &text).render_message(loc, severity, message)
+    }
+}
+
 impl Verdict {
     /// Puts the remarks of its finding, with their lines in these texts, at the head of the detail.
-    pub fn locate(&mut self, input: &Source, output: &Source) {
+    pub fn locate(&mut self, input: Text, output: Text) {
         let Ending::Failed(finding) = &mut self.ending else { return };
         let render = |(number, remark): (usize, Remark)| {
-            let source = if remark.side == Side::Input { input } else { output };
-            source.render_message(remark.loc, if number == 0 { "error" } else { "note" }, &remark.message)
+            let text = if remark.side == Side::Input { input } else { output };
+            text.render_message(remark.loc, if number == 0 { "error" } else { "note" }, &remark.message)
         };
-        let remarks: String = finding.remarks.drain(..).enumerate().map(render).collect();
+        let remarks: String =
+            finding.remarks.take().into_iter().flat_map(|all| all.0).enumerate().map(render).collect();
         finding.detail.insert_str(0, &remarks);
     }
 
@@ -140,7 +166,7 @@ impl Programs<'_> {
                     _ => None,
                 },
             );
-            let remarks = fault.map(|fault| self.remarks(fault)).unwrap_or_default();
+            let remarks = fault.map(|fault| self.remarks(fault));
             return Some(Finding {
                 remarks,
                 ..Finding::new(Kind::WrongCode, difference.symptom, &difference.detail)
@@ -155,25 +181,26 @@ impl Programs<'_> {
             }
             let how = match obstacle.map(|obstacle| obstacle.cause) {
                 Some(Cause::Trap(_)) | None if !self.has_arguments(*function) => return None,
+                Some(Cause::Trap(Trap::UndefinedUse)) => return None,
                 Some(_) => "the interpreter cannot run it",
                 None => "the arguments that the interpreter tried do not show it",
             };
             let name = self.before.symbol_name(*function).and_then(|name| self.before.as_str(name));
             let detail = format!("@{}: found symbolically; {how}", name.unwrap_or_default());
             Some(Finding {
-                remarks: self.remarks(fault),
+                remarks: Some(self.remarks(fault)),
                 ..Finding::new(Kind::WrongCode, fault.symptom, detail)
             })
         })
     }
 
-    fn remarks(&self, fault: &Fault) -> Vec<Remark> {
+    fn remarks(&self, fault: &Fault) -> Box<Remarks> {
         let remark = |(number, &symbolic::Remark { side, op, ref message }): (usize, &symbolic::Remark)| {
             let ir = if side == Side::Input { self.before } else { self.after };
             let message = if number == 0 { ir.error(op, message).message.clone() } else { message.clone() };
             Remark { side, loc: ir.loc(op), message }
         };
-        fault.remarks.iter().enumerate().map(remark).collect()
+        Box::new(Remarks(fault.remarks.iter().enumerate().map(remark).collect()))
     }
 
     fn has_arguments(&self, function: Op) -> bool {

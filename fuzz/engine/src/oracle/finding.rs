@@ -4,7 +4,7 @@ use std::fmt;
 
 use shakedown_core::Diagnostic;
 
-use super::{Evidence, Remark, Signature, normalize};
+use super::{Evidence, Remarks, Signature, normalize};
 use crate::contract::Exemption;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,7 +43,7 @@ pub struct Finding {
     /// The evidence, for a person: a stack, the verifier's message, or expected and actual values.
     pub detail: String,
     /// Where it shows, until [`Verdict::locate`] puts that into the detail.
-    pub remarks: Vec<Remark>,
+    pub remarks: Option<Box<Remarks>>,
     pub input_valid: bool,
     /// Set if the input is outside the pass's contract, so that this is no bug. A large input may break the rule
     /// and show a bug besides, which reducing it brings out.
@@ -107,7 +107,7 @@ impl Finding {
             pass: Self::NO_PASS.into(),
             signature,
             detail,
-            remarks: Vec::new(),
+            remarks: None,
             input_valid: true,
             exemption: None,
         }

@@ -12,6 +12,7 @@ pub mod native;
 mod normalize;
 mod outside;
 mod own;
+mod pair;
 mod panics;
 mod postconditions;
 mod signature;
@@ -26,13 +27,14 @@ use shakedown_passes::Pass;
 
 use crate::contract::{self, Freedom};
 pub use case::{CASE_SEPARATOR, Case, Promise, directive};
-pub use comparison::{Evidence, Remark};
+pub use comparison::{Evidence, Remarks, Text};
 pub use finding::{Ending, Finding, Kind, Skipped, Verdict};
 pub use flags::{ALLOW_UNREGISTERED, Flags, PRINT_GENERIC, quote};
 use meaning::Effort;
 pub use normalize::normalize;
 pub use outside::{Input, Judge, Oracles, Validity, screen};
 pub use own::{judge_each, judge_ir, judge_quickly};
+pub use pair::judge_pair;
 pub use panics::catch_panic;
 pub use shakedown_passes::pipeline::PassFlag;
 pub use signature::{Signature, Symptom};
@@ -48,11 +50,35 @@ pub enum Compiler<'a> {
     Outside(&'a dyn Tool),
 }
 
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub effort: Effort,
+    /// The file of the case, and how many of its lines come before that, for the places in a finding.
+    pub file: &'a str,
+    pub lines_before: usize,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self { effort: Effort::Thorough, file: "<input>", lines_before: 0 }
+    }
+}
+
+impl<'a> Options<'a> {
+    fn text_of(self, case: &'a Case) -> Text<'a> {
+        Text { name: self.file, text: &case.program, lines_before: self.lines_before }
+    }
+}
+
 /// Applies every oracle to `case`. An error means that it could not be judged, as with an unknown pass.
 pub fn judge(case: &Case, compiler: Compiler) -> Result<Verdict> {
+    judge_with(case, compiler, Options::default())
+}
+
+pub fn judge_with(case: &Case, compiler: Compiler, options: Options) -> Result<Verdict> {
     match compiler {
-        Compiler::Own => own::judge(case, Effort::Thorough),
-        Compiler::Outside(tool) => outside::judge(case, tool),
+        Compiler::Own => own::judge(case, options),
+        Compiler::Outside(tool) => outside::judge(case, tool, options),
     }
 }
 

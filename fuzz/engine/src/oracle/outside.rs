@@ -11,9 +11,11 @@ use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Context, Diagnostic, Ir, Result, verify};
 
 use super::meaning::Effort;
+use super::pair::generic_name;
 use super::tool::{Run, Tool, first_error, reread, rereading};
 use super::{
-    Case, Ending, Finding, Flags, Kind, PassFlag, Skipped, Verdict, catch_panic, check_meaning, normalize,
+    Case, Ending, Finding, Flags, Kind, Options, PassFlag, Skipped, Text, Verdict, catch_panic,
+    check_meaning, normalize,
 };
 use crate::contract::Exemption;
 
@@ -87,28 +89,27 @@ impl Oracles {
 }
 
 /// Runs each prefix of the passes on the input, so that the first at fault is named: two runs a pass, and one.
-pub(super) fn judge(case: &Case, tool: &dyn Tool) -> Result<Verdict> {
+pub(super) fn judge(case: &Case, tool: &dyn Tool, options: Options) -> Result<Verdict> {
     let mut before = match reread(&case.program, &case.flags, tool)? {
         Run::Output(generic) => read(&case.program, Rc::default()).or_else(|_| read(&generic, Rc::default())),
         Run::Error(errors) => return Ok(Ending::Rejected(diagnostic(&errors)).into()),
         Run::Failed(finding) => return Ok(Ending::Failed(Finding { input_valid: false, ..finding }).into()),
     };
-    let (judge, all, mut skipped) = (Judge::new(Oracles::THOROUGH), &case.flags.passes, Vec::new());
+    let judge = Judge::new(Oracles { meaning: Some(options.effort), ..Oracles::THOROUGH });
+    let (all, mut whole, mut earlier_output) =
+        (&case.flags.passes, Verdict::from(Ending::Compiled), None::<String>);
     for count in all.len().min(1)..=all.len() {
         let (flags, passes) = (case.flags.with_passes(&all[..count]), &all[count.saturating_sub(1)..count]);
         let run = tool.run(&case.program, &flags)?;
         let input = Input { text: &case.program, validity: Validity::Checked, ir: before.as_ref(), passes };
         for verdict in judge.judge(tool, &[input], vec![Some(run.clone())], &flags)?.into_iter().flatten() {
-            verdict
-                .skipped
-                .into_iter()
-                .for_each(|entry| Skipped::note(&mut skipped, entry.oracle, entry.reason));
-            let ending = match (verdict.ending, passes) {
+            whole.absorb(verdict.skipped, verdict.evidence);
+            whole.ending = match (verdict.ending, passes) {
                 (Ending::Compiled, _) => continue,
                 (Ending::Failed(finding), [pass]) => {
-                    let after = match run {
+                    let after = match &run {
                         Run::Output(text) if finding.kind == Kind::WrongCode => {
-                            read_with_help(&text, &flags, tool)?.ok()
+                            read_with_help(text, &flags, tool)?.ok()
                         }
                         _ => None,
                     };
@@ -119,13 +120,35 @@ pub(super) fn judge(case: &Case, tool: &dyn Tool) -> Result<Verdict> {
                 }
                 (ending, _) => ending,
             };
-            return Ok(Verdict { ending, skipped });
+            if let (Some(finding), Run::Output(output)) = (whole.finding(), &run)
+                && finding.remarks.is_some()
+            {
+                let input = earlier_output
+                    .as_ref()
+                    .map_or(options.text_of(case), |text| Text::new("<before the pass>", text));
+                locate(&mut whole, [input, Text::new("<output>", output)], &flags, tool)?;
+            }
+            return Ok(whole);
         }
         if count < all.len() {
-            before = read_with_help(&run.output().unwrap_or_default(), &flags, tool)?;
+            before = read_with_help(earlier_output.insert(run.output().unwrap_or_default()), &flags, tool)?;
         }
     }
-    Ok(Verdict { ending: Ending::Compiled, skipped })
+    Ok(whole)
+}
+
+/// The places in a program that we could read only in generic form are those of that form.
+fn locate(verdict: &mut Verdict, texts: [Text; 2], flags: &Flags, tool: &dyn Tool) -> Result<()> {
+    let mut generic = [None, None];
+    for (text, generic) in
+        texts.iter().zip(&mut generic).filter(|(it, _)| read(it.text, Rc::default()).is_err())
+    {
+        *generic = reread(text.text, flags, tool)?.output().map(|form| (generic_name(text.name), form));
+    }
+    let [input, output] =
+        [0, 1].map(|side| generic[side].as_ref().map_or(texts[side], |(name, form)| Text::new(name, form)));
+    verdict.locate(input, output);
+    Ok(())
 }
 
 /// Which of `programs` show `wanted` under `flags`, mostly in one run for all; `None` for those that the run
@@ -204,7 +227,7 @@ impl Judge {
             (_, Err(reason), _) => ("input", reason),
             (_, _, Err(reason)) => ("output", reason),
             (Some(effort), Ok(before), Ok(after)) => {
-                let outcome = check_meaning(before, after, input.passes, effort, &mut verdict.skipped);
+                let outcome = check_meaning(before, after, input.passes, effort, &mut verdict);
                 return Verdict {
                     ending: outcome.map_or_else(Ending::from, |()| Ending::Compiled),
                     ..verdict

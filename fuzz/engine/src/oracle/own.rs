@@ -5,17 +5,16 @@
 
 use std::borrow::Cow;
 
-use shakedown_core::syntax::Source;
 use shakedown_core::{Code, Diagnostic, Ir, Result, verify};
 use shakedown_passes::{Pass, Pipeline};
 
-use super::comparison::{INPUT_NAME, Programs};
+use super::comparison::Programs;
 use super::meaning::{Effort, Standard};
 use super::postconditions::check_postconditions;
 use super::steps::StepCounter;
 use super::text::check_round_trip;
 use super::{
-    ALLOW_UNREGISTERED, Case, Ending, Finding, Kind, Promise, Verdict, allows_races, catch_panic,
+    ALLOW_UNREGISTERED, Case, Ending, Finding, Kind, Options, Promise, Verdict, allows_races, catch_panic,
     read_program,
 };
 use crate::contract::{self, Freedom};
@@ -56,18 +55,19 @@ pub fn judge_each<'a>(inputs: impl IntoIterator<Item = (&'a Ir, &'a Pipeline, Pr
 
 /// Like [`judge_ir`], for text. An error means that the flags are not ours.
 pub fn judge_quickly(case: &Case) -> Result<Verdict> {
-    judge(case, Effort::Quick)
+    judge(case, Options { effort: Effort::Quick, ..Options::default() })
 }
 
-pub(super) fn judge(case: &Case, effort: Effort) -> Result<Verdict> {
+pub(super) fn judge(case: &Case, options: Options) -> Result<Verdict> {
     let pipeline = case.flags.pipeline()?;
     let mut verdict = match read_input(|| read(case), case.promise) {
-        Ok(input) => execute(vec![Ok(Execution::new(&input, &pipeline, case.promise, effort))]).remove(0),
+        Ok(input) => {
+            execute(vec![Ok(Execution::new(&input, &pipeline, case.promise, options.effort))]).remove(0)
+        }
         Err(ending) => ending.into(),
     };
     // The ops of the output have the places of those that they came from.
-    let source = Source::new(INPUT_NAME, &case.program);
-    verdict.locate(&source, &source);
+    verdict.locate(options.text_of(case), options.text_of(case));
     Ok(verdict)
 }
 

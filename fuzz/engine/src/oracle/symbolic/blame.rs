@@ -52,7 +52,7 @@ impl<'a, 'm> Inquiry<'a, 'm> {
             }
             by_outline
         });
-        let may_fold = passes.is_empty() || contract::any_may(passes, Freedom::FOLD);
+        let may_fold = contract::any_may(passes, Freedom::FOLD);
         let keeps_reads = !contract::any_may(passes, Freedom::RESTRUCTURE) && !input.trace.shares_results;
         Self { terms, refiner, input, output, input_end, computed, may_fold, keeps_reads }
     }

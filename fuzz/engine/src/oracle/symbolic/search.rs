@@ -124,17 +124,6 @@ impl Search<'_, '_> {
             if self.sizes.learn(&report.equal_sizes) {
                 return self.all_paths(sample, peeled);
             }
-            if std::env::var_os("DBG").is_some() {
-                eprintln!(
-                    "{sample:?} {peeled} fuel {} {}",
-                    fuel - report.fuel_left,
-                    match &report.ending {
-                        Ending::Holds => "holds".into(),
-                        Ending::InputTraps(w) | Ending::Unknown(w) => w.clone(),
-                        Ending::Fails(f) => format!("{f:?}"),
-                    }
-                );
-            } //DBG
             match report.ending {
                 _ if report.fuel_left == 0 => {
                     tally.obstacle = Some("a run this long".into());

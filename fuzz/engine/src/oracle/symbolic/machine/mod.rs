@@ -233,7 +233,7 @@ impl<'a> Machine<'a> {
             "affine" => self.affine_op(op),
             "func" => self.func_op(op),
             "vector" => self.vector_op(op),
-            "arith" | "math" | "index" | "ub" | "cf" | "tosa" | "quant" => self.scalar_op(op),
+            "arith" | "math" | "index" | "ub" | "cf" | "tosa" | "quant" | "complex" => self.scalar_op(op),
             _ => self.unsupported(),
         }
     }

@@ -121,7 +121,9 @@ impl Machine<'_> {
             .map(|number| operands[number])
             .collect();
         let memrefs = operands.iter().filter(|operand| is_memref(operand)).count();
-        if !is_followed
+        let is_known = ir.kind(op) != OpKind::Opaque || COMPUTING_DIALECTS.contains(&ir.dialect(op));
+        if !is_known
+            || !is_followed
             || !ir.regions(op).is_empty()
             || ir.results(op).iter().any(is_memref)
             || !written.is_empty() && memrefs > 1
@@ -129,12 +131,9 @@ impl Machine<'_> {
             return self.unsupported();
         }
         let mut reads: Reads = operands.iter().map(|&operand| self.read(operand)).collect::<Run<_>>()?;
-        let mut args: List =
-            reads.iter().map(|read| read.contents).chain(self.mask.iter().copied()).collect();
+        let args: List = reads.iter().map(|read| read.contents).chain(self.mask.iter().copied()).collect();
         let key = self.shared.names.of_op(self.side, ir, op);
-        if ir.kind(op) == OpKind::Opaque && !COMPUTING_DIALECTS.contains(&ir.dialect(op)) {
-            args = smallvec![self.event(key, &reads)?];
-        }
+
         if !ir.has_trait(op, Traits::PURE) || args.iter().any(|&arg| terms.is_array(arg)) {
             self.claim(Claim::Runs, [terms.scalar(Head::Apply(key, u32::MAX), args.iter().copied())])?;
         }
@@ -228,7 +227,10 @@ impl Machine<'_> {
             .map(|number| terms.scalar(Head::Apply(key, number as u32), args()))
             .collect();
         if may_trap(self, op, operands) {
-            self.claim(Claim::Runs, results.iter().copied())?;
+            // The input has no meaning if some value in the place of an undefined one would make it trap.
+            let undefined =
+                (self.side == Side::Input && operands.contains(&Term::UNDEFINED)).then_some(Term::UNDEFINED);
+            self.claim(Claim::Runs, results.iter().copied().chain(undefined))?;
         }
         let is_poisoned =
             matches!(ir.def(op).evaluator, Some(Evaluator::Scalar(_))) && operands.contains(&Term::UNDEFINED);

@@ -1,8 +1,9 @@
 //! Calls: to functions with a body, to the runner's helpers and the C library, and to a host for the rest.
 
-use super::{Data, Datum, Machine, Run, Stop};
+use super::{Data, Datum, Exit, Machine, Run, Stop};
 use crate::Op;
-use crate::dialects::foreign::llvm::call_lowered;
+use crate::dialects::complex;
+use crate::dialects::foreign::llvm::{call_lowered, raise_results};
 use crate::types::FunctionType;
 
 /// Stands in for the functions that a program only declares.
@@ -24,15 +25,21 @@ impl Machine<'_> {
         if self.ir.op_name(function) == "llvm.func" {
             return call_lowered(self, function, &arguments);
         }
-        self.run_function(function, arguments)
+        // A function whose type cannot be lowered may still have had its return lowered.
+        match self.run_function(function, arguments)? {
+            Exit { terminator: Some(end), mut values } if self.ir.opaque(end).is_some() => {
+                raise_results(self, function, values.pop())
+            }
+            exit => Ok(exit.values),
+        }
     }
 
-    pub(crate) fn run_function(&mut self, function: Op, arguments: Data) -> Run<Data> {
+    pub(crate) fn run_function(&mut self, function: Op, arguments: Data) -> Run<Exit> {
         let height = self.frame_height();
         let outer_activation =
             self.active_functions.contains(&function).then(|| self.save(function)).transpose()?;
         self.active_functions.push(function);
-        let mut results = self.run_region(function, 0, arguments);
+        let mut results = self.run_to_exit(function, 0, arguments);
         if self.active_functions.len() == 1 {
             results = results.and_then(|results| self.finish_all_tasks().map(|()| results));
         }
@@ -52,7 +59,10 @@ impl Machine<'_> {
         if self.call_runner_helper(name, signature, arguments)? {
             return Ok(Some(Data::new()));
         }
-        match self.call_libm(name, signature, arguments) {
+        match self
+            .call_libm(name, signature, arguments)
+            .or_else(|| complex::call_libm(self, name, signature, arguments))
+        {
             Some(result) => Ok(Some(Data::from_iter([result?]))),
             None => self.call_libc(name, signature, arguments),
         }

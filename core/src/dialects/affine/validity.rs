@@ -200,7 +200,7 @@ fn is_induction_variable(ir: &Ir, value: Value) -> bool {
 fn stands_in_scope(ir: &Ir, region: Option<Region>) -> bool {
     region
         .and_then(|region| ir.region_owner(region))
-        .is_some_and(|owner| ir.has_trait(owner, Traits::AFFINE_SCOPE))
+        .is_some_and(|owner| ir.has_trait(owner, Traits::AFFINE_SCOPE) || ir.op_name(owner) == "llvm.func")
 }
 
 fn defining_region(ir: &Ir, value: Value) -> Option<Region> {

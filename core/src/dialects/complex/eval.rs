@@ -7,12 +7,12 @@ use crate::dialects::arith::FLOAT_PREDICATES;
 use crate::dialects::shaped::eval::input;
 use crate::dialects::shaped::{operand_type, source_and_result};
 use crate::interpret::{Array, Datum, Machine, Number, Run, Stop};
+use crate::types::FunctionType;
 use crate::{Op, OpKind, Type};
 
 /// The real and imaginary part of the operand with this number.
 pub fn parts(machine: &Machine, op: Op, operand: usize) -> Run<[Datum; 2]> {
-    let lanes = input(machine, op, operand)?.lanes();
-    Ok([0, 1].map(|part| lanes.get(part).cloned().unwrap_or_default()))
+    input(machine, op, operand).map(split)
 }
 
 pub fn create(machine: &mut Machine, op: Op) -> Run<Datum> {
@@ -59,37 +59,92 @@ pub fn compare(machine: &mut Machine, op: Op, predicate: &str, combine: OpKind) 
     machine.compute(combine, Type::I1, &[&holds(&a, &c)?, &holds(&b, &d)?])
 }
 
-/// A function of one or two operands. MLIR does not say what becomes of infinities and NaN, so where one goes in or
-/// comes out the result is undefined.
-pub fn approximate(
+pub fn approximate(machine: &mut Machine, op: Op) -> Run<Datum> {
+    let (ir, operands) = (machine.ir, machine.get_all(machine.ir.operands(op)));
+    let signature =
+        FunctionType { inputs: ir.types_of(ir.operands(op)), results: ir.types_of(ir.results(op)) };
+    apply(machine, function_of(ir.kind(op)).ok_or_else(Stop::malformed)?, &signature, &operands)
+}
+
+/// What the C function `name` gives for complex numbers; `None` if no op is lowered to one of that name.
+pub fn call_libm(
     machine: &mut Machine,
-    op: Op,
-    function: fn(Complex64, Complex64) -> Complex64,
-) -> Run<Datum> {
-    let (ir, float) = (machine.ir, Number::of(machine.ir, part_type(machine, op)?)?);
+    name: &str,
+    signature: &FunctionType,
+    arguments: &[Datum],
+) -> Option<Run<Datum>> {
+    let part = part_of(machine.ir, *signature.inputs.first()?)?;
+    let function = match if part == Type::F32 { name.strip_suffix('f')? } else { name } {
+        "conj" => {
+            let [real, imaginary] = split(arguments.first()?);
+            return Some(
+                machine.compute(OpKind::ArithNegf, part, &[&imaginary]).and_then(|it| join(real, it)),
+            );
+        }
+        "carg" => function_of(OpKind::ComplexAngle)?,
+        name => function_of(OpKind::from_name(&format!("complex.{}", name.strip_prefix('c')?))?)?,
+    };
+    Some(apply(machine, function, signature, arguments))
+}
+
+/// Of one operand or two.
+type Function = fn(Complex64, Complex64) -> Complex64;
+
+/// For an op whose precision MLIR leaves open.
+pub fn function_of(kind: OpKind) -> Option<Function> {
+    use OpKind::*;
+    Some(match kind {
+        ComplexDiv => |z, w| z.fdiv(w),
+        ComplexPow => |z, w| z.powc(w),
+        ComplexAtan2 => atan2,
+        ComplexCos => |z, _| z.cos(),
+        ComplexSin => |z, _| z.sin(),
+        ComplexTan => |z, _| z.tan(),
+        ComplexTanh => |z, _| z.tanh(),
+        ComplexExp => |z, _| z.exp(),
+        ComplexExpm1 => |z, _| 2.0 * (z / 2.0).exp() * (z / 2.0).sinh(),
+        ComplexLog => |z, _| z.ln(),
+        ComplexLog1p => log1p,
+        ComplexSqrt => |z, _| z.sqrt(),
+        ComplexRsqrt => |z, _| z.sqrt().finv(),
+        ComplexSign => |z, _| if z == Complex64::ZERO { z } else { z / z.norm() },
+        ComplexAbs => |z, _| z.norm().into(),
+        ComplexAngle => |z, _| z.arg().into(),
+        ComplexPowi => |z, n| z.powf(n.re),
+        _ => return None,
+    })
+}
+
+/// MLIR does not say what becomes of infinities and NaN, so where one goes in or comes out the result is undefined.
+fn apply(machine: &mut Machine, function: Function, signature: &FunctionType, given: &[Datum]) -> Run<Datum> {
+    let (ir, &[result_type]) = (machine.ir, &signature.results[..]) else { return Err(Stop::malformed()) };
+    let number = |ty| Number::of(ir, part_of(ir, ty).unwrap_or(ty));
     let mut operands = [Complex64::ZERO; 2];
-    for (operand, &value) in operands.iter_mut().zip(ir.operands(op)) {
-        let number = Number::of(ir, part_of(ir, ir.type_of(value)).unwrap_or(ir.type_of(value)))?;
-        let read = |part: &Datum| part.as_bits().map_or(f64::NAN, |bits| number.to_f64(bits));
-        let mut parts = machine.get(value).lanes().iter().map(read);
+    for ((operand, value), &ty) in operands.iter_mut().zip(given).zip(&signature.inputs) {
+        let number = number(ty)?;
+        let mut parts =
+            value.lanes().iter().map(|part| part.as_bits().map_or(f64::NAN, |bits| number.to_f64(bits)));
         *operand = Complex64::new(parts.next().unwrap_or(0.0), parts.next().unwrap_or(0.0));
     }
-    let result = function(operands[0], operands[1]);
+    let (result, float) = (function(operands[0], operands[1]), number(result_type)?);
     let parts = [result.re, result.im].map(|part| float.round(part));
     let is_defined =
         operands.iter().all(|it| it.is_finite()) && parts.iter().all(|&part| float.to_f64(part).is_finite());
-    machine.grouped(machine.result_type(op)?, |_, part| {
-        Ok(if is_defined { Datum::from_bits(parts[part as usize]) } else { Datum::Undefined })
+    machine.grouped(result_type, |_, lane| {
+        Ok(parts
+            .get(lane as usize)
+            .filter(|_| is_defined)
+            .map_or(Datum::Undefined, |&part| Datum::from_bits(part)))
     })
 }
 
 /// MLIR defines it as `-i log((x + i y) / sqrt(x^2 + y^2))`.
-pub fn atan2(y: Complex64, x: Complex64) -> Complex64 {
+fn atan2(y: Complex64, x: Complex64) -> Complex64 {
     -Complex64::I * (x + Complex64::I * y).fdiv((x * x + y * y).sqrt()).ln()
 }
 
 /// Near zero, `1 + z` would lose the digits of `z`.
-pub fn log1p(z: Complex64, _: Complex64) -> Complex64 {
+fn log1p(z: Complex64, _: Complex64) -> Complex64 {
     let mut result = (z + 1.0).ln();
     if z.norm() < 0.5 {
         result.re = libm::log1p(2.0 * z.re + z.norm_sqr()) / 2.0;
@@ -99,6 +154,10 @@ pub fn log1p(z: Complex64, _: Complex64) -> Complex64 {
 
 fn part_type(machine: &Machine, op: Op) -> Run<Type> {
     part_of(machine.ir, operand_type(machine.ir, op, 0)).ok_or_else(Stop::malformed)
+}
+
+fn split(number: &Datum) -> [Datum; 2] {
+    [0, 1].map(|part| number.lanes().get(part).cloned().unwrap_or_default())
 }
 
 fn join(real: Datum, imaginary: Datum) -> Run<Datum> {

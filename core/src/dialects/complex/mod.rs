@@ -2,7 +2,7 @@
 
 mod eval;
 
-use num_complex::Complex64;
+pub(crate) use eval::call_libm;
 
 use super::arith::{FASTMATH, with_fastmath};
 use super::shaped::source_and_result;
@@ -20,19 +20,9 @@ const INTEGER: TypeRule = TypeRule::new("a signless integer", Context::is_signle
 
 type Hook = fn(&mut Machine, Op) -> Run<Datum>;
 
-/// The evaluator of a function whose precision MLIR leaves open.
-macro_rules! approximately {
-    ($function:expr) => {
-        |machine, op| eval::approximate(machine, op, $function)
-    };
-}
-
 /// Whether MLIR leaves the precision of the op open, and what it gives for infinities and NaN.
 pub fn is_approximate(kind: OpKind) -> bool {
-    use OpKind::*;
-    matches!(kind, ComplexAbs | ComplexAngle | ComplexAtan2 | ComplexCos | ComplexDiv | ComplexExp)
-        || matches!(kind, ComplexExpm1 | ComplexLog | ComplexLog1p | ComplexPow | ComplexPowi | ComplexRsqrt)
-        || matches!(kind, ComplexSign | ComplexSin | ComplexSqrt | ComplexTan | ComplexTanh)
+    eval::function_of(kind).is_some()
 }
 
 pub(super) fn records() -> Vec<OpDef> {
@@ -41,35 +31,33 @@ pub(super) fn records() -> Vec<OpDef> {
         binary(ComplexAdd, |machine, op| eval::by_parts(machine, op, ArithAddf)),
         binary(ComplexSub, |machine, op| eval::by_parts(machine, op, ArithSubf)),
         binary(ComplexMul, eval::multiply),
-        binary(ComplexDiv, approximately!(|z, w| z.fdiv(w))),
-        binary(ComplexPow, approximately!(|z, w| z.powc(w))),
-        binary(ComplexAtan2, approximately!(eval::atan2)),
+        binary(ComplexDiv, eval::approximate),
+        binary(ComplexPow, eval::approximate),
+        binary(ComplexAtan2, eval::approximate),
         unary(ComplexNeg, |machine, op| eval::negate(machine, op, [true, true])),
         unary(ComplexConj, |machine, op| eval::negate(machine, op, [false, true])),
-        unary(ComplexCos, approximately!(|z, _| z.cos())),
-        unary(ComplexSin, approximately!(|z, _| z.sin())),
-        unary(ComplexTan, approximately!(|z, _| z.tan())),
-        unary(ComplexTanh, approximately!(|z, _| z.tanh())),
-        unary(ComplexExp, approximately!(|z, _| z.exp())),
-        unary(ComplexExpm1, approximately!(|z, _| 2.0 * (z / 2.0).exp() * (z / 2.0).sinh())),
-        unary(ComplexLog, approximately!(|z, _| z.ln())),
-        unary(ComplexLog1p, approximately!(eval::log1p)),
-        unary(ComplexSqrt, approximately!(|z, _| z.sqrt())),
-        unary(ComplexRsqrt, approximately!(|z, _| z.sqrt().finv())),
-        unary(ComplexSign, approximately!(|z, _| if z == Complex64::ZERO { z } else { z / z.norm() })),
-        measure(ComplexAbs, approximately!(|z, _| z.norm().into())),
-        measure(ComplexAngle, approximately!(|z, _| z.arg().into())),
+        unary(ComplexCos, eval::approximate),
+        unary(ComplexSin, eval::approximate),
+        unary(ComplexTan, eval::approximate),
+        unary(ComplexTanh, eval::approximate),
+        unary(ComplexExp, eval::approximate),
+        unary(ComplexExpm1, eval::approximate),
+        unary(ComplexLog, eval::approximate),
+        unary(ComplexLog1p, eval::approximate),
+        unary(ComplexSqrt, eval::approximate),
+        unary(ComplexRsqrt, eval::approximate),
+        unary(ComplexSign, eval::approximate),
+        measure(ComplexAbs, eval::approximate),
+        measure(ComplexAngle, eval::approximate),
         measure(ComplexRe, |machine, op| eval::parts(machine, op, 0).map(|[real, _]| real)),
         measure(ComplexIm, |machine, op| eval::parts(machine, op, 0).map(|[_, imaginary]| imaginary)),
         comparison(ComplexEq, |machine, op| eval::compare(machine, op, "oeq", ArithAndi)),
         comparison(ComplexNeq, |machine, op| eval::compare(machine, op, "une", ArithOri)),
-        (pure(ComplexPowi, approximately!(|z, n| z.powf(n.re)))
-            .operand("lhs", COMPLEX)
-            .operand("rhs", INTEGER))
-        .optional_attr("fastmath", FASTMATH)
-        .result("result", COMPLEX)
-        .same_type(&["lhs", "result"])
-        .format("$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result) `,` type($rhs)"),
+        (pure(ComplexPowi, eval::approximate).operand("lhs", COMPLEX).operand("rhs", INTEGER))
+            .optional_attr("fastmath", FASTMATH)
+            .result("result", COMPLEX)
+            .same_type(&["lhs", "result"])
+            .format("$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result) `,` type($rhs)"),
         (pure(ComplexCreate, eval::create).operand("real", FLOAT).operand("imaginary", FLOAT))
             .result("complex", COMPLEX)
             .derived_type("real", "the type of a part", "complex", part_of)

@@ -1,6 +1,7 @@
 //! Regions that repeat, one run after another or all at once.
 
 use super::property;
+use super::worksharing::only_shares_a_loop;
 use crate::Op;
 use crate::interpret::{Machine, Number, Run, Stop, Trap};
 
@@ -25,6 +26,9 @@ pub(super) fn team(machine: &mut Machine, op: Op) -> Run<()> {
     let ir = machine.ir;
     let segments = property(ir, op, "operandSegmentSizes").and_then(|sizes| ir.as_dense_array(sizes));
     let threads = match (segments, ir.operands(op)) {
+        (_, []) | (Some([0, 0, 0, 1, 0, 0]), [_]) if only_shares_a_loop(ir, op) => {
+            return machine.run_region(op, 0, []).map(drop);
+        }
         (_, []) => USUAL_THREADS,
         (Some([0, 0, 0, 1, 0, 0]), &[count]) => machine.integer(count)?,
         _ => return Err(Stop::unsupported("an 'omp.parallel' with these clauses")),

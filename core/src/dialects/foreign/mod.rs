@@ -5,6 +5,7 @@
 
 pub(crate) mod llvm;
 mod loops;
+mod worksharing;
 
 use std::sync::LazyLock;
 
@@ -15,8 +16,11 @@ use crate::tables::IdMap;
 use crate::{Attr, Ir, Op};
 
 static EVALUATORS: LazyLock<IdMap<String, Evaluator>> = LazyLock::new(|| {
-    let loops =
-        [("emitc.for", Evaluator::Effect(loops::counted)), ("omp.parallel", Evaluator::Effect(loops::team))];
+    let loops = [
+        ("emitc.for", Evaluator::Effect(loops::counted)),
+        ("omp.parallel", Evaluator::Effect(loops::team)),
+        ("omp.wsloop", Evaluator::Effect(worksharing::shared_loop)),
+    ];
     llvm::evaluators().chain(loops.map(|(name, evaluator)| (name.to_owned(), evaluator))).collect()
 });
 
@@ -26,7 +30,7 @@ pub(crate) fn evaluator(name: &str) -> Option<Evaluator> {
 
 /// Whether the op branches, or only ends the body of one of these ops.
 pub(crate) fn is_terminator(ir: &Ir, op: Op) -> bool {
-    matches!(ir.op_name(op), "emitc.yield" | "omp.terminator") || llvm::is_terminator(ir, op)
+    matches!(ir.op_name(op), "emitc.yield" | "omp.terminator" | "omp.yield") || llvm::is_terminator(ir, op)
 }
 
 /// An op's own attribute, which the generic form may have in either of two places.

@@ -18,11 +18,21 @@ func.func @f(%view: memref<?xi32, strided<[?], offset: ?>>, %grid: vector<2x2xi8
   %element = memref.load %given#1[%c0] : memref<2xi32>
   %total = memref.get_global @total : memref<2xi32>
   %old = memref.atomic_rmw addi %element, %total[%c0] : (i32, memref<2xi32>) -> i32
-  %mixed = arith.xori %old, %given#0 : i32
+  %c1 = arith.constant 1 : index
+  %sum = scf.parallel (%i) = (%c0) to (%size) step (%c1) init (%old) -> i32 {
+    %term = memref.load %copy[%i] : memref<?xi32>
+    scf.reduce(%term : i32) {
+    ^bb0(%left: i32, %right: i32):
+      %both = arith.addi %left, %right : i32
+      scf.reduce.return %both : i32
+    }
+  }
+  %mixed = arith.xori %sum, %given#0 : i32
   memref.store %mixed, %view[%c0] : memref<?xi32, strided<[?], offset: ?>>
   %square = arith.muli %grid, %grid : vector<2x2xi8>
   vector.print %square : vector<2x2xi8>
-  %quotient = complex.div %z, %z : complex<f32>
+  %root = complex.sqrt %z : complex<f32>
+  %quotient = complex.div %root, %z : complex<f32>
   %unranked = memref.cast %copy : memref<?xi32> to memref<*xi32>
   return %unranked, %square, %quotient : memref<*xi32>, vector<2x2xi8>, complex<f32>
 }"#;
@@ -40,8 +50,13 @@ fn judge(output: &str) -> Comparison {
 
 #[test]
 fn whole_and_partial_lowerings_agree_with_their_input() {
-    let partial = ["func", "arith", "complex"].map(|dialect| format!("--convert-{dialect}-to-llvm"));
-    let others = ["--finalize-memref-to-llvm", "--convert-vector-to-scf"];
+    let partial = ["func", "arith"].map(|dialect| format!("--convert-{dialect}-to-llvm"));
+    let others = [
+        "--finalize-memref-to-llvm",
+        "--convert-vector-to-scf",
+        "--convert-complex-to-libm",
+        "--convert-scf-to-openmp",
+    ];
     let alone = partial.iter().map(String::as_str).chain(others).map(|flag| vec![flag]);
     for flags in alone.chain([WHOLE.to_vec()]).filter(|_| upstream::is_installed()) {
         let comparison = judge(&lower(&flags));

@@ -7,7 +7,7 @@
 use smallvec::smallvec;
 
 use super::lowered::{self, lower, raise, spelled_out};
-use super::{aggregate, layout, memory};
+use super::{aggregate, memory};
 use crate::dialects::foreign::property;
 use crate::interpret::{Data, Datum, Machine, MemRef, Origin, Run, Stop, Trap};
 use crate::types::{FloatKind, FunctionType, MemRefType};
@@ -79,6 +79,12 @@ pub(crate) fn call_lowered(machine: &mut Machine, function: Op, arguments: &[Dat
         return Err(other_convention());
     }
     let returned = run(machine, function, passed)?.pop();
+    raise_results(machine, function, returned)
+}
+
+/// The results of `function`, given what its `llvm.return` has packed them into.
+pub(crate) fn raise_results(machine: &mut Machine, function: Op, returned: Option<Datum>) -> Run<Data> {
+    let (ir, signature) = (machine.ir, machine.ir.signature(function));
     if returned.is_some() == signature.results.is_empty() {
         return Err(other_convention());
     }
@@ -97,7 +103,7 @@ fn other_convention() -> Stop {
 }
 
 fn run(machine: &mut Machine, function: Op, arguments: Data) -> Run<Data> {
-    machine.in_allocation_scope(function, |machine| machine.run_function(function, arguments))
+    machine.in_allocation_scope(function, |machine| Ok(machine.run_function(function, arguments)?.values))
 }
 
 /// The argument of type `ty` that the first of the lowered arguments in `rest` stand for.
@@ -189,8 +195,8 @@ fn print_memref(machine: &mut Machine, name: &str, memref: MemRef, ty: Type) -> 
 
 /// The memref whose rank and descriptor's address lie at `pointer`.
 fn memref_at(machine: &mut Machine, pointer: &Datum, element: Type) -> Run<MemRef> {
-    let layout = layout::of(machine, machine.ir.dialect_type("llvm.struct", "(i64, ptr)"))?;
-    let members = memory::read(machine, pointer.index()?, &layout)?;
+    let members =
+        memory::load_value(machine, pointer.index()?, machine.ir.dialect_type("llvm.struct", "(i64, ptr)"))?;
     lowered::unranked(machine, members.lanes(), element)
 }
 

@@ -9,7 +9,9 @@ use crate::{Ir, Op, Value};
 pub(crate) fn is_terminator(ir: &Ir, op: Op) -> bool {
     match ir.op_name(op) {
         "llvm.br" | "llvm.cond_br" | "llvm.switch" => !ir.successors(op).is_empty(),
-        "llvm.return" => ir.parent_op(op).is_some_and(|parent| ir.op_name(parent) == "llvm.func"),
+        "llvm.return" => {
+            ir.parent_op(op).is_some_and(|parent| matches!(ir.op_name(parent), "llvm.func" | "func.func"))
+        }
         _ => false,
     }
 }

@@ -88,8 +88,8 @@ pub(super) fn unranked(machine: &mut Machine, members: &[Datum], element: Type) 
     let [rank, pointer] = members else { return Err(not_a_descriptor()) };
     let rank =
         Some(rank.index()?).filter(|rank| (0..MOST_RANK).contains(rank)).ok_or_else(not_a_descriptor)?;
-    let layout = layout::of(machine, descriptor_type(machine.ir, rank as usize))?;
-    let descriptor = memory::read(machine, pointer.index()?, &layout)?;
+    let descriptor =
+        memory::load_value(machine, pointer.index()?, descriptor_type(machine.ir, rank as usize))?;
     ranked(machine, &descriptor, element)
 }
 

@@ -34,15 +34,23 @@ pub(super) fn write(machine: &mut Machine, address: i64, layout: &Layout, value:
     })
 }
 
+pub(crate) fn load_value(machine: &mut Machine, address: i64, ty: Type) -> Run<Datum> {
+    let layout = layout::of(machine, ty)?;
+    read(machine, address, &layout)
+}
+
+pub(crate) fn store_value(machine: &mut Machine, address: i64, ty: Type, value: &Datum) -> Run<()> {
+    let layout = layout::of(machine, ty)?;
+    write(machine, address, &layout, value)
+}
+
 pub(super) fn load(machine: &mut Machine, op: Op) -> Run<Datum> {
-    let layout = layout::of(machine, machine.result_type(op)?)?;
-    read(machine, input(machine, op, 0)?.index()?, &layout)
+    load_value(machine, input(machine, op, 0)?.index()?, machine.result_type(op)?)
 }
 
 pub(super) fn store(machine: &mut Machine, op: Op) -> Run<()> {
-    let (layout, value) =
-        (layout::of(machine, operand_type(machine.ir, op, 0)?)?, input(machine, op, 0)?.clone());
-    write(machine, input(machine, op, 1)?.index()?, &layout, &value)
+    let (ty, value) = (operand_type(machine.ir, op, 0)?, input(machine, op, 0)?.clone());
+    store_value(machine, input(machine, op, 1)?.index()?, ty, &value)
 }
 
 pub(super) fn copy(machine: &mut Machine, op: Op) -> Run<()> {

@@ -11,11 +11,11 @@ mod layout;
 mod lowered;
 mod memory;
 
-pub(crate) use calls::call_lowered;
+pub(crate) use calls::{call_lowered, raise_results};
 pub(crate) use control::{branch, is_terminator};
 pub(crate) use layout::Layouts;
 pub(crate) use lowered::{is_aggregate, lower, raise};
-pub(crate) use memory::global;
+pub(crate) use memory::{global, load_value, store_value};
 
 use super::property;
 use crate::dialects::shaped::eval::input;

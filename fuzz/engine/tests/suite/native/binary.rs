@@ -71,8 +71,8 @@ fn build(folder: &Path, batch: &[Job], mode: Mode) -> bool {
         if mode.is_large { "-O2" } else { "-O0" },
     ]);
     compile.args(libraries.iter().map(|library| format!("--shared-libs={}", library.display())));
-    // Valgrind cannot run AVX-512.
-    compile.args(["--mattr=-avx512f", "--dump-object-file", "--object-filename=programs.o"]);
+    // Valgrind cannot run AVX-512, nor all of SSE4a.
+    compile.args(["--mattr=-avx512f,-sse4a", "--dump-object-file", "--object-filename=programs.o"]);
     if !compile.env("JITDUMPDIR", folder).current_dir(folder).output().unwrap().status.success() {
         return false;
     }

@@ -44,6 +44,7 @@ pub enum Status {
     Refused,
     Rejected,
     Fixed,
+    OutsideContract,
     NotJudged,
     Failed,
     /// The compiler could not even be asked.
@@ -125,6 +126,10 @@ impl Check {
             verdict = self.judge(case, target)?;
         }
         let (status, mut text) = match &verdict.ending {
+            Ending::Failed(finding) if let Some(rule) = finding.exemption => {
+                let seen = format!("{} gives: {}", finding.pass, finding.signature);
+                (Status::OutsideContract, format!("outside the pass's contract: {rule}\n  {seen}"))
+            }
             Ending::Failed(finding) if self.record.is_some() => {
                 (Status::Failed, format!("still fails: {finding}"))
             }
@@ -203,6 +208,7 @@ impl Status {
             Self::Refused => "refused",
             Self::Rejected => "invalid input",
             Self::Fixed => "fixed",
+            Self::OutsideContract => "outside the pass's contract",
             Self::Failed => "with a finding",
             Self::NotJudged | Self::Trouble => "not judged",
         }

@@ -165,6 +165,19 @@ fn output_that_cannot_be_run_is_not_ok() {
 }
 
 #[test]
+fn what_upstream_allows_is_listed_apart() {
+    let program = "func.func @f(%t: tensor<1xi8>, %x: i8) {
+        %p = tensor.pad %t low[1] high[0] { ^bb(%i: index): vector.print %x : i8  tensor.yield %x : i8 } : tensor<1xi8> to tensor<2xi8>
+        return
+    }";
+    if has_mlir_opt() {
+        let phrases =
+            ["a.mlir:1: outside the pass's contract: 'tensor.pad' is pure", "cse gives: changed-effects"];
+        Sandbox::with(&[("a.mlir", program)]).check("check a.mlir --tool mlir-opt-22 -- --cse", 0, &phrases);
+    }
+}
+
+#[test]
 fn a_pass_is_nested_where_the_tool_wants_it() {
     if has_mlir_opt() {
         let arguments = "check a.mlir --tool mlir-opt-22 -- --affine-loop-tile --affine-loop-unroll --cse";

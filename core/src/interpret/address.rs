@@ -3,7 +3,7 @@
 //! Buffers lie far apart, so an address names its buffer for good, and a stray or stale one traps. A buffer is
 //! aligned as its allocation promises and no better, so a lost alignment shows.
 
-use super::{Buffer, Datum, Machine, MemRef, Run, Stop, Trap};
+use super::{Buffer, Datum, Machine, MemRef, Number, Run, Stop, Trap};
 use crate::{Context, Op, Traits, Type};
 
 /// Each buffer lies in the middle of `1 << SLOT_BITS` bytes of its own.
@@ -45,6 +45,7 @@ impl Machine<'_> {
     /// Stores `size` bytes from `address` on; `byte` gives each by its number, or `None` for an undefined one.
     pub fn store_at(&mut self, address: i64, size: i64, byte: impl Fn(i64) -> Option<u8>) -> Run<()> {
         let (buffer, start, width) = self.decode_address(address)?;
+        let number = Number::of(self.ir, self.buffer(buffer).element)?;
         let (mut next, end) = (start, start.saturating_add(size));
         while next < end {
             self.burn(1)?;
@@ -58,7 +59,11 @@ impl Machine<'_> {
                     .zip(byte(at - start))
                     .map(|(bits, new)| bits & !(0xff << shift) | u128::from(new) << shift);
             }
-            self.store_cell(buffer, cell, bits.map_or(Datum::Undefined, Datum::from_bits))?;
+            self.store_cell(
+                buffer,
+                cell,
+                bits.map_or(Datum::Undefined, |bits| Datum::from_bits(number.wrap(bits))),
+            )?;
             next = last;
         }
         Ok(())

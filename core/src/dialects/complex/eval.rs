@@ -95,7 +95,7 @@ pub fn function_of(kind: OpKind) -> Option<Function> {
     use OpKind::*;
     Some(match kind {
         ComplexDiv => |z, w| z.fdiv(w),
-        ComplexPow => |z, w| z.powc(w),
+        ComplexPow => power,
         ComplexAtan2 => atan2,
         ComplexCos => |z, _| z.cos(),
         ComplexSin => |z, _| z.sin(),
@@ -110,7 +110,7 @@ pub fn function_of(kind: OpKind) -> Option<Function> {
         ComplexSign => |z, _| if z == Complex64::ZERO { z } else { z / z.norm() },
         ComplexAbs => |z, _| z.norm().into(),
         ComplexAngle => |z, _| z.arg().into(),
-        ComplexPowi => |z, n| z.powf(n.re),
+        ComplexPowi => power,
         _ => return None,
     })
 }
@@ -138,9 +138,21 @@ fn apply(machine: &mut Machine, function: Function, signature: &FunctionType, gi
     })
 }
 
-/// MLIR defines it as `-i log((x + i y) / sqrt(x^2 + y^2))`.
+/// How much a formula may magnify the rounding of its steps, and still give half of the digits of an `f32`.
+const MOST_MAGNIFICATION: f64 = 256.0;
+
+/// MLIR defines it as `exp(w log z)`, which is NaN here if that loses the angle.
+fn power(z: Complex64, w: Complex64) -> Complex64 {
+    if (w * z.ln()).im.abs() > MOST_MAGNIFICATION { f64::NAN.into() } else { z.powc(w) }
+}
+
+/// MLIR defines it as `-i log((x + i y) / sqrt(x^2 + y^2))`, which is NaN here if the squares cancel or are out of range.
 fn atan2(y: Complex64, x: Complex64) -> Complex64 {
-    -Complex64::I * (x + Complex64::I * y).fdiv((x * x + y * y).sqrt()).ln()
+    let (sum, scale) = (x * x + y * y, x.norm_sqr() + y.norm_sqr());
+    if !(scale as f32).is_normal() || sum.norm() * MOST_MAGNIFICATION < scale {
+        return f64::NAN.into();
+    }
+    -Complex64::I * (x + Complex64::I * y).fdiv(sum.sqrt()).ln()
 }
 
 /// Near zero, `1 + z` would lose the digits of `z`.

@@ -84,6 +84,25 @@ fn a_broken_lowering_is_reported() {
 }
 
 #[test]
+fn a_formula_that_loses_its_digits_is_not_blamed() {
+    let programs =
+        [("pow", "0.0", "1.0e-30", "-1.0", "1.0e-8"), ("atan2", "1.0e30", "-50.0", "1.0", "1.0e30")];
+    for (name, a, b, c, d) in programs.into_iter().filter(|_| upstream::is_installed()) {
+        let program = format!(
+            "func.func @main() -> complex<f32> {{
+               %z = complex.constant [{a} : f32, {b} : f32] : complex<f32>
+               %w = complex.constant [{c} : f32, {d} : f32] : complex<f32>
+               %r = complex.{name} %z, %w : complex<f32>
+               return %r : complex<f32> }}"
+        );
+        let output = upstream::opt(&WHOLE[..1], std::slice::from_ref(&program)).remove(0).unwrap();
+        let [before, after] = [&program, &output].map(|text| read_program(text, true).unwrap());
+        let comparison = compare(&before, &after, &["convert-complex-to-standard"], Effort::Quick);
+        assert_eq!((comparison.difference, comparison.runs), (None, 1), "{name}");
+    }
+}
+
+#[test]
 fn another_calling_convention_is_not_judged() {
     if upstream::is_installed() {
         let comparison = judge(&lower(&["--convert-func-to-llvm=index-bitwidth=32"]));

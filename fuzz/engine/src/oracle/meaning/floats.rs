@@ -110,6 +110,11 @@ impl Trial<'_> {
 fn adopt_close(ir: &Ir, ty: Type, expected: &mut [Datum], actual: &[Datum]) {
     let Some(number) = float_in(ir, ty) else { return };
     let tolerance = epsilon(number).sqrt();
+    // The error in either part of a complex number goes with the larger of the two.
+    let is_one_complex = part_of(ir, ir.element_or_self(ty)) != ir.element_or_self(ty);
+    let parts =
+        expected.iter().filter(|_| is_one_complex).filter_map(Datum::as_bits).map(|bits| number.to_f64(bits));
+    let scale = parts.filter(|part| part.is_finite()).fold(1.0, |scale, part| part.abs().max(scale));
     for (expected, actual) in expected.iter_mut().zip(actual) {
         if let Datum::Array(parts) = expected {
             adopt_close(ir, ty, Rc::make_mut(parts).elements_mut(), actual.lanes());
@@ -119,7 +124,7 @@ fn adopt_close(ir: &Ir, ty: Type, expected: &mut [Datum], actual: &[Datum]) {
         else {
             continue;
         };
-        if was.is_finite() && (was - is).abs() <= tolerance * was.abs().max(1.0) {
+        if was.is_finite() && (was - is).abs() <= tolerance * was.abs().max(scale) {
             expected.clone_from(actual);
         }
     }

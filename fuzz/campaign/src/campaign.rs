@@ -17,9 +17,9 @@ use crate::lock;
 use crate::report::bug_report;
 use crate::source::{Batch, Plan, Source};
 use crate::steering::{Steering, Yields};
-use crate::store::{ORIGINAL, REPORT, REPRODUCER, Record, Store, Summary};
+use crate::store::{ORIGINAL, OUTPUT, REPORT, REPRODUCER, Record, Store, Summary};
 use crate::target::{Target, interrupt};
-use crate::triage::{Failure, Triage, Triaged};
+use crate::triage::{Exhibit, Failure, Triage, Triaged};
 
 /// Far more than the limits on input need. Untouched pages cost nothing.
 pub const STACK_SIZE: usize = 256 << 20;
@@ -245,12 +245,13 @@ impl Campaign {
                 lock(&self.store).update(record);
                 lock(&self.steering).note_hit(record, fingerprint);
             }
-            Triaged::Reduced { record, case, original } => {
+            Triaged::Reduced { record, exhibit: Exhibit { case, output }, original } => {
                 lock(&self.steering).note_finding(record);
                 let mut store = lock(&self.store);
                 let report = bug_report(record, case, &store.summary);
-                let texts =
-                    [(REPRODUCER, case.to_string()), (ORIGINAL, original.to_string()), (REPORT, report)];
+                let mut texts =
+                    vec![(REPRODUCER, case.to_string()), (ORIGINAL, original.to_string()), (REPORT, report)];
+                texts.extend(output.clone().map(|output| (OUTPUT, output)));
                 store.add(record, &texts)?;
             }
         }

@@ -4,8 +4,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use shakedown_campaign::target::{Limits, Outside, Target};
-use shakedown_engine::oracle::{Case, Flags, Kind};
+use shakedown_campaign::target::{Limits, OutsideTool, Runner};
+use shakedown_engine::oracle::{Flags, Kind};
 
 #[expect(dead_code, reason = "its `main` is not called")]
 #[path = "../examples/own_source.rs"]
@@ -55,7 +55,7 @@ fn a_native_run_leaves_no_dump_behind() {
     );
     write_script(folder, "lib/libmlir_c_runner_utils.so", "");
     write_script(folder, "lib/libmlir_runner_utils.so", "");
-    let case = Case::new("func.func @main() {\n  return\n}", Flags::default());
-    assert_eq!(Outside::start(&tool, Limits::default()).unwrap().differs_natively(&case), Some(false));
+    let runner = Runner::beside(OutsideTool::start(&tool, Limits::default()).unwrap()).unwrap();
+    assert_eq!(runner.run("func.func @main() {\n  return\n}", &Flags::default()).unwrap().death, None);
     assert!(!Path::new(fs::read_to_string(folder.join("bin/mlir-runner.dumps")).unwrap().trim()).exists());
 }

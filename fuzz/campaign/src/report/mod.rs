@@ -1,6 +1,7 @@
 //! Merges campaigns into one report, in which each cause stands once and is compared with an earlier run.
 
 mod render;
+mod words;
 mod writeup;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::oracle::directive;
 
 pub use render::render;
+pub use words::headline;
 pub(crate) use writeup::bug_report;
 
 use crate::files::{error_in, read_json, read_program};

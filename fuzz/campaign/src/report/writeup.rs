@@ -2,37 +2,69 @@
 
 use shakedown_engine::oracle::{Case, Kind};
 
-use crate::store::{REPRODUCER, Record, Summary};
+use super::words::{caveats, headline, native_verdict, reference_verdict};
+use crate::store::{Native, REPRODUCER, Record, Summary};
 
+/// Paragraphs that do not apply are left out.
 pub fn bug_report(record: &Record, case: &Case, summary: &Summary) -> String {
     let expected = match record.cause.kind {
-        _ if !record.input_valid => "A diagnostic: the input does not verify.",
+        _ if !record.input_valid => "A diagnostic.",
         Kind::WrongCode => "Output that does what the input does, or a diagnostic.",
         _ => "Output that verifies, or a diagnostic.",
     };
-    let native = match record.confirmed_natively {
-        Some(true) => " Running the output natively shows the difference too.",
-        Some(false) => {
-            " Running the output natively printed the same as the input; only the interpreter sees the fault."
-        }
-        None if record.cause.kind == Kind::WrongCode => " It was not run natively.",
-        None => "",
+    let mut parts = vec![format!("# {}\n", escape(&headline(record)))];
+    if !summary.tool_version.is_empty() {
+        parts.push(format!("Version: {}\n", code_span(&summary.tool_version)));
+    }
+    parts.push(format!("`{REPRODUCER}`:\n\n{}", code_block("mlir", &case.to_string())));
+    parts.push(code_block("sh", &commands(record, case, &summary.tool)));
+    parts.push(format!(
+        "**Expected:** {expected}\n\n**Actual:**\n\n{}",
+        code_block("text", &what_happens(record))
+    ));
+    if !record.evidence.diff.is_empty() {
+        parts.push(code_block("diff", &record.evidence.diff));
+    }
+    parts.extend(native_verdict(record).map(|verdict| escape(&verdict) + "\n"));
+    if let Some(native) = record.evidence.native.as_ref().filter(|native| !native.commands.is_empty()) {
+        parts.extend([code_block("sh", &native.commands), code_block("text", &native_results(native))]);
+    }
+    let notes = caveats(record).into_iter().chain(record.reference.iter().map(reference_verdict));
+    parts.extend(notes.map(|note| escape(&note) + "\n"));
+    parts.push(format!(
+        "Found and reduced by a fuzzer, Shakedown {}; it does not come from a real program.\n",
+        env!("CARGO_PKG_VERSION")
+    ));
+    parts.join("\n")
+}
+
+pub fn commands(record: &Record, case: &Case, tool: &str) -> String {
+    match record.evidence.commands.as_str() {
+        "" => format!("{tool} {} {REPRODUCER}", case.flags),
+        commands => commands.into(),
+    }
+}
+
+pub fn what_happens(record: &Record) -> String {
+    if record.detail.trim().is_empty() { record.cause.signature.to_string() } else { record.detail.clone() }
+}
+
+pub fn native_results(Native { expected, control, actual, .. }: &Native) -> String {
+    let rows = [
+        ("expected:   ", Some(expected)),
+        ("repro.mlir: ", control.as_ref()),
+        ("output.mlir:", Some(actual)),
+    ];
+    rows.iter().filter_map(|&(name, printed)| Some(format!("{name} {}\n", printed?.trim_end()))).collect()
+}
+
+/// `text` as one line of Markdown prose that shows it literally, and mentions nobody.
+pub fn escape(text: &str) -> String {
+    let word = |word: &str| match word.contains(|c| r"\`*_[]<>&#@|~$!".contains(c)) || word.contains("://") {
+        true => code_span(word),
+        false => word.into(),
     };
-    let ((failed, runs), signature) = (record.reproduced, record.cause.signature.to_string());
-    let program: String = case.body().flat_map(|line| [line, "\n"]).collect();
-    format!(
-        "# {title}\n\nVersion: {version}\n\n{command}\n{program}\n**Expected:** {expected}\n\n**Actual:**\n\n{detail}\n\
-         The input {verifies}. It failed in {failed} of {runs} runs.{native}\n\n\
-         Found and reduced by a fuzzer, Shakedown {own_version}; it does not come from a real program.\n",
-        title = code_span(&record.cause.to_string()),
-        version = code_span(&summary.tool_version),
-        command = code_block("sh", &format!("{} {} {REPRODUCER}", summary.tool, case.flags)),
-        program = code_block("mlir", &program),
-        detail =
-            code_block("text", if record.detail.trim().is_empty() { &signature } else { &record.detail }),
-        verifies = if record.input_valid { "verifies" } else { "does not verify" },
-        own_version = env!("CARGO_PKG_VERSION"),
-    )
+    Vec::from_iter(text.split(|c: char| c == ' ' || c.is_control()).map(word)).join(" ")
 }
 
 /// `text` as Markdown that shows it literally, on one line.
@@ -58,6 +90,7 @@ mod tests {
     #[test]
     fn text_cannot_leave_its_fence() {
         assert_eq!(super::code_span("Assertion `a' <b>\n# c"), "`` Assertion `a' <b> # c ``");
+        assert_eq!(super::escape("a <b>\n@c [d](e)"), "a `<b>` `@c` `[d](e)`");
         assert_eq!(super::code_block("text", "```\n<img>"), "````text\n```\n<img>\n````\n");
     }
 }

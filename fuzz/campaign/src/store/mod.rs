@@ -3,6 +3,7 @@
 //! A finding appears by one rename, and a file is replaced by one, so the folder is whole however the process ends.
 //! Nothing else in the folder is touched.
 
+mod evidence;
 mod known;
 mod record;
 mod summary;
@@ -16,6 +17,7 @@ use std::time::SystemTime;
 use shakedown_core::{Diagnostic, Result};
 
 use crate::files::{error_in, read_json, write_json};
+pub use evidence::{Evidence, Native, NativeVerdict, Reference};
 pub use known::Known;
 pub use record::{Cause, Record};
 pub use summary::{Counts, Summary};
@@ -25,6 +27,7 @@ pub const FORMAT: u32 = 1;
 pub const SUMMARY: &str = "summary.json";
 pub const RECORD: &str = "finding.json";
 pub const REPRODUCER: &str = "repro.mlir";
+pub const OUTPUT: &str = "output.mlir";
 pub const ORIGINAL: &str = "original.mlir";
 pub const REPORT: &str = "report.md";
 const FINDINGS: &str = "findings";

@@ -8,7 +8,7 @@ use shakedown_engine::oracle::{Case, Finding, Kind, Signature, read_program};
 use shakedown_engine::reduce::count_ops;
 use shakedown_engine::standing::Standing;
 
-use super::FORMAT;
+use super::{Evidence, FORMAT, Reference};
 use crate::features;
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -24,6 +24,8 @@ pub struct Record {
     pub ops: usize,
     /// Whether the input has what real programs seldom do, such as dead blocks or unranked types.
     pub is_odd: bool,
+    /// Their names, which folders of version 0.1.0 lack.
+    pub oddities: BTreeSet<String>,
     /// The rule of upstream's that the input breaks, if any, so that this is no bug.
     pub outside_contract: Option<String>,
     /// In how many of how many runs the reproducer failed.
@@ -32,6 +34,8 @@ pub struct Record {
     pub confirmed_natively: Option<bool>,
     /// Seconds into the campaign.
     pub found_at: f64,
+    pub evidence: Evidence,
+    pub reference: Option<Reference>,
 }
 
 /// What tells one finding from another. It displays as the title that a file of known findings lists.
@@ -66,20 +70,19 @@ impl Record {
             of_program.chain(features::of_flags(&case.flags, &finding.pass)).map(String::from).collect();
         let Finding { kind, pass, signature, detail, input_valid, exemption, .. } = finding.clone();
         let cause = Cause { kind, pass, signature, other_signatures: BTreeSet::new(), features };
+        let oddities = program.map(|ir| Standing::of(&ir, &[]).oddities).unwrap_or_default();
         // FNV-1a, which unlike the standard hasher is the same in every build.
         let mix = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
         Self {
             format: FORMAT,
             id: format!("{kind}-{:08x}", cause.to_string().bytes().fold(0x811c_9dc5, mix)),
-            is_odd: program.is_some_and(|ir| !Standing::of(&ir, &[]).oddities.is_empty()),
+            is_odd: !oddities.is_empty(),
+            oddities: oddities.iter().map(|oddity| oddity.name().into()).collect(),
             cause,
             input_valid,
             hits: 1,
             outside_contract: exemption.map(|rule| rule.to_string()),
-            detail: exemption
-                .map(|rule| format!("Outside the pass's contract: {rule}\n"))
-                .unwrap_or_default()
-                + &detail,
+            detail,
             ops: count_ops(&case.program).unwrap_or_default(),
             ..Self::default()
         }
@@ -89,16 +92,18 @@ impl Record {
         self.reproduced.0 < self.reproduced.1
     }
 
-    /// Sorts wrong code and ordinary valid input first, and odd or invalid input last.
+    /// The order of [`Standing`], with invalid input after odd input. Less is better.
+    pub fn standing(&self) -> impl Ord + use<> {
+        (self.outside_contract.is_some(), !self.input_valid, self.is_odd)
+    }
+
+    pub fn is_ordinary(&self) -> bool {
+        self.outside_contract.is_none() && self.input_valid && !self.is_odd
+    }
+
+    /// Sorts by standing, and within that wrong code first, above all if a native run has shown it.
     pub fn rank(&self) -> impl Ord + use<> {
-        (
-            self.outside_contract.is_some(),
-            !self.input_valid,
-            self.is_odd,
-            self.cause.kind,
-            self.ops,
-            self.id.clone(),
-        )
+        (self.standing(), self.cause.kind, self.confirmed_natively != Some(true), self.ops, self.id.clone())
     }
 }
 

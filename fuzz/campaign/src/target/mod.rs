@@ -18,7 +18,7 @@ pub use fit::Fit;
 pub use outside::Outside;
 pub use own::OwnPasses;
 pub use process::{Limits, interrupt};
-pub use tool::{Frames, OutsideTool, split_command};
+pub use tool::{Frames, NativeRun, OutsideTool, PERTURB, Runner, split_command};
 
 /// The methods with a body suit a compiler that has nothing particular to offer.
 pub trait Target: Send + Sync {
@@ -72,11 +72,6 @@ pub trait Target: Send + Sync {
     /// Which of `cases`, which share their flags, seem to show `wanted`; `None` for some that must be asked again.
     fn screen(&self, cases: &[Case], wanted: &Finding, _effort: Effort) -> Result<Vec<Option<bool>>> {
         cases.iter().map(|case| self.shows(case, wanted).map(Some)).collect()
-    }
-
-    /// Whether the output for `case`, run natively, does something else than the input; `None` if that cannot be tried.
-    fn differs_natively(&self, _case: &Case) -> Option<bool> {
-        None
     }
 
     /// A file for the compiler's own test suite, which fails as long as `case` does, or says `message`.

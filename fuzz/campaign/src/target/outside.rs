@@ -126,10 +126,6 @@ impl Target for Outside {
         }
     }
 
-    fn differs_natively(&self, case: &Case) -> Option<bool> {
-        self.tool.differs_natively(case)
-    }
-
     fn test_file(&self, case: &Case, fault: &str, message: Option<&str>) -> Result<String> {
         let output = self.tool.run(&case.program, &case.flags)?.output().unwrap_or_default();
         let verdict = self.judge(case)?;

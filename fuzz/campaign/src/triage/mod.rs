@@ -3,6 +3,7 @@
 //! A failure that a known cause explains is only counted. The others wait in a queue, and in their turn are confirmed,
 //! blamed on a pass, reduced and merged. After each step the known causes are asked again, since the next costs more.
 
+mod evidence;
 mod goal;
 mod merge;
 mod premise;
@@ -21,6 +22,7 @@ use crate::features::Fingerprint;
 use crate::lock;
 use crate::store::Record;
 use crate::target::Target;
+pub(crate) use evidence::Exhibit;
 pub use goal::{Goal, Interestingness, Script};
 pub use merge::{is_same_cause, merge};
 pub use premise::REFERENCE;
@@ -39,7 +41,7 @@ pub(crate) enum Triaged<'a> {
     /// A known cause came again, from this program unless it took reducing to tell.
     Hit(&'a Record, Option<&'a Fingerprint>),
     /// A new cause, or a plainer reproducer for the one with this id.
-    Reduced { record: &'a Record, case: &'a Case, original: &'a Case },
+    Reduced { record: &'a Record, exhibit: &'a Exhibit, original: &'a Case },
 }
 
 /// Hears of each conclusion, in the order in which the records change.
@@ -135,7 +137,7 @@ impl Triage {
         if lock(&self.state).absorb(&record, sink)? {
             return Ok(false);
         }
-        let Some(record) = self.steps.verify(&case, record, original)? else { return Ok(false) };
+        let Some((record, exhibit)) = self.steps.verify(&case, record)? else { return Ok(false) };
         let mut state = lock(&self.state);
         // Another job may have found the same meanwhile.
         if state.absorb(&record, sink)? {
@@ -143,7 +145,7 @@ impl Triage {
         }
         let record =
             merge::insert(&mut state.records, Record { found_at: self.steps.clock.seconds(), ..record });
-        sink(Triaged::Reduced { record, case: &case, original }).map(|()| true)
+        sink(Triaged::Reduced { record, exhibit: &exhibit, original }).map(|()| true)
     }
 
     /// Counts `finding` as a hit if a known cause explains it.

@@ -7,6 +7,7 @@ use shakedown_core::Result;
 use shakedown_engine::oracle::{Case, Finding, Kind};
 use shakedown_engine::reduce::reduce;
 
+use super::evidence::{self, Exhibit};
 use super::goal::{Goal, Interestingness};
 use crate::clock::Clock;
 use crate::store::Record;
@@ -102,8 +103,8 @@ impl Steps {
         Ok(Some((reduction.case, record)))
     }
 
-    /// Tries a reduced case in a fresh process with the full time limit, and natively.
-    pub fn verify(&self, case: &Case, reduced: Record, original: &Case) -> Result<Option<Record>> {
+    /// Tries a reduced case in a fresh process with the full time limit, and gathers its evidence.
+    pub fn verify(&self, case: &Case, reduced: Record) -> Result<Option<(Record, Exhibit)>> {
         let Record { cause, reproduced, .. } = reduced;
         let tries = match cause.kind {
             Kind::Hang => 1,
@@ -115,12 +116,9 @@ impl Steps {
             return Ok(None);
         };
         let mut record = Record { reproduced, ..Record::new(case, finding) };
-        if cause.kind == Kind::WrongCode {
-            let natively = [case, original].into_iter().filter_map(|case| self.target.differs_natively(case));
-            record.confirmed_natively = natively.max();
-        }
         // Given more time, a hang may run out of memory first.
         record.cause.add_signature(&cause.signature);
-        Ok(Some(record))
+        let exhibit = evidence::gather(&*self.target, case, finding, &mut record)?;
+        Ok(Some((record, exhibit)))
     }
 }

@@ -19,6 +19,7 @@ use shakedown_engine::oracle::{Finding, Flags, Kind, PassFlag, Run, Tool, first_
 
 use super::process::{self, End, Finished, Limits};
 use help::Help;
+pub use native::{NativeRun, PERTURB, Runner};
 use servers::Servers;
 use traces::{BARE_TRACES, Traces};
 
@@ -43,7 +44,7 @@ pub enum Frames {
 
 /// What the tool runs with, unless the user has set it. Symbolizing one crash costs as much as fifty runs, and
 /// glibc's filling of freed memory exposes use after free in builds without assertions.
-const ENVIRONMENT: [(&str, &str); 2] = [("LLVM_DISABLE_SYMBOLIZATION", "1"), ("MALLOC_PERTURB_", "165")];
+const ENVIRONMENT: [(&str, &str); 2] = [("LLVM_DISABLE_SYMBOLIZATION", "1"), PERTURB];
 /// What a tool says when it is the flags, not the program, that it cannot use.
 const FLAG_ERRORS: [&str; 6] = [
     "Unknown command line argument",

@@ -1,5 +1,9 @@
 //! What it takes to hold the interpreter's word against native execution.
 
+mod driver;
+
+pub use driver::{MainRun, Style, interpret_main, with_main};
+
 /// The passes of `mlir-opt` 22 that take a bufferized program to what `mlir-runner` executes.
 pub const LOWERING: [&str; 17] = [
     "--bufferization-lower-deallocations",
@@ -20,12 +24,42 @@ pub const LOWERING: [&str; 17] = [
     "--convert-to-llvm",
     "--reconcile-unrealized-casts",
 ];
+
+/// Ways to lower `program`, the shortest first: each pass is one more that a reader must rule out, and may bring the
+/// fault about in the input too. Tensors are bufferized with no analysis, which is where that pass goes wrong.
+pub fn lowerings(program: &str) -> [Vec<&'static str>; 3] {
+    const LAST: [&str; 3] = ["--convert-scf-to-cf", "--convert-to-llvm", "--reconcile-unrealized-casts"];
+    /// Each with a word that the program has if it may need the pass.
+    const FIRST: [(&str, &str); 5] = [
+        ("quant.", "--lower-quant-ops"),
+        ("complex.", "--convert-complex-to-standard"),
+        ("vector.multi_reduction", "--lower-vector-multi-reduction"),
+        ("tensor<", "--convert-elementwise-to-linalg"),
+        ("tensor<", "--one-shot-bufferize=bufferize-function-boundaries copy-before-write"),
+    ];
+    const USUAL: [&str; 5] = [
+        "--convert-bufferization-to-memref",
+        "--convert-linalg-to-loops",
+        "--convert-vector-to-scf",
+        "--expand-strided-metadata",
+        "--lower-affine",
+    ];
+    let first: Vec<&str> =
+        FIRST.iter().filter(|(word, _)| program.contains(word)).map(|&(_, pass)| pass).collect();
+    let mut all = [&first[..], &["--canonicalize"], &LOWERING].concat();
+    if program.contains("math.") {
+        all.insert(all.len() - LAST.len(), "--convert-math-to-libm");
+    }
+    [[&first[..], &LAST].concat(), [&first[..], &USUAL, &LAST].concat(), all]
+}
+
 /// The flag with which `mlir-runner` loads its print helpers, given the files in the `lib` folder beside it.
 pub fn libraries_flag(files: &[std::path::PathBuf]) -> Option<String> {
     let find = |name: &str| {
-        files
-            .iter()
-            .find(|file| file.file_name().is_some_and(|found| found.to_string_lossy().starts_with(name)))
+        let has_name = |file: &&std::path::PathBuf| {
+            file.file_name().is_some_and(|found| found.to_string_lossy().starts_with(name))
+        };
+        files.iter().filter(has_name).min()
     };
     let (plain, formatted) = (find("libmlir_c_runner_utils.")?, find("libmlir_runner_utils.")?);
     Some(format!("--shared-libs={},{}", plain.display(), formatted.display()))

@@ -1,0 +1,197 @@
+//! What lets a reader repeat a finding with no Shakedown: a program that shows it, the output, and shell commands.
+//!
+//! It is gathered once for each finding, and takes up to a few dozen runs of the tool.
+
+mod native;
+
+use std::process::Command;
+
+use shakedown_core::syntax::Source;
+use shakedown_core::{Ir, Result};
+use shakedown_engine::oracle::meaning::{Effort, compare};
+use shakedown_engine::oracle::native::{Style, interpret_main, prints_agree, with_main};
+use shakedown_engine::oracle::{Case, Finding, Flags, Kind, read_program, reread};
+use similar::{ChangeTag, TextDiff};
+
+use crate::store::{OUTPUT, REPRODUCER, Record};
+use crate::target::process::{self, End};
+use crate::target::{PERTURB, Target};
+
+const SKIP_VERIFIER: &str = "--verify-each=false";
+/// A crash that comes on so many runs in a row is taken to come on all.
+const RUNS_OF_A_STEADY_CRASH: usize = 3;
+const RUNS_OF_A_FLAKY_CRASH: usize = 100;
+const DIFF_CONTEXT: usize = 6;
+const FAULT_MARK: &str = "  // <-- goes wrong here";
+
+/// The files of a finding, beside its record.
+pub struct Exhibit {
+    pub case: Case,
+    pub output: Option<String>,
+}
+
+/// Fills in the evidence and the detail of `record`, which describes `finding` on `reduced`.
+pub fn gather(
+    target: &dyn Target,
+    reduced: &Case,
+    finding: &Finding,
+    record: &mut Record,
+) -> Result<Exhibit> {
+    // With its header, so that line numbers are those of the file.
+    let mut case = reduced.with_program(reduced.to_string());
+    let command = command_line(target, &case.flags, REPRODUCER);
+    if finding.kind == Kind::WrongCode {
+        case = driven(target, &case)?.unwrap_or(case);
+    }
+    let has_lines = matches!(finding.kind, Kind::WrongCode | Kind::InvalidOutput);
+    if has_lines
+        && let Some(found) = target.judge(&case)?.finding().filter(|found| found.kind == finding.kind)
+    {
+        record.detail.clone_from(&found.detail);
+    }
+    let stdin = if finding.is_on_reading_back() { OUTPUT } else { REPRODUCER };
+    record.detail =
+        record.detail.replace("<stdin>", stdin).replace("<input>", REPRODUCER).replace("<output>", OUTPUT);
+
+    let mut output = None;
+    record.evidence.commands = match finding.kind {
+        Kind::WrongCode => {
+            output = target.compile(&case)?;
+            format!("{command} -o {OUTPUT}")
+        }
+        Kind::InvalidOutput if finding.is_on_reading_back() => {
+            output = target.compile(&case)?;
+            format!(
+                "{command} -o {OUTPUT} &&\n  {}",
+                command_line(target, &case.flags.with_passes(&[]), OUTPUT)
+            )
+        }
+        Kind::InvalidOutput => {
+            let unverified =
+                Case { flags: case.flags.clone().with_driver_flag(SKIP_VERIFIER), ..case.clone() };
+            output = target.compile(&unverified).ok().flatten();
+            command
+        }
+        Kind::Crash => crashing(target, &case, &command, record.is_flaky()),
+        Kind::Hang => format!("timeout {} {command}", target.tool().limits().time.as_secs().max(1)),
+        _ => command,
+    };
+    if let Some(output) = &output {
+        if finding.kind == Kind::WrongCode {
+            native::confirm(target, &case, output, record);
+        }
+        // The verifier's failure makes the tool print every op in generic form, so that all lines would differ.
+        if finding.kind == Kind::WrongCode || finding.is_on_reading_back() {
+            let input = target.compile(&Case { flags: case.flags.with_passes(&[]), ..case.clone() })?;
+            record.evidence.diff =
+                diff(&input.unwrap_or_default(), output, faulty_line(&record.detail, output));
+        }
+    }
+    Ok(Exhibit { case, output })
+}
+
+fn command_line(target: &dyn Target, flags: &Flags, file: &str) -> String {
+    format!("{} {file}", format!("{} {flags}", target.name()).trim_end())
+}
+
+/// `case` with a `@main` that prints what differs, or failing that with any that runs the faulty function.
+fn driven(target: &dyn Target, case: &Case) -> Result<Option<Case>> {
+    let (Ok(before), Some(after)) = (read_program(&case.program, true), compiled(target, case)?) else {
+        return Ok(None);
+    };
+    let witness = compare(&before, &after, &case.flags.pass_names(), Effort::Thorough).witness;
+    let styled = Style::ALL
+        .into_iter()
+        .filter_map(|style| with_main(&case.program, &before, witness.as_ref()?, style));
+    let (mut tried, mut fallback) = (Vec::new(), None);
+    for program in [case.program.clone()].into_iter().chain(styled) {
+        let expected = read_program(&program, true).ok().and_then(|ir| interpret_main(&ir));
+        let Some(expected) = expected.filter(|run| run.stop.is_none() && !tried.contains(&program)) else {
+            continue;
+        };
+        let candidate = case.with_program(program.clone());
+        tried.push(program);
+        if target.judge(&candidate)?.finding().is_none_or(|found| found.kind != Kind::WrongCode) {
+            continue;
+        }
+        let actual = compiled(target, &candidate)?.and_then(|ir| interpret_main(&ir));
+        if actual.is_some_and(|run| run.faulty_op.is_some() || !prints_agree(&expected.printed, &run.printed))
+        {
+            return Ok(Some(candidate));
+        }
+        fallback.get_or_insert(candidate);
+    }
+    Ok(fallback)
+}
+
+fn compiled(target: &dyn Target, case: &Case) -> Result<Option<Ir>> {
+    let Some(output) = target.compile(case)? else { return Ok(None) };
+    if let Ok(ir) = read_program(&output, true) {
+        return Ok(Some(ir));
+    }
+    Ok(reread(&output, &case.flags, target.tool())?
+        .output()
+        .and_then(|generic| read_program(&generic, true).ok()))
+}
+
+/// `command`, with what it takes to crash outside a campaign.
+fn crashing(target: &dyn Target, case: &Case, command: &str, is_flaky: bool) -> String {
+    let always_dies = |perturbs: bool| {
+        let words = target.tool().command();
+        let mut plain = Command::new(&words[0]);
+        plain.args(&words[1..]).args(case.flags.arguments()).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        plain.env_remove(PERTURB.0).envs(perturbs.then_some(PERTURB));
+        let mut dies = || {
+            let finished = process::run(&mut plain, &case.program, target.tool().limits());
+            finished.is_ok_and(|finished| matches!(finished.end, End::Exited(status) if !status.success()))
+        };
+        !is_flaky && (0..RUNS_OF_A_STEADY_CRASH).all(|_| dies())
+    };
+    let perturbed = format!("{}={} {command}", PERTURB.0, PERTURB.1);
+    if always_dies(false) {
+        command.into()
+    } else if always_dies(true) {
+        perturbed
+    } else {
+        format!("(for run in $(seq {RUNS_OF_A_FLAKY_CRASH}); do\n  {perturbed} >/dev/null || exit\ndone)")
+    }
+}
+
+/// The line of `output` that an oracle names, or else the one at which its `@main` goes wrong.
+fn faulty_line(detail: &str, output: &str) -> Option<usize> {
+    let named = |line: &str| line.strip_prefix(OUTPUT)?.split(':').nth(1)?.parse().ok();
+    detail.lines().find_map(named).or_else(|| {
+        let ir = read_program(output, true).ok()?;
+        Some(Source::new(OUTPUT, output).line_and_column(ir.loc(interpret_main(&ir)?.faulty_op?)).0)
+    })
+}
+
+/// A unified diff, which shows and marks the line `faulty` of `output` even if that has not changed.
+fn diff(input: &str, output: &str, faulty: Option<usize>) -> String {
+    let diff = TextDiff::from_lines(input.trim_end(), output.trim_end());
+    let changes: Vec<_> = diff.iter_all_changes().collect();
+    let is_faulty = |at: usize| changes[at].new_index().is_some_and(|index| Some(index + 1) == faulty);
+    let matters = |at: usize| changes[at].tag() != ChangeTag::Equal || is_faulty(at);
+    let mut text = format!("--- {REPRODUCER}\n+++ {OUTPUT}\n");
+    for (at, change) in changes.iter().enumerate() {
+        if (at.saturating_sub(DIFF_CONTEXT)..changes.len().min(at + DIFF_CONTEXT + 1)).any(matters) {
+            let mark = if is_faulty(at) { FAULT_MARK } else { "" };
+            text += &format!("{}{}{mark}\n", change.tag(), change.value().trim_end());
+        } else if !text.ends_with("@@\n") {
+            text += "@@\n";
+        }
+    }
+    text
+}
+
+#[test]
+fn a_faulty_line_is_shown_though_it_has_not_changed() {
+    let middle = "same\n".repeat(20);
+    let [input, output] = ["old", "new"].map(|first| format!("{first}\n{middle}load\n"));
+    let line = faulty_line("output.mlir:22:3: error: reads freed memory", &output);
+    let context = " same\n".repeat(DIFF_CONTEXT);
+    assert_eq!(
+        diff(&input, &output, line),
+        format!("--- repro.mlir\n+++ output.mlir\n-old\n+new\n{context}@@\n{context} load{FAULT_MARK}\n")
+    );
+}

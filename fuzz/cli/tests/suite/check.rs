@@ -165,6 +165,31 @@ fn output_that_cannot_be_run_is_not_ok() {
 }
 
 #[test]
+fn a_flag_that_is_passed_on_and_a_shared_empty_slice_are_no_faults() {
+    let program = "// RUN: --buffer-deallocation-simplification
+    func.func @keeps(%m: memref<i8>, %owned: i1) -> i1 {
+        %flag = bufferization.dealloc (%m : memref<i8>) if (%owned) retain (%m : memref<i8>)
+        return %flag : i1
+    }
+// -----
+    // RUN: --one-shot-bufferize=bufferize-function-boundaries
+    func.func @overlaps(%t: tensor<?xi8>, %n: index, %part: tensor<?xi8>) -> tensor<?xi8> {
+        %r = scf.forall (%i) in (300) shared_outs(%out = %t) -> tensor<?xi8> {
+            %s = tensor.extract_slice %part[0] [%n] [1] : tensor<?xi8> to tensor<?xi8>
+            scf.forall.in_parallel { tensor.parallel_insert_slice %s into %out[0] [%n] [1] : tensor<?xi8> into tensor<?xi8> }
+        }
+        return %r : tensor<?xi8>
+    }";
+    if has_mlir_opt() {
+        Sandbox::with(&[("a.mlir", program)]).check(
+            "check a.mlir --tool mlir-opt-22 --allow-partial",
+            0,
+            &["2 checked"],
+        );
+    }
+}
+
+#[test]
 fn what_upstream_allows_is_listed_apart() {
     let program = "func.func @f(%t: tensor<1xi8>, %x: i8) {
         %p = tensor.pad %t low[1] high[0] { ^bb(%i: index): vector.print %x : i8  tensor.yield %x : i8 } : tensor<1xi8> to tensor<2xi8>

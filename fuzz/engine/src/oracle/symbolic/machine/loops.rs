@@ -293,7 +293,11 @@ impl Machine<'_> {
         for (&buffer, (steps, writer)) in &written {
             let varies = |(step, _): &(Step, u32)| matches!(step, Step::Slice(window) if window.flatten().any(|it| terms.free_slots(it) & terms.slot(range) != 0));
             let Some(last) = steps.iter().position(varies) else {
-                return if buffer == super::WORLD || terms.trip_count(range).is_none() {
+                let may_be_empty = |(step, _): &(Step, u32)| matches!(step, Step::Slice(window) if window.0.iter().any(|span| terms.bounds(span.size).0 <= 0));
+                return if buffer == super::WORLD
+                    || terms.trip_count(range).is_none()
+                    || steps.iter().any(may_be_empty)
+                {
                     unknown("iterations that share memory")
                 } else {
                     self.unsure_race(*writer)

@@ -121,6 +121,8 @@ impl Machine<'_> {
         let ir = self.ir;
         let mut owned = std::collections::BTreeSet::new();
         for (&memref, condition) in ir.group(op, "memrefs").iter().zip(self.group("conditions")?) {
+            // The flags hold a decided condition as a number, where right output may pass on the condition itself.
+            self.trace.has_leeway |= !ir.results(op).is_empty() && self.terms.as_int(condition).is_none();
             if self.decide(condition)? {
                 owned.insert(self.view(memref)?.buffer);
             }

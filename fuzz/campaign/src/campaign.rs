@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use shakedown_core::{Diagnostic, Result};
+use shakedown_engine::contract::pass::CANONICALIZE;
 use shakedown_engine::generate::{Health, Program};
 use shakedown_engine::oracle::{Case, Finding, Flags, Kind, PassFlag, Verdict};
 
@@ -16,8 +17,8 @@ use crate::features::Fingerprint;
 use crate::lock;
 use crate::report::bug_report;
 use crate::source::{Batch, Plan, Source};
-use crate::steering::{Steering, Yields};
-use crate::store::{ORIGINAL, OUTPUT, REPORT, REPRODUCER, Record, Store, Summary};
+use crate::steering::{Aims, Steering, Yields};
+use crate::store::{Counts, ORIGINAL, OUTPUT, REPORT, REPRODUCER, Record, Store, Summary};
 use crate::target::{Target, interrupt};
 use crate::triage::{Exhibit, Failure, Triage, Triaged};
 
@@ -26,6 +27,9 @@ pub const STACK_SIZE: usize = 256 << 20;
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 /// A round ends after a few crashes or hangs. A batch that needs more rounds has shown what it has.
 const ROUNDS_PER_BATCH: usize = 3;
+
+/// What a pass is charged for flags that it does not take, so that one which never runs is seldom tried.
+const SECONDS_FOR_UNUSABLE_FLAGS: f64 = 0.2;
 
 pub struct Options {
     /// One that holds a campaign is resumed.
@@ -81,7 +85,10 @@ pub fn run<S: Source>(
     let (mut store, earlier) = Store::open(&options.folder, &target.name(), options.seed)?;
     earlier.damaged.iter().for_each(|error| on_progress(Progress::Damaged(error)));
     store.summary.tool_version = target.version()?;
-    store.summary.switched_off = new_source().switched_off();
+    let (switched_off, menu) = (new_source().switched_off(), new_source().menu());
+    store.summary.switched_off = switched_off;
+    let folding =
+        menu.passes.iter().any(|pass| pass == CANONICALIZE).then(|| PassFlag::new(CANONICALIZE, ""));
     let (summary, timeout) = (&store.summary, target.tool().limits().time);
     let quick_target: Arc<dyn Target> = target.with_short_timeout()?.into();
     if !target.is_in_process()
@@ -91,9 +98,9 @@ pub fn run<S: Source>(
     }
     let started = Instant::now();
     let clock = Clock { started, deadline: started + options.time, earlier_seconds: summary.seconds };
-    let first = Plan { seed: summary.seed, number: summary.next_batch };
+    let first = Plan { seed: summary.seed, number: summary.next_batch, aim: None };
     let campaign = Arc::new(Campaign {
-        steering: Steering::new(first, options.batches, &earlier.records).into(),
+        steering: Steering::new(first, options.batches, &earlier.records, Aims::new(menu)).into(),
         triage: Triage::new(
             target,
             quick_target.clone(),
@@ -101,7 +108,8 @@ pub fn run<S: Source>(
             options.jobs,
             earlier.records,
             summary.reducing_seconds,
-        ),
+        )
+        .blaming(folding),
         target: quick_target,
         store: store.into(),
         clock,
@@ -161,7 +169,11 @@ impl Campaign {
     fn work(&self, job: usize, mut source: impl Source) -> Result<()> {
         while !self.clock.is_over() {
             let Some(plan) = lock(&self.steering).next_plan() else { break };
-            let Batch { mut programs, flags } = source.batch(plan)?;
+            let Batch { mut programs, mut flags } = source.batch(plan)?;
+            if let Some(drawn) = flags.as_mut().filter(|_| plan.aim.is_some()) {
+                let Some(scheduled) = self.schedule(drawn) else { continue };
+                *drawn = scheduled;
+            }
             loop {
                 let some: Vec<Program> = programs.by_ref().take(self.target.batch_size()).collect();
                 match &flags {
@@ -181,6 +193,16 @@ impl Campaign {
         self.triage.work_off_fresh(&|triaged| self.file(triaged))
     }
 
+    /// Passes and options that were drawn from `--help`, as the target must get them; `None` if they fail on any input.
+    fn schedule(&self, drawn: &Flags) -> Option<Flags> {
+        let flags = self.target.accept(drawn.clone()).ok();
+        let usable = flags.filter(|flags| self.target.try_control(flags).is_ok());
+        if usable.is_none() {
+            lock(&self.steering).aims.record(drawn, &[], &[], SECONDS_FOR_UNUSABLE_FLAGS);
+        }
+        usable
+    }
+
     /// Runs those of `programs` that are not likely to show a known crash or hang again, each of which costs a process.
     fn run_steered(&self, programs: &[Program], flags: &Flags) -> Result<()> {
         let all_flags = self.target.expand(flags)?;
@@ -196,7 +218,9 @@ impl Campaign {
             let suspect = self.triage.shared_by_waiting_hangs();
             pending.retain(|(_, fingerprint)| lock(&self.steering).admit(fingerprint, suspect));
             let chosen: Vec<&Program> = pending.iter().map(|&(program, _)| program).collect();
+            let started = Instant::now();
             let verdicts = self.target.judge_batch(&chosen, Some(flags))?;
+            lock(&self.steering).aims.record(flags, &chosen, &verdicts, started.elapsed().as_secs_f64());
             let mut has_run = verdicts.iter().map(Option::is_some);
             for (_, fingerprint) in pending.extract_if(.., |_| has_run.next() == Some(true)) {
                 lock(&self.steering).note_run(&fingerprint);
@@ -228,7 +252,11 @@ impl Campaign {
             }
         }
         lock(&self.steering).yields.record(flags, verdicts.iter().flatten());
-        lock(&self.store).summary.health.absorb(health.into());
+        let mut counts = Counts::from(health);
+        if let Some([pass]) = flags.map(|flags| flags.passes.as_slice()) {
+            counts.note_changes(&pass.name, verdicts.iter().flatten());
+        }
+        lock(&self.store).summary.health.absorb(counts);
         Ok(())
     }
 

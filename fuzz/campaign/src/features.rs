@@ -6,6 +6,7 @@ use shakedown_core::dialects::linalg::is_structured;
 use shakedown_core::{Ir, Op, OpKind, Traits};
 use shakedown_engine::oracle::{Finding, Flags};
 use shakedown_engine::standing::oddities;
+use shakedown_passes::PassInfo;
 
 const BRANCH: &str = "branch";
 const CHOICE: &str = "choice";
@@ -51,6 +52,12 @@ pub fn of_program(ir: &Ir) -> BTreeSet<&str> {
     ops.chain(oddities(ir).into_iter().map(|oddity| oddity.name())).collect()
 }
 
+/// Whether `feature` can bear on a fault of `pass`. To a pass on buffers, one elementwise op is like another.
+pub fn bears_on(feature: &str, pass: &str) -> bool {
+    PassInfo::named(pass).is_none()
+        || !OpKind::from_name(feature).is_some_and(|kind| kind.def().traits.contains(Traits::ELEMENTWISE))
+}
+
 /// The names of the unusual options of `pass`.
 pub fn of_flags<'a>(flags: &'a Flags, pass: &'a str) -> impl Iterator<Item = &'a str> {
     let options = flags.passes.iter().filter(move |flag| flag.name == pass).flat_map(|flag| &flag.options);
@@ -92,7 +99,7 @@ fn of_op(ir: &Ir, op: Op) -> Option<&str> {
         }
         UnrealizedConversionCast if ir.operands(op).is_empty() => None,
         TensorParallelInsertSlice => None,
-        _ if ir.has_trait(op, Traits::TERMINATOR) || ir.has_trait(op, Traits::ELEMENTWISE) => None,
+        _ if ir.has_trait(op, Traits::TERMINATOR) => None,
         kind if is_structured(kind) => Some(LINALG),
         _ => Some(ir.op_name(op)),
     }

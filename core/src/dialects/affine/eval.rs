@@ -1,7 +1,7 @@
 //! What `affine` ops do.
 
 use super::{FOR_BOUNDS, ParallelBounds, condition, map, parallel_steps, reductions};
-use crate::affine::AffineMap;
+use crate::affine::{AffineExpr, AffineMap, AffineOp};
 use crate::dialects::memref::{ATOMIC_KINDS, atomic_kind};
 use crate::dialects::scf::eval::{count_up, for_each_point};
 use crate::dialects::vector::{load_block, store_block};
@@ -136,9 +136,18 @@ fn combining_op(kind: &str) -> Option<OpKind> {
 }
 
 pub fn apply(machine: &Machine, map: &AffineMap, operands: &[Value]) -> Run<Shape> {
-    let results = map.evaluate(&machine.integers(operands)?);
-    results.ok_or_else(|| {
-        Trap::InvalidOperand.because("an affine map overflows, or its divisor is not positive")
+    let inputs = machine.integers(operands)?;
+    map.evaluate(&inputs).ok_or_else(|| {
+        let (dims, symbols) = inputs.split_at(map.dims.min(inputs.len()));
+        let has_bad_divisor = |expr: &AffineExpr| {
+            matches!(expr, AffineExpr::Binary(AffineOp::Mod | AffineOp::FloorDiv | AffineOp::CeilDiv, sides)
+                if sides.1.evaluate(dims, symbols).is_some_and(|divisor| divisor <= 0))
+        };
+        if map.results.iter().any(|result| result.any(&has_bad_divisor)) {
+            return Trap::InvalidOperand.because("the divisor of an affine map is not positive");
+        }
+        // MLIR does not say what this means: its passes rearrange terms freely, and native code wraps around.
+        Stop::unsupported("an affine map that overflows")
     })
 }
 

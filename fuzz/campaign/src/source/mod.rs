@@ -1,5 +1,6 @@
 //! Where programs come from: the generators, mutants of seeds, or a source of your own.
 
+mod aim;
 mod generated;
 mod mutants;
 
@@ -11,6 +12,7 @@ use shakedown_core::{Context, Ir, Result, verify};
 use shakedown_engine::generate::{Family, Program, seeded_bytes};
 use shakedown_engine::oracle::{Flags, PassFlag, Promise};
 
+pub use aim::{Aim, Menu, SUBJECTS, Subject};
 pub use generated::Generated;
 pub use mutants::{Corpus, Mutants};
 
@@ -20,6 +22,11 @@ const BATCH_SIZE: u64 = 512;
 pub trait Source {
     /// A batch depends only on its plan, so jobs need no order and a campaign can resume anywhere.
     fn batch(&mut self, plan: Plan) -> Result<Batch>;
+
+    /// The passes for which it takes an [`Aim`].
+    fn menu(&self) -> Menu {
+        Menu::default()
+    }
 
     /// The passes, options, ops and features that it leaves out, since the target does not take them.
     fn switched_off(&self) -> BTreeSet<String> {
@@ -32,6 +39,8 @@ pub trait Source {
 pub struct Plan {
     pub seed: u64,
     pub number: u64,
+    /// Only for a source that has a [`Menu`].
+    pub aim: Option<Aim>,
 }
 
 pub struct Batch {
@@ -54,7 +63,7 @@ impl Plan {
     }
 
     /// Random bytes for what the programs of the batch share.
-    fn shared_bytes(self, length: usize) -> Vec<u8> {
+    pub(crate) fn shared_bytes(self, length: usize) -> Vec<u8> {
         self.bytes(BATCH_SIZE, length)
     }
 

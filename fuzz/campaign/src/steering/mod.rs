@@ -3,6 +3,7 @@
 //! A crash costs a new process, and a hang the whole time limit, so most programs that look like a frequent one are
 //! left out. The cost for a program is linear in the number of known crashes and hangs.
 
+mod aims;
 mod yields;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,6 +13,7 @@ use shakedown_engine::oracle::Kind;
 use crate::features::Fingerprint;
 use crate::source::Plan;
 use crate::store::Record;
+pub use aims::Aims;
 pub use yields::Yields;
 
 /// A crash is avoided once it has come this often, and from more than this share of the programs that look like it.
@@ -31,6 +33,7 @@ pub struct Steering {
     /// By the id of the finding.
     hazards: BTreeMap<String, Hazard>,
     pub yields: Yields,
+    pub aims: Aims,
 }
 
 /// A known crash or hang.
@@ -47,9 +50,10 @@ struct Hazard {
 }
 
 impl Steering {
-    pub fn new(first: Plan, batches: Option<u64>, known: &[Record]) -> Self {
+    pub fn new(first: Plan, batches: Option<u64>, known: &[Record], aims: Aims) -> Self {
         let end = first.number.saturating_add(batches.unwrap_or(u64::MAX));
-        let mut steering = Self { next: first, end, hazards: BTreeMap::new(), yields: Yields::default() };
+        let mut steering =
+            Self { next: first, end, hazards: BTreeMap::new(), yields: Yields::default(), aims };
         known.iter().for_each(|record| steering.note_finding(record));
         steering
     }
@@ -57,7 +61,7 @@ impl Steering {
     pub fn next_plan(&mut self) -> Option<Plan> {
         let plan = self.next;
         self.next.number = self.end.min(plan.number.saturating_add(1));
-        (plan.number < self.end).then_some(plan)
+        (plan.number < self.end).then(|| Plan { aim: self.aims.choose(plan), ..plan })
     }
 
     pub fn next_batch(&self) -> u64 {
@@ -93,6 +97,7 @@ impl Steering {
     }
 
     pub fn note_finding(&mut self, Record { id, cause, .. }: &Record) {
+        self.aims.note_finding(&cause.pass);
         if matches!(cause.kind, Kind::Crash | Kind::Hang) {
             let (is_hang, pass, marks) =
                 (cause.kind == Kind::Hang, cause.pass.clone(), cause.features.clone());

@@ -20,7 +20,7 @@ use crate::files::{error_in, read_json, write_json};
 pub use evidence::{Evidence, Native, NativeVerdict, Reference};
 pub use known::Known;
 pub use record::{Cause, Record};
-pub use summary::{Counts, Summary};
+pub use summary::{Changes, Counts, Summary};
 
 /// Fields that a reader does not know are ignored, and those that a file lacks get their defaults.
 pub const FORMAT: u32 = 1;

@@ -65,7 +65,10 @@ impl Record {
     /// Describes `finding` by its reduced `case`.
     pub fn new(case: &Case, finding: &Finding) -> Self {
         let program = read_program(&case.program, true).ok();
-        let of_program = program.iter().flat_map(features::of_program);
+        let of_program = program
+            .iter()
+            .flat_map(features::of_program)
+            .filter(|feature| features::bears_on(feature, &finding.pass));
         let features =
             of_program.chain(features::of_flags(&case.flags, &finding.pass)).map(String::from).collect();
         let Finding { kind, pass, signature, detail, input_valid, exemption, .. } = finding.clone();

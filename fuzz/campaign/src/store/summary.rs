@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use shakedown_engine::generate::Health;
+use shakedown_engine::oracle::{Change, Verdict};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -40,6 +41,16 @@ pub struct Counts {
     pub diagnostics: BTreeMap<String, u64>,
     /// How many programs had each number of ops.
     pub sizes: BTreeMap<usize, u64>,
+    /// For each pass of another tool that has run alone.
+    pub passes: BTreeMap<String, Changes>,
+}
+
+/// Of the programs whose output from one pass was read: how many there were, and how many it changed.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Changes {
+    pub programs: u64,
+    pub changed: u64,
 }
 
 impl Counts {
@@ -55,6 +66,18 @@ impl Counts {
         add(&mut self.classes, other.classes);
         add(&mut self.diagnostics, other.diagnostics);
         add(&mut self.sizes, other.sizes);
+        for (pass, Changes { programs, changed }) in other.passes {
+            let sums = self.passes.entry(pass).or_default();
+            (sums.programs, sums.changed) = (sums.programs + programs, sums.changed + changed);
+        }
+    }
+
+    pub fn note_changes<'a>(&mut self, pass: &str, verdicts: impl Iterator<Item = &'a Verdict>) {
+        for change in verdicts.filter_map(|verdict| verdict.change.as_ref()) {
+            let sums = self.passes.entry(pass.into()).or_default();
+            sums.programs += 1;
+            sums.changed += u64::from(*change != Change::None);
+        }
     }
 
     pub fn programs(&self) -> u64 {

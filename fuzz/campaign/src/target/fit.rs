@@ -93,11 +93,11 @@ impl Fit {
     fn probe_flags(&mut self, tool: &OutsideTool) -> Result<()> {
         let help = tool.help()?;
         for info in PASSES {
-            if !help.passes.contains(info.name) {
+            if !help.passes.contains_key(info.name) {
                 self.settings.flags_off.insert(info.name.into());
                 continue;
             }
-            let has = |option: &str| help.pass_options.contains(&(info.name.into(), option.into()));
+            let has = |option: &str| help.has_option(info.name, option);
             for spec in info.options.iter().filter(|spec| !has(spec.name)) {
                 match FORMER_NAMES.iter().find(|&&(ours, theirs)| ours == spec.name && has(theirs)) {
                     Some(&pair) => self.renamed.push(pair),

@@ -4,7 +4,7 @@
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Ir, Op, OpKind, Result, verify};
 use shakedown_engine::generate::Program;
-use shakedown_engine::oracle::{Flags, Kind, Promise, Run, catch_panic};
+use shakedown_engine::oracle::{Flags, Kind, PRINT_GENERIC, Promise, Run, catch_panic};
 use shakedown_passes::PassInfo;
 
 use super::{Frames, OutsideTool};
@@ -35,10 +35,7 @@ pub fn run(
     mut on_output: impl FnMut(usize, &Ir),
 ) -> Result<Nested> {
     let (mut nested, mut deaths) = (Nested::default(), 0);
-    // Another pass may look only at the outermost module, and a mutant may not even parse.
-    if !flags.passes.iter().all(|pass| PassInfo::named(&pass.name).is_some()) {
-        return Ok(nested);
-    }
+    // Each pass takes a nested module for its whole program. A mutant may not even parse.
     let flags = nested_flags(flags, tool)?;
     let can_nest =
         |&at: &usize| programs[at].promise != Promise::None && programs[at].ir.resources.is_empty();
@@ -107,6 +104,10 @@ fn split(text: &str, chunk: &[usize], input: &Ir, mut on_output: impl FnMut(usiz
 /// `flags` for modules one level down.
 fn nested_flags(flags: &Flags, tool: &OutsideTool) -> Result<Flags> {
     let mut flags = flags.clone();
+    // A conversion may lead to a dialect whose own syntax we cannot read.
+    if flags.passes.iter().any(|pass| pass.name.contains("-to-") && PassInfo::named(&pass.name).is_none()) {
+        flags = flags.with_driver_flag(PRINT_GENERIC);
+    }
     for pass in &mut flags.passes {
         if pass.nesting.is_empty() {
             pass.nesting = tool.nesting_of(&pass.name)?;

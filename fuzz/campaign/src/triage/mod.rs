@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use shakedown_core::Result;
-use shakedown_engine::oracle::{Case, Finding, Promise};
+use shakedown_engine::oracle::{Case, Finding, PassFlag, Promise};
 
 use crate::clock::Clock;
 use crate::features::Fingerprint;
@@ -70,7 +70,13 @@ impl Triage {
         seconds: f64,
     ) -> Self {
         let state = State { records, queue: Queue::default(), seconds };
-        Self { steps: Steps { target, quick_target, clock }, jobs, state: state.into() }
+        Self { steps: Steps { target, quick_target, clock, folding: None }, jobs, state: state.into() }
+    }
+
+    /// A failure that the pass `folding` shows too is then put down to it.
+    pub fn blaming(mut self, folding: Option<PassFlag>) -> Self {
+        self.steps.folding = folding;
+        self
     }
 
     pub fn submit(&self, failure: Failure, sink: Sink) -> Result<()> {
@@ -118,7 +124,7 @@ impl Triage {
             let is_new = self.follow_up(&failure, sink)?;
             let mut state = lock(&self.state);
             state.seconds += started.elapsed().as_secs_f64() / self.jobs as f64;
-            state.queue.note_outcome(&failure.finding, is_new);
+            state.queue.note_outcome(&failure, is_new);
         }
         Ok(())
     }
@@ -130,7 +136,11 @@ impl Triage {
         sink: Sink,
     ) -> Result<bool> {
         let Some((case, finding)) = self.steps.confirm(original, finding)? else { return Ok(false) };
-        if self.explain(&finding, fingerprint, sink)? {
+        // The blame may have gone to a pass that the batch did not run.
+        let mut fingerprint =
+            Fingerprint { features: fingerprint.features.clone(), flags: fingerprint.flags.clone() };
+        fingerprint.flags.passes.extend(case.flags.passes.iter().cloned());
+        if self.explain(&finding, &fingerprint, sink)? {
             return Ok(false);
         }
         let Some((case, record)) = self.steps.reduce(&case, &finding)? else { return Ok(false) };

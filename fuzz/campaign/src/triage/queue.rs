@@ -4,8 +4,9 @@
 
 use std::collections::BTreeMap;
 
-use shakedown_engine::oracle::{Finding, Kind, Signature};
+use shakedown_engine::oracle::{Kind, Signature};
 use shakedown_engine::standing::Oddity;
+use shakedown_passes::PassInfo;
 
 use super::Failure;
 
@@ -22,7 +23,7 @@ const SHARE_FOR_STALE: f64 = 0.35;
 
 #[derive(Default)]
 pub struct Queue {
-    lines: BTreeMap<(Kind, Signature), Line>,
+    lines: BTreeMap<(Kind, Signature, Option<String>), Line>,
 }
 
 /// The failures of one kind and signature, and how following up earlier ones went.
@@ -36,7 +37,7 @@ struct Line {
 
 impl Queue {
     pub fn add(&mut self, failure: Failure) {
-        let waiting = &mut self.line(&failure.finding).waiting;
+        let waiting = &mut self.line(&failure).waiting;
         let size = failure.case.program.len();
         waiting.insert(waiting.partition_point(|other| other.case.program.len() >= size), failure);
         if waiting.len() > MOST_WAITING {
@@ -72,13 +73,21 @@ impl Queue {
             .find(|feature| hangs().all(|hang| hang.fingerprint.features.contains(*feature)))
     }
 
-    pub fn note_outcome(&mut self, finding: &Finding, is_new: bool) {
-        let line = self.line(finding);
+    pub fn note_outcome(&mut self, failure: &Failure, is_new: bool) {
+        let line = self.line(failure);
         *if is_new { &mut line.fruitful } else { &mut line.fruitless } += 1;
     }
 
-    fn line(&mut self, finding: &Finding) -> &mut Line {
-        self.lines.entry((finding.kind, finding.signature.clone())).or_default()
+    /// Wrong code looks the same in every pass, so each pass that we do not know has lines of its own for it.
+    fn line(&mut self, Failure { finding, case, .. }: &Failure) -> &mut Line {
+        let last = case
+            .flags
+            .passes
+            .last()
+            .filter(|pass| finding.kind == Kind::WrongCode && PassInfo::named(&pass.name).is_none());
+        self.lines
+            .entry((finding.kind, finding.signature.clone(), last.map(|pass| pass.name.clone())))
+            .or_default()
     }
 }
 
@@ -115,7 +124,7 @@ impl Line {
 
 #[cfg(test)]
 mod tests {
-    use shakedown_engine::oracle::{Case, Flags};
+    use shakedown_engine::oracle::{Case, Finding, Flags};
 
     use super::*;
     use crate::features::Fingerprint;
@@ -157,7 +166,7 @@ mod tests {
     fn a_signature_that_led_nowhere_waits_for_spare_time() {
         let mut queue = Queue::default();
         let stale = failure(Kind::WrongCode, "race", "stale");
-        (0..STALE_AT).for_each(|_| queue.note_outcome(&stale.finding, false));
+        (0..STALE_AT).for_each(|_| queue.note_outcome(&stale, false));
         queue.add(stale);
         queue.add(failure(Kind::WrongCode, "leak", "fresh"));
         queue.add(failure(Kind::Crash, "SIGSEGV", "crash"));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use shakedown_core::Result;
-use shakedown_engine::oracle::{Case, Finding, Kind};
+use shakedown_engine::oracle::{Case, Finding, Kind, PassFlag};
 use shakedown_engine::reduce::reduce;
 
 use super::evidence::{self, Exhibit};
@@ -23,6 +23,8 @@ pub struct Steps {
     /// The same compiler with a fork server, and a short time limit, without which one hang would take minutes to reduce.
     pub quick_target: Arc<dyn Target>,
     pub clock: Clock,
+    /// A pass that is under test and applies every fold.
+    pub folding: Option<PassFlag>,
 }
 
 impl Steps {
@@ -38,6 +40,18 @@ impl Steps {
         }
         let Some(finding) = self.judge(case, suspected)? else { return Ok(None) };
         let case = self.isolate(case, &finding)?;
+        // Most passes fold ops as they go, so one wrong fold would be a finding in each.
+        if let Some(folding) =
+            self.folding.as_ref().filter(|pass| pass.name != finding.pass && case.flags.passes.len() == 1)
+        {
+            let folded = with_passes(&case, std::slice::from_ref(folding));
+            if let Some(found) = self
+                .judge(&folded, &finding)?
+                .filter(|found| found.kind == finding.kind && found.signature.is_alike(&finding.signature))
+            {
+                return Ok(Some((folded, found)));
+            }
+        }
         // A pipeline's fault is that of one of its passes, which other programs meet directly.
         let parts = if let [pass] = case.flags.passes.as_slice() {
             self.quick_target.parts_of(pass)?

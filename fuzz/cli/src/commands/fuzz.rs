@@ -33,7 +33,7 @@ pub struct Arguments {
     /// Mutate the .mlir files in this folder, with the passes of their RUN lines, and generate nothing
     #[arg(long, value_name = "DIR")]
     seeds: Option<PathBuf>,
-    /// Run only some of these passes, in this order: `a,b{option=1}`
+    /// Run only some of these passes, in this order: `a,b{option=1}`; or `all`, for every pass of the tool that keeps meaning
     #[arg(long, value_name = "LIST")]
     passes: Option<String>,
     /// The campaign's folder; one that holds a campaign is resumed
@@ -46,9 +46,20 @@ pub struct Arguments {
 
 pub fn run(args: &Arguments) -> Result<ExitCode> {
     let (known, target) = (Known::read(args.known.as_deref())?, args.target.start()?);
-    let passes =
-        args.passes.as_deref().map(|list| target.parse_passes(list)).transpose()?.unwrap_or_default();
+    let takes_all = args.passes.as_deref() == Some("all");
+    let passes = args
+        .passes
+        .as_deref()
+        .filter(|_| !takes_all)
+        .map(|list| target.parse_passes(list))
+        .transpose()?
+        .unwrap_or_default();
     let outcome = if let Some(path) = &args.seeds {
+        if takes_all {
+            return Err(Diagnostic::unplaced(
+                "--passes all is for generated programs; with --seeds, name the passes or leave them to the RUN lines",
+            ));
+        }
         let corpus = Arc::new(Corpus::read(path, &*target, passes.clone())?);
         let (usable, total) = (corpus.usable(), corpus.total);
         files::report(&format!(
@@ -56,7 +67,11 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
         ));
         run_with_progress(target, move || Mutants::new(corpus.clone()), args)?
     } else {
-        let generated = Generated::new(&*target, passes.clone())?;
+        let generated = if takes_all {
+            Generated::for_all_passes(&*target)
+        } else {
+            Generated::new(&*target, passes.clone())
+        }?;
         let off = Vec::from_iter(generated.switched_off());
         if !off.is_empty() {
             files::report(&format!(
@@ -135,6 +150,14 @@ fn sum_up(summary: &Summary) -> String {
         summary.reducing_seconds,
         classes.join(", "),
     );
+    let active = health.passes.iter().filter(|(_, counts)| counts.changed > 0);
+    let mut shares: Vec<String> =
+        active.map(|(pass, counts)| format!("{pass} {}%", 100 * counts.changed / counts.programs)).collect();
+    if !health.passes.is_empty() {
+        let idle = health.passes.len() - shares.len();
+        shares.extend((idle > 0).then(|| format!("0% by {idle} passes")));
+        text += &format!("programs changed: {}\n", shares.join(", "));
+    }
     let messages = most_common(&health.diagnostics);
     text.extend(messages.first().map(|_| "most common diagnostics:\n"));
     text.extend(messages.iter().map(|(message, count)| format!("{count:8}  {message}\n")));

@@ -225,3 +225,23 @@ fn a_pass_on_any_function_is_fuzzed() {
         assert!(matches!(code, Some(0 | 1)) && text.contains("100% got through"), "{text}");
     }
 }
+
+#[test]
+fn all_passes_are_tried_in_turn_and_health_says_what_each_changed() {
+    if has_mlir_opt() {
+        // The tool lists four passes, of which only one may run.
+        let script = "#!/bin/sh
+[ \"$1\" = --help ] || exec mlir-opt-22 \"$@\"
+printf '    Passes:\\n      --cse - Merge ops\\n      --print-ir - Print IR\\n'
+printf '      --test-loop-fusion - Fuse\\n      --symbol-privatize - Mark symbols private\\n'
+";
+        let sandbox = Sandbox::with(&[("tool.sh", script)]);
+        let Ran(code, text) =
+            sandbox.run("fuzz --tool 'sh tool.sh' --passes all --seed 1 --batches 2 --timeout 60");
+        assert!(matches!(code, Some(0 | 1)) && text.contains("programs changed: cse "), "{text}");
+        let passes = &read_json(&sandbox, "campaign/summary.json")["health"]["passes"];
+        assert_eq!(Vec::from_iter(passes.as_object().unwrap().keys()), ["cse"]);
+        let [changed, programs] = ["changed", "programs"].map(|count| passes["cse"][count].as_u64().unwrap());
+        assert!(0 < changed && changed < programs, "{passes}");
+    }
+}

@@ -5,6 +5,7 @@
 
 mod exemptions;
 mod table;
+pub mod upstream;
 
 use shakedown_core::{Code, OpKind};
 
@@ -43,6 +44,8 @@ bitflags::bitflags! {
         const FOLD = 1 << 7;
         /// Have other ops compute the results, or have them read other values.
         const RESTRUCTURE = 1 << 8;
+        /// Put a call to a library in the place of an op, as `convert-linalg-to-std` does.
+        const CALL_LIBRARY = 1 << 9;
     }
 }
 

@@ -6,7 +6,8 @@ use shakedown_core::OpKind;
 use super::{Contract, Exemption, Freedom};
 
 /// For a pass of which nothing is known.
-const UNKNOWN: Contract = Contract { freedoms: LOCAL.freedoms.union(Freedom::USE_CALLERS), ..STRICT };
+const UNKNOWN: Contract =
+    Contract { freedoms: LOCAL.freedoms.union(Freedom::USE_CALLERS).union(Freedom::CALL_LIBRARY), ..STRICT };
 /// For upstream's passes with these prefixes, which look at one function at a time.
 const LOCAL: Contract =
     Contract { freedoms: Freedom::LEAK.union(Freedom::FOLD).union(Freedom::RESTRUCTURE), ..STRICT };

@@ -14,7 +14,7 @@ pub const OLDEST_MLIR: u32 = 16;
 const FROM_22: &str = "
     masked-rows whole-rows rearranged-lanes dead-ends
     addresses descriptors callbacks tasks task-copies async-copies dmas foreign-loops foreign-teams foreign-globals
-    kernel-names optional-attributes affine.delinearize_index affine.linearize_index
+    arithmetic-flags lane-chains masked-accesses ranges kernel-names optional-attributes affine.delinearize_index affine.linearize_index
     bufferization.to_buffer bufferization.to_tensor gpu.printf linalg.contract
     linalg.conv_2d_nchw_fchw_q linalg.conv_2d_nhwgc_gfhwc linalg.conv_2d_nhwgc_gfhwc_q
     linalg.elementwise linalg.map linalg.pack linalg.unpack math.clampf math.erfc math.isfinite
@@ -22,6 +22,7 @@ const FROM_22: &str = "
     quant.scast tosa.const optimize-allocation-liveness use-encoding-for-memory-space buffer-alignment
     modify-public-functions hoist-dynamic-allocs";
 const FROM_19: &str = "
+    affine-nests affine-statements parallel-nests index-dialect math-functions complex-trees
     affine-accesses manual-frees
     splats clusters empty-masks attributions arith.maximumf arith.maxnumf arith.minimumf arith.minnumf
     bufferization.dealloc bufferization.materialize_in_destination gpu.cluster_dim gpu.cluster_id

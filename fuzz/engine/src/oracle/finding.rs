@@ -4,7 +4,7 @@ use std::fmt;
 
 use shakedown_core::Diagnostic;
 
-use super::{Evidence, Remarks, Signature, normalize};
+use super::{Change, Evidence, Remarks, Signature, normalize};
 use crate::contract::Exemption;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub struct Verdict {
     pub skipped: Vec<Skipped>,
     /// What the comparisons of meaning rest on, at the least; `None` if none was made.
     pub evidence: Option<Evidence>,
+    /// Known only for a quick verdict on another tool's output.
+    pub change: Option<Change>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,7 +87,7 @@ impl Skipped {
 
 impl From<Ending> for Verdict {
     fn from(ending: Ending) -> Self {
-        Self { ending, skipped: Vec::new(), evidence: None }
+        Self { ending, skipped: Vec::new(), evidence: None, change: None }
     }
 }
 

@@ -4,6 +4,7 @@
 //! parsing, and means the same. Other input must be rejected. Anything else is a [`Finding`].
 
 mod case;
+mod change;
 mod comparison;
 mod finding;
 mod flags;
@@ -27,6 +28,7 @@ use shakedown_passes::Pass;
 
 use crate::contract::{self, Freedom};
 pub use case::{CASE_SEPARATOR, Case, Promise, directive};
+pub use change::Change;
 pub use comparison::{Evidence, Remarks, Text};
 pub use finding::{Ending, Finding, Kind, Skipped, Verdict};
 pub use flags::{ALLOW_UNREGISTERED, Flags, PRINT_GENERIC, quote};

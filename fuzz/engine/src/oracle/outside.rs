@@ -14,7 +14,7 @@ use super::meaning::Effort;
 use super::pair::generic_name;
 use super::tool::{Run, Tool, first_error, reread, rereading};
 use super::{
-    Case, Ending, Finding, Flags, Kind, Options, PassFlag, Skipped, Text, Verdict, catch_panic,
+    Case, Change, Ending, Finding, Flags, Kind, Options, PassFlag, Skipped, Text, Verdict, catch_panic,
     check_meaning, normalize,
 };
 use crate::contract::Exemption;
@@ -227,6 +227,7 @@ impl Judge {
             (_, Err(reason), _) => ("input", reason),
             (_, _, Err(reason)) => ("output", reason),
             (Some(effort), Ok(before), Ok(after)) => {
+                verdict.change = (effort == Effort::Quick).then(|| Change::between(before, after));
                 let outcome = check_meaning(before, after, input.passes, effort, &mut verdict);
                 return Verdict {
                     ending: outcome.map_or_else(Ending::from, |()| Ending::Compiled),

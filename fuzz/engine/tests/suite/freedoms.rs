@@ -70,9 +70,14 @@ fn a_zero_has_either_sign_only_where_an_op_says_so() {
 
 #[test]
 fn an_expanded_function_may_round_in_its_own_way() {
-    let through_logarithm =
-        |op| format!("%l = math.log %a : T  %p = arith.{op} %l, %k : T  %r = math.exp %p : T");
-    let power = |op| rewrite("f32", "2.5", "%r = math.powf %a, %k : T", &through_logarithm(op));
+    let through_logarithm = |op| {
+        format!(
+            "%b = math.absf %a : T  %l = math.log %b : T  %p = arith.{op} %l, %k : T  %r = math.exp %p : T"
+        )
+    };
+    let power = |op| {
+        rewrite("f32", "2.5", "%b = math.absf %a : T  %r = math.powf %b, %k : T", &through_logarithm(op))
+    };
     assert_eq!((power("mulf"), power("addf")), ("agrees", "changed-value"));
 }
 

@@ -3,7 +3,7 @@
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Ir, verify};
 use shakedown_engine::oracle::meaning::{Comparison, Effort, Standard, compare, compare_by};
-use shakedown_engine::oracle::{Ending, PassFlag, check_meaning};
+use shakedown_engine::oracle::{Ending, PassFlag, Symptom, check_meaning};
 
 const BUFFERIZE: &str = "one-shot-bufferize";
 const DEALLOCATE: &str = "ownership-based-buffer-deallocation";
@@ -482,4 +482,42 @@ fn the_stack_must_not_grow_with_a_loop() {
     check(pass, &program(2000, heap), &program(2000, &scoped), (&scoped, stack), "stack-growth");
     assert_eq!(judge(pass, &program(2000, stack), &program(2000, stack)).difference, None);
     assert_eq!(judge(pass, &program(3, heap), &program(3, stack)).difference, None);
+}
+
+/// The symptom that `pass` would be charged with for turning the body `before` of a function of `%a` into `after`.
+fn symptom_of_rewrite(pass: &str, ty: &str, before: &str, after: &str) -> (Option<Symptom>, usize) {
+    let read = |body: &str| {
+        let library = if body.contains("@library") { "func.func private @library(i32) -> i32" } else { "" };
+        let text = format!("{library}\nfunc.func @f(%a: {ty}) -> {ty} {{\n{body}\nreturn %r : {ty}\n}}");
+        shakedown_engine::oracle::read_program(&text, false).unwrap()
+    };
+    let comparison = compare(&read(before), &read(after), &[pass], Effort::Thorough);
+    (comparison.difference.map(|difference| difference.symptom), comparison.runs)
+}
+
+#[test]
+fn arguments_reach_the_edges_of_types_and_the_neighbours_of_constants() {
+    let bounded = |kind, bound| format!("%c = arith.constant {bound} : i32\n%r = arith.{kind} %a, %c : i32");
+    for (ty, before, after) in [
+        ("i32", bounded("maxsi", 0), bounded("maxui", 0)),
+        ("i32", bounded("minui", 1_000_003), bounded("minui", 1_000_004)),
+        ("f32", "%r = math.floor %a : f32".into(), "%r = math.trunc %a : f32".into()),
+        (
+            "index",
+            "%n = arith.index_cast %a : index to i32\n%r = arith.index_cast %n : i32 to index".into(),
+            "%r = arith.maxsi %a, %a : index".into(),
+        ),
+    ] {
+        assert_eq!(symptom_of_rewrite("cse", ty, &before, &after).0, Some(Symptom::ChangedValue), "{after}");
+    }
+}
+
+#[test]
+fn an_affine_map_that_overflows_and_a_call_to_a_library_are_not_judged() {
+    let mapped = |map| format!("%r = affine.apply affine_map<(d0) -> ({map})>(%a)");
+    let (symptom, runs) = symptom_of_rewrite("cse", "index", &mapped("d0"), &mapped("(d0 * 4) floordiv 4"));
+    assert!(symptom.is_none() && runs > 0);
+    let (op, call) = ("%r = math.absi %a : i32", "%r = func.call @library(%a) : (i32) -> i32");
+    assert_eq!(symptom_of_rewrite("convert-to-library", "i32", op, call), (None, 0));
+    assert_eq!(symptom_of_rewrite("cse", "i32", op, call).0, Some(Symptom::ChangedEffects));
 }

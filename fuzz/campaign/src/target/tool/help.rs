@@ -1,22 +1,19 @@
 //! What a tool says about its own flags.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::oracle::{Flags, PassFlag};
 use shakedown_passes::PassInfo;
 
 use super::OutsideTool;
+use super::options::{OptionHelp, PassHelp};
 use crate::lock;
 
 /// The flags that a tool's `--help` lists.
 #[derive(Default)]
 pub struct Help {
-    pub passes: BTreeSet<String>,
-    /// Those of `passes` that stand for a list of others.
-    pipelines: BTreeSet<String>,
-    /// Each pass with each of its options.
-    pub pass_options: BTreeSet<(String, String)>,
+    pub passes: BTreeMap<String, PassHelp>,
     pub other_flags: BTreeSet<String>,
 }
 
@@ -31,7 +28,7 @@ impl OutsideTool {
     pub fn vet(&self, flags: &Flags) -> Result<Flags> {
         let mut passes = Vec::new();
         for pass in &flags.passes {
-            if PassInfo::named(&pass.name).is_some() || self.help()?.passes.contains(&pass.name) {
+            if PassInfo::named(&pass.name).is_some() || self.help()?.passes.contains_key(&pass.name) {
                 passes.push(pass.clone());
             } else if !self.help()?.other_flags.contains(&pass.name) {
                 return Err(Diagnostic::unplaced(format!("`{self}` lists no pass '{}'", pass.name)));
@@ -76,7 +73,11 @@ impl OutsideTool {
 
     /// The passes that `pass` stands for, if it is a pipeline; else none.
     pub fn parts_of(&self, pass: &PassFlag) -> Result<Vec<PassFlag>> {
-        if self.help()?.pipelines.contains(&pass.name) { self.expand(pass) } else { Ok(Vec::new()) }
+        if self.help()?.passes.get(&pass.name).is_some_and(|help| help.is_pipeline) {
+            self.expand(pass)
+        } else {
+            Ok(Vec::new())
+        }
     }
 
     /// The ops that the tool nests the pass `name` under, when it is given as a plain flag.
@@ -103,29 +104,66 @@ impl OutsideTool {
 const PIPELINES: &str = "Pass Pipelines:";
 
 impl Help {
-    /// Passes are indented by six spaces, under `Passes:` and `Pass Pipelines:`, their options by eight, and other flags by two.
+    pub fn has_option(&self, pass: &str, option: &str) -> bool {
+        self.passes.get(pass).is_some_and(|help| help.options.iter().any(|listed| listed.name == option))
+    }
+
+    /// Passes are indented by six spaces, under `Passes:` and `Pass Pipelines:`, their options by eight, the words that an
+    /// option takes by four, and other flags by two.
     fn parse(text: &str) -> Self {
-        let (mut help, mut heading, mut pass) = (Self::default(), None, String::new());
+        let (mut help, mut heading, mut pass) = (Self::default(), None, "");
         for line in text.lines() {
             let entry = line.trim_start();
-            let name = entry.trim_start_matches('-').split([' ', '=']).next().unwrap_or_default().to_string();
-            match line.len() - entry.len() {
+            let (flag, summary) = entry.split_once(' ').unwrap_or((entry, ""));
+            let summary = summary.trim_start_matches([' ', '-']);
+            let (name, kind) = flag.split_once('=').unwrap_or((flag, ""));
+            let (is_flag, name) = (name.starts_with('-'), name.trim_start_matches('-'));
+            let options =
+                help.passes.get_mut(pass).filter(|_| heading.is_some()).map(|pass| &mut pass.options);
+            match (line.len() - entry.len(), options) {
                 _ if entry == "Passes:" || entry == PIPELINES => heading = Some(entry),
-                6 if heading.is_some() && entry.starts_with('-') => {
-                    pass.clone_from(&name);
-                    help.pipelines.extend((heading == Some(PIPELINES)).then(|| name.clone()));
-                    help.passes.insert(name);
+                (6, _) if heading.is_some() && is_flag => {
+                    pass = name;
+                    let is_pipeline = heading == Some(PIPELINES);
+                    help.passes.insert(
+                        name.into(),
+                        PassHelp { summary: summary.into(), options: Vec::new(), is_pipeline },
+                    );
                 }
-                8 if heading.is_some() && entry.starts_with('-') => {
-                    help.pass_options.insert((pass.clone(), name));
+                (8, Some(options)) if is_flag => options.push(OptionHelp::new(name, kind, summary)),
+                (4, Some(options)) if entry.starts_with('=') => {
+                    options.last_mut().into_iter().for_each(|option| option.values.push(kind.into()));
                 }
-                2 if entry.starts_with('-') => {
+                (2, _) if is_flag => {
                     heading = None;
-                    help.other_flags.insert(name);
+                    help.other_flags.insert(name.into());
                 }
                 _ => {}
             }
         }
         help
     }
+}
+
+#[test]
+fn options_are_drawn_from_their_descriptions_and_never_name_a_file() {
+    let help = Help::parse(
+        "    Passes:
+      --tile   -   Tile loops
+        --size=<uint>   - How large
+        --mode=<value>  - Which way
+    =up    -   Upwards
+    =down  -   Downwards
+        --peel          - Peel the last tile
+        --log=<string>  - Where to
+        --emit          - Write a file
+        --index-bitwidth=<uint> - Of the target
+  -o <filename> - Output",
+    );
+    let draw =
+        |number| help.passes["tile"].draw_options(&shakedown_engine::generate::seeded_bytes(1, number, 64));
+    let drawn: BTreeSet<String> = (0..200).flat_map(draw).collect();
+    let expected = "mode=down mode=up peel=false peel=true size=1 size=2 size=3 size=32 size=4 size=5";
+    assert_eq!(Vec::from_iter(drawn).join(" "), expected);
+    assert!((0..200).any(|number| draw(number).is_empty()) && help.other_flags.contains("o"));
 }

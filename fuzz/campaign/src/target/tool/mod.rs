@@ -4,6 +4,7 @@ mod batch;
 mod crash;
 mod help;
 mod native;
+mod options;
 mod servers;
 mod traces;
 
@@ -20,6 +21,7 @@ use shakedown_engine::oracle::{Finding, Flags, Kind, PassFlag, Run, Tool, first_
 use super::process::{self, End, Finished, Limits};
 use help::Help;
 pub use native::{NativeRun, PERTURB, Runner};
+pub use options::{OPTION_BYTES, PassHelp};
 use servers::Servers;
 use traces::{BARE_TRACES, Traces};
 

@@ -7,6 +7,7 @@
 //! **Agreement proves nothing** about other arguments, or about the functions listed as skipped. Only the
 //! interpreter looks at the programs; no analysis is shared with the passes.
 
+mod edge_runs;
 mod effects;
 mod floats;
 mod freedoms;
@@ -22,6 +23,7 @@ mod values;
 
 use shakedown_core::interpret::{Budget, Cause, Data, Stop, Trap};
 use shakedown_core::{Ir, Op};
+use shakedown_passes::PassInfo;
 
 use super::Symptom;
 use crate::contract::{Freedom, any_may};
@@ -110,6 +112,10 @@ pub fn compare_by(
         typed.as_ref().map_or((after, symbols), |typed| (typed, Symbols::pair_up(before, typed)));
     let mut programs = Programs { standard, before, after, passes, symbols: &symbols, plan: effort.plan() };
     let mut comparison = Comparison::default();
+    // Passes on buffers compute with no value, so a fuzzer gains more from another program.
+    if effort == Effort::Quick && passes.iter().all(|pass| PassInfo::named(pass).is_some()) {
+        programs.plan.attempts_at_edges = 0;
+    }
     if let Some(&lost) = symbols.lost_functions.first() {
         let detail = format!("the public function @{} is gone", name_of(before, lost));
         comparison.difference = Some(Difference { symptom: Symptom::ChangedSignature, detail });
@@ -186,6 +192,8 @@ struct Plan {
     /// How many argument sets are tried on a function, at most, and how many good ones are enough.
     attempts: u64,
     enough: usize,
+    /// How many more are tried, with numbers at the edges of their types.
+    attempts_at_edges: u64,
 }
 
 impl Effort {
@@ -204,6 +212,7 @@ impl Effort {
             total_fuel: fuel.saturating_mul(8),
             attempts,
             enough,
+            attempts_at_edges: if self == Self::Quick { 3 } else { 64 },
         }
     }
 }
@@ -212,9 +221,11 @@ impl Programs<'_> {
     fn compare_function(&mut self, function: Pair, comparison: &mut Comparison) {
         let has_arguments = !self.before.signature(function.before).inputs.is_empty();
         let (mut runs, mut obstacle, mut owns_arguments) = (0, None, false);
+        let mut most_fuel = 0;
         for attempt in 0..if has_arguments { self.plan.attempts } else { 1 } {
             let (outcome, fuel) = Trial { programs: self, function, attempt, owns_arguments }.run();
             self.plan.total_fuel = self.plan.total_fuel.saturating_sub(fuel);
+            most_fuel = fuel.max(most_fuel);
             match outcome {
                 Outcome::Agrees => runs += 1,
                 Outcome::Differs(difference, witness) => {
@@ -232,6 +243,9 @@ impl Programs<'_> {
             if runs == self.plan.enough || is_costly || comparison.difference.is_some() {
                 break;
             }
+        }
+        if has_arguments && runs > 0 {
+            runs += self.compare_at_edges(function, most_fuel, comparison);
         }
         if obstacle.as_ref().is_some_and(|stop| stop.cause == Cause::Fuel) {
             // The callers of a function that never ends do not end either.

@@ -2,10 +2,13 @@
 //!
 //! Nothing says which `index` is a size and which a position, so attempts differ in how they choose: the
 //! first few follow the patterns that most programs need, and the rest are scattered. Elements differ from
-//! their neighbours, so that a value in the wrong place shows.
+//! their neighbours, so that a value in the wrong place shows. From [`FIRST_AT_EDGES`] on, many numbers are
+//! at the edges of their types, or next to the function's own constants.
 
 use shakedown_core::interpret::{Datum, Machine, Number, Run};
-use shakedown_core::{DYNAMIC, Shape, Type, TypeData};
+use shakedown_core::{AttrData, DYNAMIC, Ir, Op, Shape, Traits, Type, TypeData};
+
+use crate::edges;
 
 /// The rank that an unranked type gets, by attempt.
 const RANKS: [usize; 4] = [1, 2, 1, 3];
@@ -14,15 +17,35 @@ const SIZES: [i64; 8] = [4, 3, 5, 2, 16, 8, 1, 0];
 /// Elements run from 1 to this prime.
 const LARGEST_ELEMENT: u64 = 61;
 
+/// No more attempts than this are tame.
+pub(super) const FIRST_AT_EDGES: u64 = 32;
+
 pub(super) struct Sampler {
     attempt: u64,
     draws: u64,
     indices: u64,
+    /// The function's scalar constants, as bits.
+    constants: Vec<(Number, u128)>,
 }
 
 impl Sampler {
     pub fn new(attempt: u64) -> Self {
-        Self { attempt, draws: 0, indices: 0 }
+        Self { attempt, draws: 0, indices: 0, constants: Vec::new() }
+    }
+
+    pub fn for_function(mut self, ir: &Ir, function: Op) -> Self {
+        let constant = |op: Op| {
+            let value = ir.attr(op, "value").filter(|_| ir.has_trait(op, Traits::CONSTANT))?;
+            let number = Number::of(ir, ir.attr_type(value)?).ok()?;
+            match *ir.attr_data(value) {
+                AttrData::Float { bits, .. } => Some((number, bits)),
+                _ => Some((number, number.wrap(i128::from(ir.as_integer(value)?).cast_unsigned()))),
+            }
+        };
+        if self.attempt >= FIRST_AT_EDGES {
+            self.constants = ir.walk(function).into_iter().filter_map(constant).collect();
+        }
+        self
     }
 
     /// A value of type `ty`, in which a memref is given by its contents.
@@ -31,10 +54,24 @@ impl Sampler {
         let (shape, element) = match (ir.type_data(ty), ir.element_type(ty)) {
             (&TypeData::Complex(part), _) => (Shape::from_slice(&[2]), part),
             (_, Some(element)) => (self.sizes(ir.shape(ty)), element),
+            _ if let Some(edge) = self.edge(ir, ty) => return Ok(edge),
             (TypeData::Index, _) => return Ok(self.index().into()),
             _ => return Ok(Number::of(ir, ty).map_or(Datum::Undefined, |number| self.scalar(number))),
         };
         Ok(machine.generate(&shape, |machine, _| self.sample(machine, element))?.into())
+    }
+
+    /// In every other attempt half of the numbers stay tame, since some must be in bounds.
+    fn edge(&mut self, ir: &Ir, ty: Type) -> Option<Datum> {
+        if self.attempt < FIRST_AT_EDGES || self.attempt % 2 == 1 && self.scattered(2) == 0 {
+            return None;
+        }
+        let (number, choice) = (Number::of(ir, ty).ok()?, self.scattered(edges::CHOICES as u64) as usize);
+        let at = self.scattered(3 * self.constants.len() as u64 + 1) as usize;
+        Some(Datum::from_bits(match self.constants.get(at) {
+            Some(&(own, bits)) if own == number => edges::neighbour(number, bits, choice),
+            _ => edges::edge(number, choice),
+        }))
     }
 
     fn sizes(&mut self, shape: Option<&[i64]>) -> Shape {

@@ -1,7 +1,7 @@
 //! One function on one set of arguments: the run of the input, the run of the output, and their comparison.
 
 use shakedown_core::interpret::{Budget, Data, Datum, Machine, Origin, Run, Stop};
-use shakedown_core::{DYNAMIC, Op, Type};
+use shakedown_core::{DYNAMIC, Op, OpKind, Type};
 
 use super::effects::describe;
 use super::floats::has_folded_math;
@@ -123,7 +123,7 @@ impl Trial<'_> {
     fn observe_input(&self, machine: &mut Machine) -> Run<(Data, Observation)> {
         // Setting a machine up takes time that grows with the program, which must not go uncounted.
         machine.burn(self.programs.symbols.count as u64)?;
-        let mut sampler = Sampler::new(self.attempt);
+        let mut sampler = Sampler::new(self.attempt).for_function(machine.ir, self.function.before);
         let inputs = &machine.ir.signature(self.function.before).inputs;
         let arguments: Data = inputs.iter().map(|&ty| sampler.sample(machine, ty)).collect::<Run<_>>()?;
         let observation = self.setup(|pair| pair.before).observe(machine, &arguments)?;
@@ -156,7 +156,16 @@ impl Trial<'_> {
             Err(stop) => stop,
         };
         drop(machine);
+        let is_of_library = |callee| {
+            let is_known = |&op: &Op| name_of(before, op) == name_of(after, callee);
+            any_may(self.programs.passes, Freedom::CALL_LIBRARY)
+                && !before.find_all(before.root(), OpKind::FuncFunc).iter().any(is_known)
+        };
         match (replayer.stray_call, stop.trap()) {
+            (Some(callee), _) if is_of_library(callee) => Err(Stop::unsupported(format_args!(
+                "a call to the library function @{}",
+                name_of(after, callee)
+            ))),
             (Some(callee), _) => {
                 let detail = format!("the output calls @{} where the input does not", name_of(after, callee));
                 Ok(Err(Difference { symptom: Symptom::ChangedEffects, detail }))

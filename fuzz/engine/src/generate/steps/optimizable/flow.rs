@@ -3,7 +3,8 @@
 use shakedown_core::ir::Values;
 use shakedown_core::{OpKind, Type, Value};
 
-use crate::generate::generator::{Emit, Generator, Step, op};
+use crate::generate::feature::Feature;
+use crate::generate::generator::{Emit, Generator, Step, op, require};
 use crate::generate::steps::scalars::LESS_THAN;
 
 impl Generator<'_> {
@@ -22,6 +23,7 @@ impl Generator<'_> {
 
     /// An `scf.while` that tests its counter first, and passes on values in any order and number.
     pub fn guarded_while(&mut self) -> Step {
+        require(!self.settings.features_off.contains(Feature::WhileLoops))?;
         let (trips, ty) = (self.trips()?, self.integer_element());
         let ty = if self.is_number(ty) { ty } else { Type::I32 };
         let counts = [(); 2].map(|()| 1 + self.draw.within(0..=3) as usize);

@@ -25,6 +25,8 @@ pub(super) type Range = [i64; 3];
 pub(super) struct Nest {
     pub is_affine: bool,
     pub buffers: Vec<Item>,
+    /// If given, the positions of the one buffer that is mostly read, and of the one that is mostly written.
+    pub flow: Option<[usize; 2]>,
     /// The counters of the loops around, outermost first.
     pub counters: Vec<Span>,
     /// Loaded, computed and carried elements.
@@ -43,8 +45,13 @@ impl Generator<'_> {
     /// A few affine loads and stores with no loop around them.
     pub fn affine_statements(&mut self) -> Step {
         let buffer = self.destination(|this, form| this.is_numeric(form) && this.cx.is_memref(form.ty))?;
-        let mut nest =
-            Nest { is_affine: true, buffers: vec![buffer], counters: Vec::new(), scalars: Values::new() };
+        let mut nest = Nest {
+            is_affine: true,
+            buffers: vec![buffer],
+            flow: None,
+            counters: Vec::new(),
+            scalars: Values::new(),
+        };
         nest.buffers.extend(self.maybe(Feature::AliasedBuffers, |this| this.alias_of(buffer)));
         if self.draw.flip() {
             nest.counters.push(self.symbol_within(0, 1));
@@ -69,7 +76,7 @@ impl Generator<'_> {
         });
         let sizes = earlier.map(|item| self.sizes(item.form)).unwrap_or_else(|| self.draw.one_of(SIZES));
         let mut buffers: Vec<Item> = earlier.into_iter().filter(|item| !item.form.is_read_only).collect();
-        for _ in buffers.len()..self.draw.one_of([1, 2, 2, 3]) {
+        for _ in buffers.len()..self.draw.one_of([1, 2, 2, 3, 3]) {
             let form = if self.draw.one_in(6) {
                 self.loose_form(Carrier::Buffer, sizes, element)
             } else {
@@ -77,7 +84,7 @@ impl Generator<'_> {
             };
             buffers.push(self.any_buffer(form));
         }
-        Some(Nest { is_affine, buffers, counters: Vec::new(), scalars: Values::new() })
+        Some(Nest { is_affine, buffers, flow: None, counters: Vec::new(), scalars: Values::new() })
     }
 
     /// A range that covers most of `size`, and now and then little or nothing.
@@ -94,7 +101,7 @@ impl Generator<'_> {
 
     /// Loads an element of one of the buffers.
     pub(super) fn load(&mut self, nest: &mut Nest) -> Value {
-        let buffer = nest.buffers[self.draw.below(nest.buffers.len())];
+        let buffer = self.buffer_of(nest, false);
         let subscripts = self.subscripts(buffer, nest);
         let value = self.access(None, buffer, &subscripts, nest).value(self, self.element(buffer.form));
         nest.scalars.push(value);
@@ -154,7 +161,10 @@ impl Generator<'_> {
             let extra = self.range_over(4);
             ranges.insert(self.draw.below(ranges.len() + 1), extra);
         }
-        for _ in 0..self.draw.one_of([1, 1, 2, 2, 2, 3]) {
+        // Each nest then consumes what the one before it produced, or reads what that read.
+        let (count, is_staged, advance) = (nest.buffers.len(), self.draw.flip(), self.draw.one_of([1, 1, 0]));
+        for stage in 0..self.draw.one_of([1, 1, 2, 2, 2, 3]).max(2 * usize::from(is_staged)) {
+            nest.flow = is_staged.then_some([stage * advance % count, (stage + 1) % count]);
             let mut own = ranges.clone();
             let at = self.draw.below(own.len());
             match self.draw.below(8) {
@@ -250,15 +260,20 @@ impl Generator<'_> {
         }
     }
 
+    fn buffer_of(&mut self, nest: &Nest, is_written: bool) -> Item {
+        let usual = nest.flow.filter(|_| !self.draw.one_in(8)).map(|flow| flow[usize::from(is_written)]);
+        nest.buffers[usual.unwrap_or_else(|| self.draw.below(nest.buffers.len()))]
+    }
+
     fn store(&mut self, value: Value, nest: &Nest) {
-        let buffer = nest.buffers[self.draw.below(nest.buffers.len())];
+        let buffer = self.buffer_of(nest, true);
         let subscripts = self.subscripts(buffer, nest);
         self.access(Some(value), buffer, &subscripts, nest).emit(self);
     }
 
     /// Loads or makes a vector of two neighbouring elements, and stores it.
     fn vector_statement(&mut self, nest: &Nest) {
-        let buffer = nest.buffers[self.draw.below(nest.buffers.len())];
+        let buffer = self.buffer_of(nest, true);
         let Some(&columns) =
             self.sizes(buffer.form).last().filter(|&&size| size > 1 && !self.has_layout(buffer.form.ty))
         else {

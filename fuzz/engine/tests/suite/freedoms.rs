@@ -72,11 +72,11 @@ fn a_zero_has_either_sign_only_where_an_op_says_so() {
 fn an_expanded_function_may_round_in_its_own_way() {
     let through_logarithm = |op| {
         format!(
-            "%b = math.absf %a : T  %l = math.log %b : T  %p = arith.{op} %l, %k : T  %r = math.exp %p : T"
+            "%m = math.absf %a : T  %l = math.log %m : T  %p = arith.{op} %l, %k : T  %r = math.exp %p : T"
         )
     };
     let power = |op| {
-        rewrite("f32", "2.5", "%b = math.absf %a : T  %r = math.powf %b, %k : T", &through_logarithm(op))
+        rewrite("f32", "2.5", "%m = math.absf %a : T  %r = math.powf %m, %k : T", &through_logarithm(op))
     };
     assert_eq!((power("mulf"), power("addf")), ("agrees", "changed-value"));
 }

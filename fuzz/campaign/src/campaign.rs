@@ -20,7 +20,7 @@ use crate::source::{Batch, Plan, Source};
 use crate::steering::{Aims, Steering, Yields};
 use crate::store::{Counts, ORIGINAL, OUTPUT, REPORT, REPRODUCER, Record, Store, Summary};
 use crate::target::{Target, interrupt};
-use crate::triage::{Exhibit, Failure, Triage, Triaged};
+use crate::triage::{Exhibit, Failure, Triage, Triaged, ask_reference, first_case};
 
 /// Far more than the limits on input need. Untouched pages cost nothing.
 pub const STACK_SIZE: usize = 256 << 20;
@@ -39,6 +39,8 @@ pub struct Options {
     pub time: Duration,
     pub batches: Option<u64>,
     pub jobs: usize,
+    /// A second tool, on which each finding is tried at the end.
+    pub reference: Option<Box<dyn Target>>,
 }
 
 pub enum Progress<'a> {
@@ -71,7 +73,14 @@ struct Campaign {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { folder: "campaign".into(), seed: None, time: Duration::from_secs(600), batches: None, jobs: 1 }
+        Self {
+            folder: "campaign".into(),
+            seed: None,
+            time: Duration::from_secs(600),
+            batches: None,
+            jobs: 1,
+            reference: None,
+        }
     }
 }
 
@@ -123,6 +132,11 @@ pub fn run<S: Source>(
     }
     let mut records = campaign.triage.records();
     records.sort_by_key(Record::rank);
+    if !interrupt::is_requested() {
+        records
+            .iter_mut()
+            .try_for_each(|record| campaign.ask_reference(record, options.reference.as_deref()))?;
+    }
     let yields = std::mem::take(&mut lock(&campaign.steering).yields);
     Ok(Outcome { summary, records, yields })
 }
@@ -276,7 +290,7 @@ impl Campaign {
             Triaged::Reduced { record, exhibit: Exhibit { case, output }, original } => {
                 lock(&self.steering).note_finding(record);
                 let mut store = lock(&self.store);
-                let report = bug_report(record, case, &store.summary);
+                let report = bug_report(record, case, &store.summary.tool, &store.summary.tool_version);
                 let mut texts =
                     vec![(REPRODUCER, case.to_string()), (ORIGINAL, original.to_string()), (REPORT, report)];
                 texts.extend(output.clone().map(|output| (OUTPUT, output)));
@@ -284,6 +298,19 @@ impl Campaign {
             }
         }
         Ok(())
+    }
+
+    /// What an earlier run learnt from another reference does not hold for this one.
+    fn ask_reference(&self, record: &mut Record, reference: Option<&dyn Target>) -> Result<()> {
+        if reference.is_none() && record.reference.is_none() {
+            return Ok(());
+        }
+        let mut store = lock(&self.store);
+        let reproducer = store.reproducer(&record.id)?;
+        record.reference = reference.map(|tool| ask_reference(record, &reproducer, tool)).transpose()?;
+        let Summary { tool, tool_version, .. } = &store.summary;
+        let report = bug_report(record, &first_case(&reproducer), tool, tool_version);
+        store.add(record, &[(REPORT, report)])
     }
 
     /// Replays the batch of a job that has long been in our own passes, in other processes, and records the hang. If

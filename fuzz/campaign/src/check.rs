@@ -8,14 +8,10 @@ use shakedown_engine::oracle::meaning::Effort;
 use shakedown_engine::oracle::{
     Case, Ending, Flags, Kind, NO_MESSAGE, Options, Promise, Text, Tool, Verdict, judge_pair,
 };
-use shakedown_engine::reduce::MAX_TRIALS;
 
 use crate::files::{error_in, read_json, read_program};
 use crate::store::{RECORD, REPRODUCER, Record};
 use crate::target::Target;
-
-/// Some crashes come only on some runs, so a known finding counts as fixed after this many clean ones.
-const RUNS_TO_CALL_FIXED: usize = 5;
 
 /// One case to judge.
 pub struct Check {
@@ -95,12 +91,6 @@ impl Check {
         (status, format!("{}:{}: {text}\n", self.file, self.line))
     }
 
-    /// More for a finding that came only on some runs.
-    fn runs(&self) -> usize {
-        let Some(Record { reproduced: (failed, tried), .. }) = self.record else { return 1 };
-        RUNS_TO_CALL_FIXED * tried.div_ceil(failed.max(1)).clamp(1, MAX_TRIALS)
-    }
-
     fn judge(&self, case: &Case, target: &dyn Target) -> Result<Verdict> {
         let effort = self.settings.effort;
         let Some(output) = &self.against else {
@@ -117,7 +107,7 @@ impl Check {
 
     fn try_run(&self, case: &Case, target: &dyn Target) -> Result<(Status, String)> {
         let mut verdict = self.judge(case, target)?;
-        for _ in 1..self.runs() {
+        for _ in 1..self.record.as_ref().map_or(1, Record::runs_to_call_fixed) {
             if verdict.finding().is_none() {
                 verdict = self.judge(case, target)?;
             }

@@ -1,23 +1,26 @@
 //! Merges campaigns into one report, in which each cause stands once and is compared with an earlier run.
 
+mod compare;
+mod overview;
+mod plot;
 mod render;
 mod words;
 mod writeup;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::oracle::directive;
 
 pub use render::render;
-pub use words::headline;
+pub use words::{headline, reference_verdict};
 pub(crate) use writeup::bug_report;
 
 use crate::files::{error_in, read_json, read_program};
-use crate::store::{self, Counts, FORMAT, Known, REPRODUCER, Record, SUMMARY, Summary};
-use crate::triage::{is_same_cause, merge};
+use crate::store::{self, Counts, FORMAT, OUTPUT, REPRODUCER, Record, SUMMARY, Summary};
+use crate::target::tool_identity;
+use crate::triage::{first_case, merge};
 
 pub const JSON: &str = "report.json";
 
@@ -27,7 +30,9 @@ pub struct Report {
     pub format: u32,
     pub campaigns: Vec<Summary>,
     pub health: Counts,
-    /// New ones first, then by rank.
+    /// The campaigns of the report that this one is compared with, without their health.
+    pub earlier: Vec<Summary>,
+    /// By status, then by rank.
     pub findings: Vec<Entry>,
     /// What is wrong with the findings that are left out.
     #[serde(skip)]
@@ -38,49 +43,66 @@ pub struct Report {
 #[serde(default)]
 pub struct Entry {
     pub status: Status,
-    pub tool: String,
+    /// Why it has that status.
+    pub reason: String,
+    /// Whether it comes from the earlier report alone.
+    pub is_carried_over: bool,
+    /// The cause, as a file of known findings lists it.
     pub title: String,
     pub command: String,
-    pub reproducer: String,
+    #[serde(flatten)]
+    pub origin: Origin,
     #[serde(flatten)]
     pub record: Record,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(rename_all = "lowercase")]
+/// What a campaign's folder has of a finding, beside its record.
+#[derive(Clone, Default, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(default)]
+pub struct Origin {
+    pub tool: String,
+    pub tool_version: String,
+    pub reproducer: String,
+    pub output: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "kebab-case")]
 pub enum Status {
+    /// It was fixed, and fails again.
+    Regressed,
     #[default]
     New,
     Known,
-    /// An earlier run found it, and this one did not.
+    /// This run did not hit it, and its reproducer could not be replayed.
+    NotSeen,
+    /// Its reproducer has been replayed, and passed.
     Fixed,
 }
 
 impl Report {
-    /// The findings do not depend on the order of `folders`.
+    /// The findings do not depend on the order of `folders`, and a folder counts once.
     pub fn merge(folders: &[PathBuf]) -> Result<Self> {
         let mut report = Self { format: FORMAT, ..Self::default() };
-        let mut by_tool = BTreeMap::<String, Vec<(Record, String)>>::new();
-        for path in folders {
+        let (mut by_tool, mut seen) = (BTreeMap::<String, Vec<(Record, Origin)>>::new(), BTreeSet::new());
+        for path in folders.iter().filter(|&path| seen.insert(path.canonicalize().unwrap_or(path.clone()))) {
             let missing = || error_in(path, &format_args!("is no campaign: it has no {SUMMARY}"));
             let (mut summary, findings) =
                 (store::read_summary(path)?.ok_or_else(missing)?, store::read_findings(path)?);
             report.damaged.extend(findings.damaged);
             for record in findings.records {
-                let path = store::finding_path(path, &record.id).join(REPRODUCER);
-                match read_program(&path) {
-                    Ok(reproducer) => {
-                        by_tool.entry(summary.tool.clone()).or_default().push((record, reproducer))
+                match Origin::read(&store::finding_path(path, &record.id), &summary) {
+                    Ok(origin) => {
+                        by_tool.entry(tool_identity(&summary.tool)).or_default().push((record, origin))
                     }
-                    Err(error) => report.damaged.push(error_in(&path, &error)),
+                    Err(error) => report.damaged.push(error),
                 }
             }
             report.health.absorb(std::mem::take(&mut summary.health));
             report.campaigns.push(summary);
         }
-        for (tool, findings) in by_tool {
-            report.findings.extend(merge(findings).into_iter().map(|finding| Entry::new(&tool, finding)));
-        }
+        report.findings = by_tool.into_values().flat_map(merge).map(Entry::new).collect();
+        report.findings.sort_by_key(|entry| entry.record.rank());
         Ok(report)
     }
 
@@ -89,34 +111,54 @@ impl Report {
         if path.join(JSON).exists() { read_json(&path.join(JSON)) } else { Self::merge(&[path.into()]) }
     }
 
-    /// Sets each status, adds what only `earlier` has, and ranks the findings.
-    pub fn compare(&mut self, earlier: Self, known: &Known) {
-        for entry in &mut self.findings {
-            if known.covers(&entry.record) || earlier.findings.iter().any(|old| old.has_cause_of(entry)) {
-                entry.status = Status::Known;
-            }
-        }
-        let was_tested = |old: &Entry| self.campaigns.iter().any(|campaign| campaign.tool == old.tool);
-        let is_gone =
-            |old: &Entry| was_tested(old) && !self.findings.iter().any(|entry| entry.has_cause_of(old));
-        let gone: Vec<Entry> = earlier.findings.into_iter().filter(is_gone).collect();
-        self.findings.extend(gone.into_iter().map(|old| Entry { status: Status::Fixed, ..old }));
-        self.findings.sort_by_key(|entry| (entry.status, entry.record.rank()));
-    }
-
     pub fn count(&self, status: Status) -> usize {
         self.findings.iter().filter(|entry| entry.status == status).count()
+    }
+
+    /// Such as `1 regressed, 2 new, 0 known, 0 fixed`.
+    pub fn tally(&self) -> String {
+        let shown = Status::ALL.into_iter().filter(|&status| status.is_usual() || self.count(status) > 0);
+        Vec::from_iter(shown.map(|status| format!("{} {}", self.count(status), status.label()))).join(", ")
+    }
+}
+
+impl Origin {
+    fn read(folder: &Path, summary: &Summary) -> Result<Self> {
+        let path = folder.join(REPRODUCER);
+        Ok(Self {
+            tool: summary.tool.clone(),
+            tool_version: summary.tool_version.clone(),
+            reproducer: read_program(&path).map_err(|error| error_in(&path, &error))?,
+            output: read_program(&folder.join(OUTPUT)).unwrap_or_default(),
+        })
     }
 }
 
 impl Entry {
-    fn new(tool: &str, (record, reproducer): (Record, String)) -> Self {
-        let flags = reproducer.lines().find_map(|line| directive(line, "RUN")).unwrap_or_default();
-        let (title, command) = (record.cause.to_string(), format!("{tool} {flags} {REPRODUCER}"));
-        Self { status: Status::New, tool: tool.into(), title, command, reproducer, record }
+    fn new((record, origin): (Record, Origin)) -> Self {
+        let command = writeup::commands(&record, &first_case(&origin.reproducer), &origin.tool);
+        Self { title: record.cause.to_string(), command, origin, record, ..Self::default() }
+    }
+}
+
+impl Status {
+    const ALL: [Self; 5] = [Self::Regressed, Self::New, Self::Known, Self::NotSeen, Self::Fixed];
+
+    pub fn fails_a_run(self) -> bool {
+        matches!(self, Self::Regressed | Self::New)
     }
 
-    fn has_cause_of(&self, other: &Self) -> bool {
-        self.tool == other.tool && is_same_cause(&self.record, &other.record)
+    fn is_usual(self) -> bool {
+        matches!(self, Self::New | Self::Known | Self::Fixed)
+    }
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::Regressed => "regressed",
+            Self::New => "new",
+            Self::Known => "known",
+            Self::NotSeen => "not seen",
+            Self::Fixed => "fixed",
+        }
     }
 }

@@ -110,7 +110,7 @@ pub fn native_verdict(record: &Record) -> Option<String> {
                 .into()
         }
         NativeVerdict::Silent => format!(
-            "Only Shakedown's interpreter sees this. Natively the output prints the expected values: {unseen}."
+            "Only Shakedown's interpreter sees this. Natively the output runs as the input should: {unseen}."
         ),
         NativeVerdict::ControlFails => {
             "Not confirmed: natively the input does not print the expected values either. \

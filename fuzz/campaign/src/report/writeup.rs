@@ -3,21 +3,21 @@
 use shakedown_engine::oracle::{Case, Kind};
 
 use super::words::{caveats, headline, native_verdict, reference_verdict};
-use crate::store::{Native, REPRODUCER, Record, Summary};
+use crate::store::{Native, REPRODUCER, Record};
 
 /// Paragraphs that do not apply are left out.
-pub fn bug_report(record: &Record, case: &Case, summary: &Summary) -> String {
+pub fn bug_report(record: &Record, case: &Case, tool: &str, version: &str) -> String {
     let expected = match record.cause.kind {
         _ if !record.input_valid => "A diagnostic.",
         Kind::WrongCode => "Output that does what the input does, or a diagnostic.",
         _ => "Output that verifies, or a diagnostic.",
     };
     let mut parts = vec![format!("# {}\n", escape(&headline(record)))];
-    if !summary.tool_version.is_empty() {
-        parts.push(format!("Version: {}\n", code_span(&summary.tool_version)));
+    if !version.is_empty() {
+        parts.push(format!("Version: {}\n", code_span(version)));
     }
     parts.push(format!("`{REPRODUCER}`:\n\n{}", code_block("mlir", &case.to_string())));
-    parts.push(code_block("sh", &commands(record, case, &summary.tool)));
+    parts.push(code_block("sh", &commands(record, case, tool)));
     parts.push(format!(
         "**Expected:** {expected}\n\n**Actual:**\n\n{}",
         code_block("text", &what_happens(record))
@@ -60,9 +60,13 @@ pub fn native_results(Native { expected, control, actual, .. }: &Native) -> Stri
 
 /// `text` as one line of Markdown prose that shows it literally, and mentions nobody.
 pub fn escape(text: &str) -> String {
-    let word = |word: &str| match word.contains(|c| r"\`*_[]<>&#@|~$!".contains(c)) || word.contains("://") {
-        true => code_span(word),
-        false => word.into(),
+    let word = |word: &str| {
+        // An underscore inside a word is no markup.
+        let has_emphasis =
+            word.split(|c: char| !c.is_alphanumeric() && c != '_').any(|part| part.starts_with('_'));
+        let is_markup =
+            has_emphasis || word.contains(|c| r"\`*[]<>&#@|~$!".contains(c)) || word.contains("://");
+        if is_markup { code_span(word) } else { word.into() }
     };
     Vec::from_iter(text.split(|c: char| c == ' ' || c.is_control()).map(word)).join(" ")
 }
@@ -90,7 +94,7 @@ mod tests {
     #[test]
     fn text_cannot_leave_its_fence() {
         assert_eq!(super::code_span("Assertion `a' <b>\n# c"), "`` Assertion `a' <b> # c ``");
-        assert_eq!(super::escape("a <b>\n@c [d](e)"), "a `<b>` `@c` `[d](e)`");
+        assert_eq!(super::escape("a_z (_y_) <b>\n@c [d](e)"), "a_z `(_y_)` `<b>` `@c` `[d](e)`");
         assert_eq!(super::code_block("text", "```\n<img>"), "````text\n```\n<img>\n````\n");
     }
 }

@@ -4,21 +4,20 @@
 //! Nothing else in the folder is touched.
 
 mod evidence;
-mod known;
 mod record;
 mod summary;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use shakedown_core::{Diagnostic, Result};
 
-use crate::files::{error_in, read_json, write_json};
+use crate::files::{error_in, read_json, read_program, write_json};
 pub use evidence::{Evidence, Native, NativeVerdict, Reference};
-pub use known::Known;
 pub use record::{Cause, Record};
 pub use summary::{Changes, Counts, Summary};
 
@@ -61,8 +60,9 @@ impl Store {
         let lock = File::options().append(true).create(true).open(path.join(LOCK)).map_err(failed)?;
         lock.try_lock().map_err(|_| error_in(path, &"another campaign is writing to this folder"))?;
         let mut summary = read_summary(path)?.unwrap_or_else(|| {
-            let seed = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
-            Summary { format: FORMAT, tool: tool.into(), seed, ..Summary::default() }
+            let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+            let (seed, started) = (now.as_millis() as u64, now.as_secs().try_into().ok());
+            Summary { format: FORMAT, tool: tool.into(), seed, started, ..Summary::default() }
         });
         if summary.tool != tool {
             return Err(error_in(
@@ -70,6 +70,7 @@ impl Store {
                 &format_args!("holds a campaign on `{}`; choose another --out", summary.tool),
             ));
         }
+        summary.stamp = stamp(path).unwrap_or_default();
         if let Some(seed) = seed
             && seed != summary.seed
         {
@@ -92,11 +93,20 @@ impl Store {
             self.added.push(record.clone());
             return fs::rename(&draft, &target).map_err(failed);
         }
+        if texts.iter().any(|&(name, _)| name == REPRODUCER) {
+            // The new reproducer may have no output.
+            fs::remove_file(target.join(OUTPUT)).ok();
+        }
         // Both reproducers show the same cause, so the folder is whole after each step.
         for name in texts.iter().map(|&(name, _)| name).chain([RECORD]) {
             fs::rename(draft.join(name), target.join(name)).map_err(failed)?;
         }
         fs::remove_dir(&draft).map_err(failed)
+    }
+
+    pub fn reproducer(&self, id: &str) -> Result<String> {
+        let path = finding_path(&self.path, id).join(REPRODUCER);
+        read_program(&path).map_err(|error| error_in(&path, &error))
     }
 
     /// Has the next save write `record`.
@@ -128,8 +138,14 @@ pub fn read_summary(campaign: &Path) -> Result<Option<Summary>> {
         Some(Summary { format, .. }) if format != FORMAT => {
             Err(error_in(&path, &format_args!("has format {format}, and this version reads format {FORMAT}")))
         }
-        _ => Ok(summary),
+        _ => Ok(summary.map(|it| Summary { ran_here: stamp(campaign).as_ref() == Some(&it.stamp), ..it })),
     }
+}
+
+/// When the lock was made, which no archive or copy can bring along.
+fn stamp(campaign: &Path) -> Option<String> {
+    let lock = fs::symlink_metadata(campaign.join(LOCK)).ok()?;
+    Some(format!("{}.{}.{}", lock.ino(), lock.ctime(), lock.ctime_nsec()))
 }
 
 pub fn read_findings(campaign: &Path) -> Result<Findings> {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use shakedown_engine::oracle::{Case, Finding, Kind, Signature, read_program};
-use shakedown_engine::reduce::count_ops;
+use shakedown_engine::reduce::{MAX_TRIALS, count_ops};
 use shakedown_engine::standing::Standing;
 
 use super::{Evidence, FORMAT, Reference};
@@ -95,6 +95,17 @@ impl Record {
         self.reproduced.0 < self.reproduced.1
     }
 
+    /// Some crashes come only on some runs, so it takes several clean ones, and more for a finding that was flaky.
+    pub fn runs_to_call_fixed(&self) -> usize {
+        const RUNS: usize = 5;
+        let (failed, tried) = self.reproduced;
+        RUNS * tried.div_ceil(failed.max(1)).clamp(1, MAX_TRIALS)
+    }
+
+    pub fn is_in_reference(&self) -> bool {
+        self.reference.as_ref().is_some_and(|reference| reference.fails == Some(true))
+    }
+
     /// The order of [`Standing`], with invalid input after odd input. Less is better.
     pub fn standing(&self) -> impl Ord + use<> {
         (self.outside_contract.is_some(), !self.input_valid, self.is_odd)
@@ -111,6 +122,17 @@ impl Record {
 }
 
 impl Cause {
+    /// The cause that displays as `title`.
+    pub fn from_title(title: &str) -> Option<Self> {
+        let ((kind, pass), rest) =
+            title.split_once(": ").and_then(|(head, rest)| Some((head.split_once(" in ")?, rest)))?;
+        let listed = rest.strip_suffix(']').and_then(|rest| rest.rsplit_once(" ["));
+        let (signature, features) = listed.filter(|_| kind != Kind::Crash.name()).unwrap_or((rest, ""));
+        let (kind, pass, signature) = (kind.into(), pass.into(), signature.into());
+        let features = features.split_terminator(", ").map(String::from).collect();
+        StoredCause { kind, pass, signature, features, other_signatures: BTreeSet::new() }.try_into().ok()
+    }
+
     /// A crash names its place in the code. The other kinds only say what went wrong, which many causes share.
     pub fn is_told_by_features(&self) -> bool {
         self.kind != Kind::Crash

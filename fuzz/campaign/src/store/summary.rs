@@ -13,6 +13,13 @@ pub struct Summary {
     pub tool: String,
     pub tool_version: String,
     pub seed: u64,
+    /// In seconds since 1970; folders of version 0.1.0 lack it.
+    pub started: Option<u32>,
+    /// Ties the summary to the very folder that the campaign wrote.
+    pub stamp: String,
+    /// Whether it is still in that folder, so that `tool` is a command that a user of this machine gave.
+    #[serde(skip)]
+    pub ran_here: bool,
     /// Where a resumed campaign goes on.
     pub next_batch: u64,
     pub programs: u64,

@@ -5,12 +5,12 @@ use shakedown_engine::generate::{Program, Settings};
 use shakedown_engine::oracle::meaning::Effort;
 use shakedown_engine::oracle::{
     self, Case, Compiler, Finding, Flags, Input, Judge, Kind, Oracles, PassFlag, Promise, Run, Tool,
-    Validity, Verdict, quote,
+    Validity, Verdict,
 };
 use shakedown_engine::regression::{LitCheck, lit_test};
 
 use super::nesting::{self, Nested};
-use super::{Fit, Limits, OutsideTool, Target};
+use super::{Fit, Limits, OutsideTool, Target, tool_identity};
 
 /// After so many crashes and hangs, the campaign should learn from them before the rest of the batch runs.
 const MOST_DEATHS: usize = 3;
@@ -29,16 +29,6 @@ impl Outside {
 
     fn new(tool: OutsideTool) -> Self {
         Self { tool, batch_judge: Judge::new(Oracles::QUICK) }
-    }
-
-    /// A suite knows its tool with no folder and no version: `/usr/bin/mlir-opt-22` is `mlir-opt`.
-    fn name_in_suite(&self) -> String {
-        let command = self.tool.command();
-        let program = command[0].rsplit('/').next().unwrap_or_default();
-        let unversioned =
-            program.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('-').unwrap_or(program);
-        let words = [unversioned].into_iter().chain(command[1..].iter().map(String::as_str));
-        words.map(quote).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -136,6 +126,6 @@ impl Target for Outside {
             }
             _ => LitCheck::Survives,
         };
-        Ok(lit_test(case, fault, &self.name_in_suite(), &check))
+        Ok(lit_test(case, fault, &tool_identity(&self.name()), &check))
     }
 }

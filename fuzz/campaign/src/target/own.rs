@@ -13,6 +13,8 @@ pub struct OwnPasses {
 }
 
 impl OwnPasses {
+    pub const NAME: &str = "shakedown opt";
+
     /// `shakedown` is the path of that program.
     pub fn new(shakedown: &str, limits: Limits) -> Self {
         Self { guard: OutsideTool::new(vec![shakedown.into(), "opt".into()], limits) }
@@ -31,7 +33,7 @@ impl OwnPasses {
 
 impl Target for OwnPasses {
     fn name(&self) -> String {
-        "shakedown opt".into()
+        Self::NAME.into()
     }
 
     fn version(&self) -> Result<String> {

@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 
 use shakedown_engine::oracle::{Finding, Kind, Signature};
+use shakedown_engine::standing::Oddity;
 
 use crate::features::{self, Fingerprint};
 use crate::store::{Cause, Record};
@@ -37,15 +38,26 @@ pub fn merge<T: Ord>(mut findings: Vec<(Record, T)>) -> Vec<(Record, T)> {
 pub(super) fn explains(known: &Record, finding: &Finding, program: &Fingerprint) -> bool {
     let cause = &known.cause;
     known.outside_contract.is_none()
+        && !may_be_plainer(known, program)
         && cause.kind == finding.kind
         && cause.has_signature(&finding.signature)
         && program.runs(&cause.pass)
         && (!cause.is_told_by_features() || program.has_all(&cause.features, &cause.pass))
 }
 
+/// Whether `program` may give an odd finding an ordinary reproducer.
+fn may_be_plainer(known: &Record, program: &Fingerprint) -> bool {
+    let has_oddity =
+        |features: &BTreeSet<String>| Oddity::STATIC.iter().any(|it| features.contains(it.name()));
+    // What only a run can show, `program` may have as well, so it gets its chance less and less often.
+    let is_due = has_oddity(&known.cause.features) || known.hits.is_power_of_two();
+    known.is_odd && known.input_valid && is_due && !has_oddity(&program.features)
+}
+
 /// Whether `new` adds nothing to `known` in a running campaign.
 pub(super) fn covers(known: &Record, new: &Record) -> bool {
-    let is_plainer = new.cause.pass == known.cause.pass && plainness(new) < plainness(known);
+    let is_plainer = new.standing() < known.standing()
+        || new.cause.pass == known.cause.pass && plainness(new) < plainness(known);
     (known.id == new.id || is_same_cause(known, new)) && !is_plainer
 }
 
@@ -68,12 +80,7 @@ pub(super) fn absorb(record: &mut Record, Record { hits, cause, .. }: &Record) {
 
 /// Less for a reproducer that shows its cause with less beside it.
 fn plainness(record: &Record) -> impl Ord + use<> {
-    (
-        record.outside_contract.is_some(),
-        record.is_flaky(),
-        gist(&record.cause).len(),
-        record.cause.features.len(),
-    )
+    (record.standing(), record.is_flaky(), gist(&record.cause).len(), record.cause.features.len())
 }
 
 /// Whether both are most likely one fault.
@@ -205,8 +212,24 @@ mod tests {
         let excused =
             Record { outside_contract: Some("a rule".into()), ..record("wrong-code|p|race|affine.for") };
         assert!(covers(&bug, &excused) && !covers(&excused, &bug));
-        let accepted = crate::store::Known::default();
+        let accepted = crate::triage::Known::default();
         assert!(accepted.covers(&excused) && !accepted.covers(&merge(vec![(excused, ()), (bug, ())])[0].0));
+    }
+
+    #[test]
+    fn a_hit_on_ordinary_input_replaces_an_odd_finding() {
+        let valid = |line| Record { input_valid: true, ..record(line) };
+        let odd = Record { is_odd: true, ..valid("crash|p|SIGSEGV in f|dead block") };
+        let program = |feature: &str| Fingerprint {
+            features: [feature.into()].into(),
+            flags: shakedown_engine::oracle::Flags::parse(&["--pp"]),
+        };
+        assert!(may_be_plainer(&odd, &program("branch")) && !may_be_plainer(&odd, &program("zero size")));
+        let ordinary = valid("crash|p|SIGSEGV in f|branch,choice,scf.while");
+        assert!(!covers(&odd, &ordinary) && covers(&ordinary, &odd));
+        let mut records = vec![odd];
+        insert(&mut records, ordinary);
+        assert!(matches!(&records[..], [only] if only.is_ordinary() && only.hits == 2));
     }
 
     #[test]

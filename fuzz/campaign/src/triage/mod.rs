@@ -5,9 +5,11 @@
 
 mod evidence;
 mod goal;
+mod known;
 mod merge;
 mod premise;
 mod queue;
+mod replay;
 mod save;
 mod steps;
 
@@ -24,9 +26,12 @@ use crate::store::Record;
 use crate::target::Target;
 pub(crate) use evidence::Exhibit;
 pub use goal::{Goal, Interestingness, Script};
+pub use known::Known;
 pub use merge::{is_same_cause, merge};
 pub use premise::REFERENCE;
 use queue::Queue;
+pub(crate) use replay::first_case;
+pub use replay::{ask_reference, still_fails};
 pub use save::{Saved, save, save_path};
 use steps::Steps;
 

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
+use shakedown_campaign::report::{headline, reference_verdict};
 use shakedown_campaign::source::{Corpus, Generated, Mutants, Source};
-use shakedown_campaign::store::{Known, Summary, finding_path};
-use shakedown_campaign::target::{Target, interrupt};
+use shakedown_campaign::store::{Summary, finding_path};
+use shakedown_campaign::target::{Outside, Target, interrupt};
+use shakedown_campaign::triage::Known;
 use shakedown_campaign::{Options, Outcome, Progress};
 use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::generate::most_common;
@@ -39,9 +41,12 @@ pub struct Arguments {
     /// The campaign's folder; one that holds a campaign is resumed
     #[arg(long, value_name = "DIR", default_value = "campaign")]
     out: PathBuf,
-    /// A file of accepted findings, one title a line, which do not fail the run
+    /// A file of accepted findings, as `shakedown accept` writes it, which do not fail the run
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
+    /// Try each finding on this tool too, such as upstream's or your last release; those that it has do not fail the run
+    #[arg(long, value_name = "CMD")]
+    reference: Option<String>,
 }
 
 pub fn run(args: &Arguments) -> Result<ExitCode> {
@@ -86,9 +91,12 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
         let status = match record.outside_contract {
             Some(_) => " (outside the pass's contract)",
             None if known.covers(record) => " (known)",
+            None if !record.is_ordinary() => " (odd input)",
             None => "",
         };
-        text += &format!("{}{status}\n  {}\n", finding_path(&args.out, &record.id).display(), record.cause);
+        let folder = finding_path(&args.out, &record.id);
+        text += &format!("{}{status}\n  {}\n  {}\n", folder.display(), headline(record), record.cause);
+        text.extend(record.reference.iter().map(|reference| format!("  {}\n", reference_verdict(reference))));
     }
     files::print(&text).map_err(|error| Diagnostic::unplaced(error.to_string()))?;
     outcome.check_tested(&passes)?;
@@ -105,14 +113,17 @@ fn run_with_progress<S: Source>(
     args: &Arguments,
 ) -> Result<Outcome> {
     let Arguments { time, batches, seed, .. } = *args;
-    let options = Options { folder: args.out.clone(), seed, time, batches, jobs: args.target.jobs() };
+    let reference = args.reference.as_ref().map(|command| Outside::start(command, args.target.limits()));
+    let reference = reference.transpose()?.map(|tool| Box::new(tool) as _);
+    let options =
+        Options { folder: args.out.clone(), reference, seed, time, batches, jobs: args.target.jobs() };
     interrupt::defer().map_err(|error| Diagnostic::unplaced(error.to_string()))?;
     let status = ProgressBar::new_spinner();
     let outcome = shakedown_campaign::run(target, new_source, &options, |progress| match progress {
         Progress::Damaged(error) => super::warn_of_damage(error),
         Progress::NoForkServer(reason) => files::report(&format!("the tool gets no fork server: {reason}\n")),
         Progress::Found(record) => {
-            status.suspend(|| files::report(&format!("{:5.0} s  {}\n", record.found_at, record.cause)));
+            status.suspend(|| files::report(&format!("{:5.0} s  {}\n", record.found_at, headline(record))));
         }
         Progress::Saved(summary) => {
             status.set_message(status_line(summary));

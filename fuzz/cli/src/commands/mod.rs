@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod accept;
 mod check;
 mod fuzz;
 mod generate;
@@ -38,6 +39,8 @@ pub enum Command {
     Fuzz(fuzz::Arguments),
     /// Merge campaigns, and write HTML, Markdown, JSON and JUnit
     Report(report::Arguments),
+    /// Add the findings of campaigns to a file of known findings, so that only others fail a run
+    Accept(accept::Arguments),
     /// Print a script that completes these commands in a shell
     #[command(after_help = "Example:\n  source <(shakedown completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -55,6 +58,7 @@ impl Command {
             Self::Reduce(arguments) => exit_code(reduce::run(&arguments)),
             Self::Fuzz(arguments) => exit_code(fuzz::run(&arguments)),
             Self::Report(arguments) => exit_code(report::run(&arguments)),
+            Self::Accept(arguments) => exit_code(accept::run(&arguments)),
             Self::Completions { shell } => exit_code(print_completions(shell)),
             Self::Gen(arguments) => generate::run(&arguments),
         }

@@ -43,6 +43,10 @@ impl TargetArgs {
         if let Some(command) = &self.tool {
             return Ok(Box::new(Outside::start(command, self.limits())?));
         }
+        self.start_own()
+    }
+
+    pub fn start_own(&self) -> Result<Box<dyn Target>> {
         let program = std::env::current_exe().map_err(|error| Diagnostic::unplaced(error.to_string()))?;
         Ok(Box::new(OwnPasses::new(&program.to_string_lossy(), self.limits())))
     }

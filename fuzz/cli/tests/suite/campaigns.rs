@@ -1,19 +1,17 @@
-//! `shakedown fuzz` and `shakedown report`.
+//! `shakedown fuzz`.
 
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Ran, Sandbox, has_mlir_opt, is_installed, wait_for};
+use crate::sandbox::{Ran, Sandbox, has_mlir_opt, wait_for};
 
-const MARKUP: &str = "<script>document.title='broken'</script> ``` ]]> \u{1b}[31m";
-
-fn read_json(sandbox: &Sandbox, name: &str) -> Value {
+pub fn read_json(sandbox: &Sandbox, name: &str) -> Value {
     serde_json::from_str(&sandbox.read(name).unwrap()).unwrap()
 }
 
 /// Writes a campaign folder with a crash for each signature.
-fn write_campaign(sandbox: &Sandbox, name: &str, signatures: &[&str]) {
+pub fn write_campaign(sandbox: &Sandbox, name: &str, signatures: &[&str]) {
     let summary = json!({"format": 1, "tool": "some-opt", "programs": 10, "seconds": 5.0});
     sandbox.write(&format!("{name}/summary.json"), summary.to_string());
     for (number, signature) in signatures.iter().enumerate() {
@@ -97,81 +95,11 @@ fn the_generator_fits_itself_to_a_real_tool() {
 }
 
 #[test]
-fn shards_merge_and_are_compared_with_an_earlier_run() {
-    let sandbox = Sandbox::with(&[]);
-    write_campaign(&sandbox, "before", &["stays", "goes"]);
-    write_campaign(&sandbox, "one", &["stays", "comes"]);
-    write_campaign(&sandbox, "two", &["comes"]);
-    sandbox.check("report before --out old", 0, &["2 new"]);
-    sandbox.check("report one two --earlier old --fail-on-new", 1, &["1 new, 1 known, 1 fixed"]);
-    let findings = &read_json(&sandbox, "report/report.json")["findings"];
-    let rows: Vec<_> = findings
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|f| json!([f["signature"], f["status"], f["hits"]]))
-        .collect();
-    assert_eq!(json!(rows), json!([["comes", "new", 4], ["stays", "known", 2], ["goes", "fixed", 2]]));
-    sandbox.check("report before --earlier report --fail-on-new", 0, &["0 new, 2 known"]);
-}
-
-#[test]
-fn tool_output_stays_text_in_every_report() {
-    let sandbox = Sandbox::with(&[]);
-    write_campaign(&sandbox, "one", &[MARKUP]);
-    sandbox.check("report one", 0, &[]);
-    for name in ["report/report.html", "report/junit.xml"] {
-        let text = sandbox.read(name).unwrap();
-        assert!(
-            text.contains("&lt;script&gt;")
-                && !text.contains("<script>document")
-                && !text.contains(['\u{1b}']),
-            "{text}"
-        );
-    }
-    assert!(sandbox.read("report/report.md").unwrap().contains("````text\n<script>"));
-    assert_eq!(read_json(&sandbox, "report/report.json")["findings"][0]["detail"], MARKUP);
-}
-
-#[test]
-fn the_page_filters_its_findings_in_a_browser() {
-    if !is_installed("chromium") {
-        return;
-    }
-    let sandbox = Sandbox::with(&[]);
-    write_campaign(&sandbox, "one", &[MARKUP, "needle"]);
-    sandbox.check("report one", 0, &[]);
-    let typing =
-        "<script>form.elements.words.value = 'NEEDLE'; form.dispatchEvent(new Event('input'))</script>";
-    sandbox.write("typed.html", sandbox.read("report/report.html").unwrap() + typing);
-    let mut browser = Command::new("chromium");
-    browser.args([
-        "--headless",
-        "--no-sandbox",
-        "--disable-background-networking",
-        "--user-data-dir=profile",
-        "--dump-dom",
-        "typed.html",
-    ]);
-    let page = String::from_utf8(browser.current_dir(sandbox.path()).output().unwrap().stdout).unwrap();
-    assert!(page.contains("<title>Shakedown: 2 new") && page.contains(">1 of 2</output>"), "{page}");
-    assert_eq!(page.matches(" hidden=").count(), 1);
-}
-
-#[test]
 fn a_campaign_removes_nothing_of_the_users() {
     let sandbox = Sandbox::with(&[("out/.drafts-of-paper/one.tex", "mine"), ("out/.draftAb12Cd/two", "too")]);
     sandbox.check("fuzz --batches 1 --jobs 1 --out out", 0, &[]);
     assert_eq!(sandbox.read("out/.drafts-of-paper/one.tex").as_deref(), Some("mine"));
     assert_eq!(sandbox.read("out/.draftAb12Cd/two").as_deref(), Some("too"));
-}
-
-#[test]
-fn a_truncated_record_blocks_no_other() {
-    let sandbox = Sandbox::with(&[]);
-    write_campaign(&sandbox, "one", &["whole", "cut"]);
-    sandbox.write("one/findings/1/finding.json", r#"{"kind": "cra"#);
-    sandbox.check("report one", 0, &["1 new", "left out: one/findings/1/finding.json"]);
 }
 
 #[test]

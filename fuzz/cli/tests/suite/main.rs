@@ -8,5 +8,6 @@ mod install;
 mod limits;
 mod opt;
 mod reduce;
+mod reports;
 mod run;
 mod sandbox;

@@ -28,7 +28,8 @@ fn a_crash_shrinks_to_one_pass_and_becomes_a_lit_test_once() {
     assert_eq!(sandbox.read("b.mlir").unwrap(), format!("// RUN: --buffer-hoisting\n{SQUARE_ROOT_ALONE}"));
     let test = sandbox.read("regressions/root.mlir").unwrap();
     assert!(
-        test.starts_with("// RUN: tool %s --buffer-hoisting | tool\n") && test.ends_with(SQUARE_ROOT_ALONE),
+        test.starts_with("// RUN: tool %s --buffer-hoisting | tool || not tool %s")
+            && test.ends_with(SQUARE_ROOT_ALONE),
         "{test}"
     );
     assert_eq!(regression::check(&test), Ok(()));

@@ -1,4 +1,5 @@
-//! Tests for LLVM's own suite. Each fails while the fault is there, and needs only the tools that suite has.
+//! Tests for LLVM's own suite. Each fails while the fault is there, passes if the fix is a diagnostic, and needs only
+//! the tools that suite has.
 
 use super::{LIT_VERSION, comment_text, preamble};
 use crate::oracle::{ALLOW_UNREGISTERED, Case};
@@ -39,7 +40,13 @@ pub fn lit_test(case: &Case, fault: &str, tool: &str, check: &LitCheck) -> Strin
         }
     };
     let program: String = case.body().flat_map(|line| [line, "\n"]).collect();
-    format!("// RUN: {tool} %s {flags} {pipe}\n{}\n{program}{checks}", preamble(LIT_VERSION, fault))
+    // `not` fails on a crash, and with no verifier an error is the pass's own.
+    let quiet = if matches!(check, LitCheck::LacksMessage(_)) { " 2>&1 | FileCheck %s" } else { "" };
+    let refusal = format!("not {tool} %s {flags} --verify-each=false{quiet}");
+    format!(
+        "// RUN: {tool} %s {flags} {pipe} || {refusal}\n{}\n{program}{checks}",
+        preamble(LIT_VERSION, fault)
+    )
 }
 
 /// A check matches part of a line, so each can stop short of a word that lit would act on.

@@ -62,6 +62,8 @@ fn a_message_cannot_add_a_run_line() {
     let test = lit_test(&case, "said\n// RUN: other", "mlir-opt", &LitCheck::LacksMessage("RUN: other"));
     assert_eq!(
         test.lines().filter(|line| line.contains("RUN:")).collect::<Vec<_>>(),
-        ["// RUN: mlir-opt %s --cse 2>&1 | FileCheck %s"]
+        [
+            "// RUN: mlir-opt %s --cse 2>&1 | FileCheck %s || not mlir-opt %s --cse --verify-each=false 2>&1 | FileCheck %s"
+        ]
     );
 }

@@ -241,6 +241,17 @@ pub fn split_command(line: &str) -> Result<Vec<String>> {
     words.ok_or_else(|| Diagnostic::unplaced(format!("'{line}' is not a command")))
 }
 
+/// `command` with no folder and no version, as a test suite knows it: `/usr/bin/mlir-opt-22` is `mlir-opt`.
+pub fn tool_identity(command: &str) -> String {
+    let words = shlex::split(command).unwrap_or_default();
+    let Some((path, arguments)) = words.split_first() else { return command.into() };
+    let program = path.rsplit('/').next().unwrap_or_default();
+    let unversioned =
+        program.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('-').unwrap_or(program);
+    let words = [unversioned].into_iter().chain(arguments.iter().map(String::as_str));
+    words.map(quote).collect::<Vec<_>>().join(" ")
+}
+
 /// The start of a crash report, without LLVM's standing advice.
 fn abridge(errors: &str) -> String {
     let is_advice = |line: &&str| line.starts_with("PLEASE submit") || line.starts_with("Stack dump without");

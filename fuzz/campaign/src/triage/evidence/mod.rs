@@ -4,6 +4,7 @@
 
 mod native;
 
+use std::collections::BTreeMap;
 use std::process::Command;
 
 use shakedown_core::syntax::Source;
@@ -22,7 +23,8 @@ const SKIP_VERIFIER: &str = "--verify-each=false";
 const RUNS_OF_A_STEADY_CRASH: usize = 3;
 const RUNS_OF_A_FLAKY_CRASH: usize = 100;
 const DIFF_CONTEXT: usize = 6;
-const FAULT_MARK: &str = "  // <-- goes wrong here";
+const FAULT_MARK: &str = "  // <-- ";
+const FAULT: &str = "goes wrong here";
 
 /// The files of a finding, beside its record.
 pub struct Exhibit {
@@ -83,8 +85,8 @@ pub fn gather(
         // The verifier's failure makes the tool print every op in generic form, so that all lines would differ.
         if finding.kind == Kind::WrongCode || finding.is_on_reading_back() {
             let input = target.compile(&Case { flags: case.flags.with_passes(&[]), ..case.clone() })?;
-            record.evidence.diff =
-                diff(&input.unwrap_or_default(), output, faulty_line(&record.detail, output));
+            let faulty = faulty_lines(&finding.detail, &record.detail, output);
+            record.evidence.diff = diff(&input.unwrap_or_default(), output, &faulty);
         }
     }
     Ok(Exhibit { case, output })
@@ -157,25 +159,38 @@ fn crashing(target: &dyn Target, case: &Case, command: &str, is_flaky: bool) -> 
     }
 }
 
-/// The line of `output` that an oracle names, or else the one at which its `@main` goes wrong.
-fn faulty_line(detail: &str, output: &str) -> Option<usize> {
-    let named = |line: &str| line.strip_prefix(OUTPUT)?.split(':').nth(1)?.parse().ok();
-    detail.lines().find_map(named).or_else(|| {
+/// What is wrong at some lines of `output`, by their numbers. The oracles' remarks on the program with no `@main` come
+/// first, since they point into the faulty function, and not at a print; they are matched by the line that they quote.
+fn faulty_lines(undriven: &str, driven: &str, output: &str) -> BTreeMap<usize, String> {
+    let remarks = |detail: &str, file: &str| {
+        let remark = |(head, quoted): (&str, &str)| {
+            let (place, message) = head.strip_prefix(file)?.split_once(": ")?;
+            let stated: usize = place.split(':').nth(1)?.parse().ok()?;
+            let alike = output.lines().zip(1usize..).filter(|(line, _)| line.trim() == quoted.trim());
+            let (_, number) = alike.min_by_key(|(_, number)| number.abs_diff(stated))?;
+            Some((number, message.strip_prefix("note: ").unwrap_or(FAULT).to_owned()))
+        };
+        let remarks: BTreeMap<_, _> = detail.lines().zip(detail.lines().skip(1)).filter_map(remark).collect();
+        (!remarks.is_empty()).then_some(remarks)
+    };
+    let trap = || {
         let ir = read_program(output, true).ok()?;
-        Some(Source::new(OUTPUT, output).line_and_column(ir.loc(interpret_main(&ir)?.faulty_op?)).0)
-    })
+        let (line, _) = Source::new(OUTPUT, output).line_and_column(ir.loc(interpret_main(&ir)?.faulty_op?));
+        Some([(line, FAULT.into())].into())
+    };
+    remarks(undriven, "<output>").or_else(|| remarks(driven, OUTPUT)).or_else(trap).unwrap_or_default()
 }
 
-/// A unified diff, which shows and marks the line `faulty` of `output` even if that has not changed.
-fn diff(input: &str, output: &str, faulty: Option<usize>) -> String {
+/// A unified diff, which shows and marks the `faulty` lines of `output` even if they have not changed.
+fn diff(input: &str, output: &str, faulty: &BTreeMap<usize, String>) -> String {
     let diff = TextDiff::from_lines(input.trim_end(), output.trim_end());
     let changes: Vec<_> = diff.iter_all_changes().collect();
-    let is_faulty = |at: usize| changes[at].new_index().is_some_and(|index| Some(index + 1) == faulty);
-    let matters = |at: usize| changes[at].tag() != ChangeTag::Equal || is_faulty(at);
+    let remark = |at: usize| faulty.get(&(changes[at].new_index()? + 1));
+    let matters = |at: usize| changes[at].tag() != ChangeTag::Equal || remark(at).is_some();
     let mut text = format!("--- {REPRODUCER}\n+++ {OUTPUT}\n");
     for (at, change) in changes.iter().enumerate() {
         if (at.saturating_sub(DIFF_CONTEXT)..changes.len().min(at + DIFF_CONTEXT + 1)).any(matters) {
-            let mark = if is_faulty(at) { FAULT_MARK } else { "" };
+            let mark = remark(at).map(|remark| format!("{FAULT_MARK}{remark}")).unwrap_or_default();
             text += &format!("{}{}{mark}\n", change.tag(), change.value().trim_end());
         } else if !text.ends_with("@@\n") {
             text += "@@\n";
@@ -188,10 +203,12 @@ fn diff(input: &str, output: &str, faulty: Option<usize>) -> String {
 fn a_faulty_line_is_shown_though_it_has_not_changed() {
     let middle = "same\n".repeat(20);
     let [input, output] = ["old", "new"].map(|first| format!("{first}\n{middle}load\n"));
-    let line = faulty_line("output.mlir:22:3: error: reads freed memory", &output);
+    let line = faulty_lines("", "output.mlir:22:3: error: reads freed memory\nload\n^", &output);
     let context = " same\n".repeat(DIFF_CONTEXT);
     assert_eq!(
-        diff(&input, &output, line),
-        format!("--- repro.mlir\n+++ output.mlir\n-old\n+new\n{context}@@\n{context} load{FAULT_MARK}\n")
+        diff(&input, &output, &line),
+        format!(
+            "--- repro.mlir\n+++ output.mlir\n-old\n+new\n{context}@@\n{context} load{FAULT_MARK}{FAULT}\n"
+        )
     );
 }

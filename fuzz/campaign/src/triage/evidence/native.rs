@@ -64,6 +64,9 @@ impl Trial<'_> {
             }
             _ => NativeVerdict::AgainstInterpreter,
         };
+        if verdict == NativeVerdict::Silent && self.expected.is_empty() {
+            return Some(Native { verdict, ..Native::default() });
+        }
         let control = control.filter(|_| verdict != NativeVerdict::AgainstInterpreter);
         let mut commands = String::new();
         if control.is_some() {

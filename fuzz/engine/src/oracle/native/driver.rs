@@ -12,7 +12,7 @@ use crate::oracle::read_program;
 
 const MAIN: &str = "main";
 /// The new name of a `@main` that takes arguments, or does not print what differs.
-const FORMER_MAIN: &str = "former_main";
+const FORMER_MAIN: &str = "under_test";
 /// The size of each dynamic dimension in what a stub returns.
 const STUB_SIZE: i64 = 4;
 /// An argument with more elements would drown the program.

@@ -64,6 +64,17 @@ pub fn of_flags<'a>(flags: &'a Flags, pass: &'a str) -> impl Iterator<Item = &'a
     options.filter_map(|option| option.split('=').next()).filter(|name| !USUAL_OPTIONS.contains(name))
 }
 
+/// `feature` for a reader who does not know our names for groups of ops.
+pub fn in_words(feature: &str) -> &str {
+    match feature {
+        BRANCH => "several blocks",
+        CHOICE => "a conditional",
+        LINALG => "a linalg op",
+        REASSOCIATION => "a reshape",
+        other => other,
+    }
+}
+
 /// Whether `feature` is an oddity or an option, which unlike the name of an op have no dot.
 pub fn is_rare(feature: &str) -> bool {
     !feature.contains('.') && ![BRANCH, CHOICE, LINALG, REASSOCIATION].contains(&feature)

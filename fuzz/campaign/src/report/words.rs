@@ -2,7 +2,7 @@
 
 use shakedown_engine::oracle::{Finding, Kind, Signature, Symptom};
 
-use crate::features::is_telling;
+use crate::features::{in_words, is_telling};
 use crate::store::{Cause, NativeVerdict, Record, Reference};
 
 const MOST_FEATURES: usize = 3;
@@ -76,6 +76,9 @@ fn needs(cause: &Cause) -> String {
     let mut features = Vec::from_iter(cause.features.iter().map(String::as_str));
     features.sort_by_key(|feature| !is_telling(feature));
     features.truncate(MOST_FEATURES);
+    for feature in &mut features {
+        *feature = in_words(feature);
+    }
     if features.is_empty() { String::new() } else { format!(" ({})", features.join(", ")) }
 }
 

@@ -12,7 +12,9 @@ mod tool;
 use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::generate::{Program, Settings};
 use shakedown_engine::oracle::meaning::Effort;
-use shakedown_engine::oracle::{Case, Finding, Flags, Options, PassFlag, Run, Tool, Verdict, first_error};
+use shakedown_engine::oracle::{
+    Case, Finding, Flags, Options, PassFlag, Run, Tool, Verdict, first_error, read_program, reread,
+};
 
 pub use fit::Fit;
 pub use outside::Outside;
@@ -123,6 +125,16 @@ impl dyn Target + '_ {
     /// What the compiler prints for `case`, if its passes get through.
     pub fn compile(&self, case: &Case) -> Result<Option<String>> {
         Ok(self.tool().run(&case.program, &case.flags)?.output())
+    }
+
+    /// `case` as it is if we can read it, and else with the ops whose syntax only the tool knows in generic form.
+    pub fn legible(&self, case: &Case) -> Result<Case> {
+        if read_program(&case.program, true).is_ok() {
+            return Ok(case.clone());
+        }
+        let generic = reread(&case.program, &case.flags, self.tool())?.output();
+        let program = generic.and_then(|text| read_program(&text, true).ok());
+        Ok(program.map_or_else(|| case.clone(), |ir| case.with_program(ir.to_string())))
     }
 
     /// An error if `flags` fail even on a program with nothing in it, so that their failure says nothing of any other.

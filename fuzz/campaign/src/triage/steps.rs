@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use shakedown_core::Result;
+use shakedown_engine::contract::pass::CANONICALIZE;
 use shakedown_engine::oracle::{Case, Finding, Kind, PassFlag};
 use shakedown_engine::reduce::reduce;
 
@@ -113,8 +114,32 @@ impl Steps {
         if is_cut_short || finding.kind == Kind::InvalidOutput && failed < tried {
             return Ok(None);
         }
-        let record = Record { reproduced, ..Record::new(&reduction.case, finding) };
-        Ok(Some((reduction.case, record)))
+        let (case, finding) =
+            self.blame_shared_code(&reduction.case, finding)?.unwrap_or((reduction.case, finding.clone()));
+        let record = Record { reproduced, ..Record::new(&self.quick_target.legible(&case)?, &finding) };
+        Ok(Some((case, record)))
+    }
+
+    /// `case` with no pass, or with only the one that applies every fold, if it then fails the same. Every run parses
+    /// and prints, and many passes fold as they go, so such a fault would otherwise be a finding in each.
+    fn blame_shared_code(&self, case: &Case, finding: &Finding) -> Result<Option<(Case, Finding)>> {
+        let [pass] = case.flags.passes.as_slice() else { return Ok(None) };
+        if self.quick_target.is_in_process() || finding.kind.rests_on_promise() {
+            return Ok(None);
+        }
+        let can_fold =
+            pass.name != CANONICALIZE && self.quick_target.tool().help()?.passes.contains(CANONICALIZE);
+        for passes in [vec![]].into_iter().chain(can_fold.then(|| vec![PassFlag::new(CANONICALIZE, "")])) {
+            let other = Case { flags: case.flags.with_passes(&passes), ..case.clone() };
+            let is_same = |found: &Finding| {
+                (found.kind, found.exemption) == (finding.kind, finding.exemption)
+                    && found.signature.is_alike(&finding.signature)
+            };
+            if let Some(found) = self.judge(&other, finding)?.filter(is_same) {
+                return Ok(Some((other, found)));
+            }
+        }
+        Ok(None)
     }
 
     /// Tries a reduced case in a fresh process with the full time limit, and gathers its evidence.
@@ -129,7 +154,7 @@ impl Steps {
         let Some(finding) = verdict.finding().filter(|found| found.kind == cause.kind) else {
             return Ok(None);
         };
-        let mut record = Record { reproduced, ..Record::new(case, finding) };
+        let mut record = Record { reproduced, ..Record::new(&self.target.legible(case)?, finding) };
         // Given more time, a hang may run out of memory first.
         record.cause.add_signature(&cause.signature);
         let exhibit = evidence::gather(&*self.target, case, finding, &mut record)?;

@@ -11,7 +11,7 @@ use shakedown_core::syntax::Source;
 use shakedown_core::{Ir, Result};
 use shakedown_engine::oracle::meaning::{Effort, compare};
 use shakedown_engine::oracle::native::{Style, interpret_main, prints_agree, with_main};
-use shakedown_engine::oracle::{Case, Finding, Flags, Kind, read_program, reread};
+use shakedown_engine::oracle::{Case, Finding, Flags, Kind, read_program};
 use similar::{ChangeTag, TextDiff};
 
 use crate::store::{OUTPUT, REPRODUCER, Record};
@@ -43,7 +43,8 @@ pub fn gather(
     let mut case = reduced.with_program(reduced.to_string());
     let command = command_line(target, &case.flags, REPRODUCER);
     if finding.kind == Kind::WrongCode {
-        case = driven(target, &case)?.unwrap_or(case);
+        let legible = target.legible(&case)?;
+        case = driven(target, &legible.with_program(legible.to_string()))?.unwrap_or(case);
     }
     let has_lines = matches!(finding.kind, Kind::WrongCode | Kind::InvalidOutput);
     if has_lines
@@ -128,12 +129,7 @@ fn driven(target: &dyn Target, case: &Case) -> Result<Option<Case>> {
 
 fn compiled(target: &dyn Target, case: &Case) -> Result<Option<Ir>> {
     let Some(output) = target.compile(case)? else { return Ok(None) };
-    if let Ok(ir) = read_program(&output, true) {
-        return Ok(Some(ir));
-    }
-    Ok(reread(&output, &case.flags, target.tool())?
-        .output()
-        .and_then(|generic| read_program(&generic, true).ok()))
+    Ok(read_program(&target.legible(&case.with_program(output))?.program, true).ok())
 }
 
 /// `command`, with what it takes to crash outside a campaign.

@@ -44,6 +44,7 @@ jobs:
     container: rust:1.95-bookworm
     steps:
       - uses: actions/checkout@v4
+      - run: apt-get update -qq && apt-get install -y -qq mlir-22-tools
       - uses: actions/download-artifact@v4
         with:
           pattern: shard-*
@@ -53,7 +54,7 @@ jobs:
           path: report
           key: report-${{ github.run_id }}
           restore-keys: report-
-      - run: scripts/merge-shards shards/*/target/nightly/campaign && cat report/report.md >>"$GITHUB_STEP_SUMMARY"
+      - run: scripts/merge-shards --tool mlir-opt-22 shards/*/target/nightly/campaign && cat report/report.md >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         with:
           name: report

@@ -47,6 +47,7 @@ pub struct Entry {
     pub reason: String,
     /// Whether it comes from the earlier report alone.
     pub is_carried_over: bool,
+    pub headline: String,
     /// The cause, as a file of known findings lists it.
     pub title: String,
     pub command: String,
@@ -137,7 +138,14 @@ impl Origin {
 impl Entry {
     fn new((record, origin): (Record, Origin)) -> Self {
         let command = writeup::commands(&record, &first_case(&origin.reproducer), &origin.tool);
-        Self { title: record.cause.to_string(), command, origin, record, ..Self::default() }
+        Self {
+            headline: headline(&record),
+            title: record.cause.to_string(),
+            command,
+            origin,
+            record,
+            ..Self::default()
+        }
     }
 }
 

@@ -73,6 +73,7 @@ fn describe(entry: &Entry, anchors: &mut BTreeMap<String, usize>) -> Value {
         anchor => if uses == 1 { id } else { format!("{id}.{uses}") },
         label => status.label(),
         fails_the_run => status.fails_a_run(),
+        // Reports of version 0.1.0 have none.
         headline => headline(record),
         what_happens => what_happens(record),
         caveats => caveats(record),

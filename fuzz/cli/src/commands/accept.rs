@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use shakedown_campaign::report::{Report, headline};
+use shakedown_campaign::report::Report;
 use shakedown_campaign::triage::Known;
 use shakedown_core::Result;
 
@@ -24,8 +24,7 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
     let report = Report::merge(&args.campaigns)?;
     report.damaged.iter().for_each(super::warn_of_damage);
     let mut known = Known::read(args.known.exists().then_some(&*args.known))?;
-    let added =
-        report.findings.iter().filter(|entry| known.accept(&entry.record, &headline(&entry.record))).count();
+    let added = report.findings.iter().filter(|entry| known.accept(&entry.record, &entry.headline)).count();
     known.write(&args.known)?;
     files::print(&format!(
         "added {added} of {} findings to {}\n",

@@ -8,7 +8,6 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::contract::pass::CANONICALIZE;
 use shakedown_engine::generate::{Health, Program};
 use shakedown_engine::oracle::{Case, Finding, Flags, Kind, PassFlag, Verdict};
 
@@ -96,8 +95,6 @@ pub fn run<S: Source>(
     store.summary.tool_version = target.version()?;
     let (switched_off, menu) = (new_source().switched_off(), new_source().menu());
     store.summary.switched_off = switched_off;
-    let folding =
-        menu.passes.iter().any(|pass| pass == CANONICALIZE).then(|| PassFlag::new(CANONICALIZE, ""));
     let (summary, timeout) = (&store.summary, target.tool().limits().time);
     let quick_target: Arc<dyn Target> = target.with_short_timeout()?.into();
     if !target.is_in_process()
@@ -117,8 +114,7 @@ pub fn run<S: Source>(
             options.jobs,
             earlier.records,
             summary.reducing_seconds,
-        )
-        .blaming(folding),
+        ),
         target: quick_target,
         store: store.into(),
         clock,

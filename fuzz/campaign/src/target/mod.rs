@@ -20,7 +20,9 @@ pub use fit::Fit;
 pub use outside::Outside;
 pub use own::OwnPasses;
 pub use process::{Limits, interrupt};
-pub use tool::{Frames, NativeRun, OPTION_BYTES, OutsideTool, PERTURB, PassHelp, Runner, split_command, tool_identity};
+pub use tool::{
+    Frames, NativeRun, OPTION_BYTES, OutsideTool, PERTURB, PassHelp, Runner, split_command, tool_identity,
+};
 
 /// The methods with a body suit a compiler that has nothing particular to offer.
 pub trait Target: Send + Sync {

@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use shakedown_core::Result;
-use shakedown_engine::oracle::{Case, Finding, PassFlag, Promise};
+use shakedown_engine::oracle::{Case, Finding, Promise};
 
 use crate::clock::Clock;
 use crate::features::Fingerprint;
@@ -75,13 +75,7 @@ impl Triage {
         seconds: f64,
     ) -> Self {
         let state = State { records, queue: Queue::default(), seconds };
-        Self { steps: Steps { target, quick_target, clock, folding: None }, jobs, state: state.into() }
-    }
-
-    /// A failure that the pass `folding` shows too is then put down to it.
-    pub fn blaming(mut self, folding: Option<PassFlag>) -> Self {
-        self.steps.folding = folding;
-        self
+        Self { steps: Steps { target, quick_target, clock }, jobs, state: state.into() }
     }
 
     pub fn submit(&self, failure: Failure, sink: Sink) -> Result<()> {

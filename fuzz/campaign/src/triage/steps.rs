@@ -24,8 +24,6 @@ pub struct Steps {
     /// The same compiler with a fork server, and a short time limit, without which one hang would take minutes to reduce.
     pub quick_target: Arc<dyn Target>,
     pub clock: Clock,
-    /// A pass that is under test and applies every fold.
-    pub folding: Option<PassFlag>,
 }
 
 impl Steps {
@@ -41,17 +39,8 @@ impl Steps {
         }
         let Some(finding) = self.judge(case, suspected)? else { return Ok(None) };
         let case = self.isolate(case, &finding)?;
-        // Most passes fold ops as they go, so one wrong fold would be a finding in each.
-        if let Some(folding) =
-            self.folding.as_ref().filter(|pass| pass.name != finding.pass && case.flags.passes.len() == 1)
-        {
-            let folded = with_passes(&case, std::slice::from_ref(folding));
-            if let Some(found) = self
-                .judge(&folded, &finding)?
-                .filter(|found| found.kind == finding.kind && found.signature.is_alike(&finding.signature))
-            {
-                return Ok(Some((folded, found)));
-            }
+        if let Some(shared) = self.blame_shared_code(&case, &finding)? {
+            return Ok(Some(shared));
         }
         // A pipeline's fault is that of one of its passes, which other programs meet directly.
         let parts = if let [pass] = case.flags.passes.as_slice() {
@@ -128,7 +117,7 @@ impl Steps {
             return Ok(None);
         }
         let can_fold =
-            pass.name != CANONICALIZE && self.quick_target.tool().help()?.passes.contains(CANONICALIZE);
+            pass.name != CANONICALIZE && self.quick_target.tool().help()?.passes.contains_key(CANONICALIZE);
         for passes in [vec![]].into_iter().chain(can_fold.then(|| vec![PassFlag::new(CANONICALIZE, "")])) {
             let other = Case { flags: case.flags.with_passes(&passes), ..case.clone() };
             let is_same = |found: &Finding| {

@@ -2,6 +2,7 @@
 
 mod campaigns;
 mod check;
+mod findings;
 mod fork_server;
 mod generate;
 mod install;

@@ -1,11 +1,11 @@
-//! `shakedown report` and `shakedown accept`, and what a finding's folder lets a reader repeat.
+//! `shakedown report` and `shakedown accept`.
 
 use std::process::Command;
 
 use serde_json::json;
 
 use crate::campaigns::{read_json, write_campaign};
-use crate::sandbox::{Ran, Sandbox, has_mlir_opt, is_installed};
+use crate::sandbox::{Sandbox, is_installed};
 
 const MARKUP: &str = "<script>document.title='broken'</script> ``` ]]> \u{1b}[31m";
 const CRASH: &str = "kill -SEGV $$";
@@ -13,15 +13,6 @@ const WITH_ROOT: &str =
     "// RUN: --buffer-hoisting\nfunc.func @f(%a: f32) -> f32 {\n%0 = math.sqrt %a : f32\nreturn %0 : f32\n}";
 const WITHOUT_ROOT: &str = "// RUN: --buffer-hoisting\nfunc.func @f(%a: f32) -> f32 {\nreturn %a : f32\n}";
 const FUZZ: &str = "fuzz --seeds seeds --seed 1 --batches 1 --jobs 1 --timeout 60";
-
-/// Runs the `number`th `sh` block of the report in `folder`, there.
-fn run_block(sandbox: &Sandbox, folder: &str, number: usize) -> Ran {
-    let report = sandbox.read(&format!("{folder}/report.md")).unwrap();
-    let block = report.split("```sh\n").nth(number + 1).unwrap().split("```").next().unwrap();
-    let mut shell = Command::new("sh");
-    shell.args(["-c", block]).current_dir(sandbox.path().join(folder)).env("JITDUMPDIR", sandbox.path());
-    shell.output().unwrap().into()
-}
 
 fn folder_with(text: &str, kind: &str) -> String {
     let folder = text.lines().find(|line| line.starts_with(&format!("campaign/findings/{kind}")));
@@ -87,29 +78,6 @@ fn accepted_findings_and_those_of_the_reference_fail_no_run() {
     sandbox.check("accept campaign --known known.txt", 0, &["added 0 of 1"]);
     assert!(sandbox.read("known.txt").unwrap().starts_with("# mine\n"));
     sandbox.check("report campaign --known known.txt --fail-on-new", 0, &["0 new, 1 known"]);
-}
-
-#[test]
-fn wrong_code_is_repeated_from_its_report_alone() {
-    if !has_mlir_opt() {
-        return;
-    }
-    let seed = "// RUN: --cse\nfunc.func @f(%a: i32, %m: memref<2xi32>) {\n%c1 = arith.constant 1 : index\n\
-                %0 = arith.muli %a, %a : i32\nmemref.store %0, %m[%c1] : memref<2xi32>\nreturn\n}";
-    let tool = "#!/bin/sh\ncase \"$*\" in *cse*-o*) mlir-opt-22 \"$@\" && sed -i s/muli/subi/ output.mlir ;;\n\
-                *cse*) out=$(mlir-opt-22 \"$@\") && echo \"$out\" | sed s/muli/subi/ ;; *) exec mlir-opt-22 \"$@\" ;; esac";
-    let sandbox = Sandbox::with(&[("seeds/a.mlir", seed), ("tool", tool)]);
-    let text = sandbox.check(&format!("{FUZZ} --tool {}/tool", sandbox.path().display()), 1, &[]);
-    let folder = folder_with(&text, "wrong-code");
-    let native = &read_json(&sandbox, &format!("{folder}/finding.json"))["evidence"]["native"];
-    assert_eq!(native["verdict"], "confirmed");
-    assert_ne!(native["expected"], native["actual"]);
-    sandbox.write(&format!("{folder}/output.mlir"), "");
-    assert_eq!(run_block(&sandbox, &folder, 0).0, Some(0));
-    let stated = ["expected", "actual"].map(|side| native[side].as_str().unwrap()).concat();
-    assert_eq!(run_block(&sandbox, &folder, 1).1.replace('\n', " "), stated);
-    sandbox.check(&format!("check --tool ./tool {folder}"), 1, &["still fails"]);
-    sandbox.check(&format!("check --tool mlir-opt-22 {folder}"), 0, &["fixed"]);
 }
 
 #[test]

@@ -1,0 +1,70 @@
+//! What a finding's folder lets a reader repeat, on `mlir-opt` with a planted fault.
+
+use std::process::Command;
+
+use shakedown_campaign::Options;
+use shakedown_campaign::source::{Batch, Plan};
+use shakedown_campaign::store::{NativeVerdict, Record};
+use shakedown_campaign::target::{Limits, Outside};
+use shakedown_engine::oracle::Flags;
+
+use crate::sandbox::{Ran, Sandbox, has_mlir_opt};
+
+const SQUARE: &str = "func.func @f(%a: i32, %m: memref<i32>) {
+  %0 = arith.muli %a, %a : i32
+  memref.store %0, %m[] : memref<i32>
+  return
+}";
+
+/// The one finding of `--cse` on [`SQUARE`], and its folder, where the passes that match `passes` apply the `sed` script.
+fn find(sandbox: &Sandbox, passes: &str, fault: &str) -> (Record, String) {
+    let script = format!(
+        "#!/bin/bash\nset -o pipefail\ncase \"$*\" in {passes}) ;; *) exec mlir-opt-22 \"$@\" ;; esac\n\
+         case \"$*\" in *'-o output.mlir') mlir-opt-22 \"$@\" && sed -i '{fault}' output.mlir ;;\n\
+         *) mlir-opt-22 \"$@\" | sed '{fault}' ;; esac\n"
+    );
+    sandbox.write("tool", script);
+    let tool = Outside::start(sandbox.path().join("tool").to_str().unwrap(), Limits::default()).unwrap();
+    let source = |_: Plan| Batch::parse([SQUARE.to_owned()], Flags::parse(&["--cse"]));
+    let options = Options { folder: sandbox.path().join("out"), batches: Some(1), ..Options::default() };
+    let outcome = shakedown_campaign::run(Box::new(tool), move || source, &options, |_| {}).unwrap();
+    let [record] = <[Record; 1]>::try_from(outcome.records).unwrap();
+    let folder = format!("out/findings/{}", record.id);
+    (record, folder)
+}
+
+/// Runs the `number`th `sh` block of the report in `folder`, there.
+fn run_block(sandbox: &Sandbox, folder: &str, number: usize) -> Ran {
+    let report = sandbox.read(&format!("{folder}/report.md")).unwrap();
+    let block = report.split("```sh\n").nth(number + 1).unwrap().split("```").next().unwrap();
+    let mut shell = Command::new("sh");
+    shell.args(["-c", block]).current_dir(sandbox.path().join(folder)).env("JITDUMPDIR", sandbox.path());
+    shell.output().unwrap().into()
+}
+
+#[test]
+fn wrong_code_is_repeated_from_its_report_alone() {
+    if has_mlir_opt() {
+        let sandbox = Sandbox::with(&[]);
+        let (record, folder) = find(&sandbox, "*cse*", "s/muli/subi/");
+        let native = record.evidence.native.unwrap();
+        assert_eq!((record.cause.pass.as_str(), native.verdict), ("cse", NativeVerdict::Confirmed));
+        assert!(native.actual == "0 " && native.expected != native.actual, "{native:?}");
+        sandbox.write(&format!("{folder}/output.mlir"), "");
+        assert_eq!(run_block(&sandbox, &folder, 0).0, Some(0));
+        assert_eq!(run_block(&sandbox, &folder, 1).1.replace('\n', " "), native.expected + &native.actual);
+        sandbox.check(&format!("check --tool ./tool {folder}"), 1, &["still fails"]);
+        sandbox.check(&format!("check --tool mlir-opt-22 {folder}"), 0, &["fixed"]);
+    }
+}
+
+#[test]
+fn a_fold_is_put_down_to_canonicalize_and_its_output_is_read_back() {
+    if has_mlir_opt() {
+        let sandbox = Sandbox::with(&[]);
+        let (record, folder) = find(&sandbox, "*cse* | *canonicalize*", "s/muli/mulf/");
+        assert_eq!(record.cause.pass, "canonicalize");
+        let Ran(code, text) = run_block(&sandbox, &folder, 0);
+        assert!(code == Some(1) && text.contains("output.mlir:"), "{text}");
+    }
+}

@@ -7,6 +7,7 @@ mod fork_server;
 mod generate;
 mod install;
 mod limits;
+mod models;
 mod opt;
 mod reduce;
 mod reports;

@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use rustc_hash::FxHashMap;
 use shakedown_core::interpret::{Cause, Trap};
 use shakedown_core::syntax::Source;
 use shakedown_core::{Diagnostic, Ir, Loc, Op};
@@ -108,14 +109,15 @@ impl Programs<'_> {
     ) -> Result<(), Finding> {
         let (runs, outcomes) = catch_panic(|| self.ask_both(effort))?;
         let mut skipped: Vec<Option<String>> = runs.skipped.iter().cloned().map(Some).collect();
-        let mut evidence = Evidence::Proved;
+        let (mut evidence, by_function) =
+            (Evidence::Proved, FxHashMap::from_iter(outcomes.iter().map(|it| (it.0, &it.1))));
         for obstacle in &runs.obstacles {
             let line = &mut skipped[obstacle.line];
-            match outcomes.iter().find(|(function, _)| *function == obstacle.function) {
+            match by_function.get(&obstacle.function) {
                 // Of a function that always traps, anything can be proved.
                 _ if matches!(obstacle.cause, Cause::Trap(_)) && !self.has_arguments(obstacle.function) => {}
-                Some((_, Outcome::Proved | Outcome::Tried(_))) => *line = None,
-                Some((_, Outcome::Undecided(why, _))) => {
+                Some(Outcome::Proved | Outcome::Tried(_)) => *line = None,
+                Some(Outcome::Undecided(why, _)) => {
                     line.iter_mut().for_each(|line| *line += &format!("; symbolically, {why}"))
                 }
                 _ => {}

@@ -7,6 +7,7 @@ use shakedown_core::{Diagnostic, Ir, Result, verify};
 
 use super::meaning::Effort;
 use super::{Ending, Finding, Flags, Kind, Run, Text, Tool, Verdict, check_meaning, normalize, reread};
+use crate::contract::Exemption;
 use crate::contract::pass::{CANONICALIZE, ONE_SHOT_BUFFERIZE};
 
 /// A program as we read it, with the text that its places refer to.
@@ -41,6 +42,8 @@ pub fn judge_pair(
     };
     if let Err(finding) = outcome {
         let names = flags.pass_names();
+        let exemption = Exemption::for_finding(&finding, &flags.passes, &before.ir, Some(&after.ir));
+        let finding = Finding { exemption, ..finding };
         verdict.ending =
             finding.in_pass(&if names.is_empty() { "the output".into() } else { names.join(", ") }).into();
     }

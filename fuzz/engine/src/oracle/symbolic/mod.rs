@@ -49,7 +49,7 @@ use shakedown_core::{Ir, Op};
 
 use super::Symptom;
 use super::meaning::{Pair, Symbols};
-use machine::Names;
+use machine::{Fold, Names, folder};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
@@ -97,6 +97,7 @@ struct Programs<'a> {
     passes: &'a [&'a str],
     globals: &'a [Pair],
     names: Names,
+    folders: [&'a dyn Fold; 2],
 }
 
 /// Judges each function of `before` that `after` has too. Both verify, and `passes` ran between them.
@@ -104,8 +105,9 @@ struct Programs<'a> {
 /// One trial may take `fuel` steps, and more in proportion to the size of the programs.
 pub fn check(before: &Ir, after: &Ir, passes: &[&str], fuel: u64) -> Vec<(Op, Outcome)> {
     let symbols = Symbols::pair_up(before, after);
-    let programs =
-        Programs { before, after, passes, globals: &symbols.mutable_globals, names: Names::default() };
+    let folders = [before, after].map(folder);
+    let (globals, folders) = (&symbols.mutable_globals, [&folders[0] as _, &folders[1] as _]);
+    let programs = Programs { before, after, passes, globals, folders, names: Names::default() };
     let mut budget = search::Budget::new(fuel, before.size() + after.size());
     let judge = |&function: &Pair| (function.before, search::judge(&programs, function, &mut budget));
     symbols.functions.iter().map(judge).collect()

@@ -100,9 +100,9 @@ fn is_storage(ir: &Ir, ty: Type) -> bool {
 
 impl Trial<'_, '_> {
     pub fn run(&self, path: &mut Path, fuel: u64) -> Report {
-        let Programs { before, after, ref names, .. } = *self.programs;
+        let Programs { before, after, ref names, folders, .. } = *self.programs;
         let terms = Terms::new(fuel);
-        let shared = Shared { before, terms: &terms, names, peeled: self.peeled };
+        let shared = Shared { before, terms: &terms, names, folders, peeled: self.peeled };
         let arguments = self.arguments(&terms);
         let mut input =
             Machine::new(Side::Input, before, self.function.before, &shared, std::mem::take(path));

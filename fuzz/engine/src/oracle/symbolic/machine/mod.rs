@@ -4,6 +4,7 @@
 
 mod calls;
 mod control;
+mod folder;
 mod linalg;
 mod loops;
 mod memory;
@@ -21,10 +22,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use shakedown_core::analysis::SymbolTables;
 use shakedown_core::dialects::linalg::is_structured;
-use shakedown_core::interpret::{self, Budget, Trap};
+use shakedown_core::interpret::Trap;
 use shakedown_core::{Ir, Mixed, Op, OpKind, Type, Value};
 use smallvec::SmallVec;
 
+pub use folder::{Fold, folder};
 use memory::{BufferId, WORLD};
 pub use names::Names;
 use names::qualified_name;
@@ -57,6 +59,8 @@ pub struct Shared<'a> {
     pub before: &'a Ir,
     pub terms: &'a Terms,
     pub names: &'a Names,
+    /// For each side.
+    pub folders: [&'a dyn Fold; 2],
     /// The first iterations of a loop with known bounds that are run one by one; the rest are run as one.
     pub peeled: i64,
 }
@@ -114,8 +118,7 @@ pub struct Machine<'a> {
     pub terms: &'a Terms,
     pub path: Path,
     symbols: &'a SymbolTables,
-    /// Folds scalar ops whose operands are known.
-    folder: interpret::Machine<'a>,
+
     frame: FxHashMap<Value, Val>,
     /// The load that each scalar of the frame came from.
     loads: FxHashMap<Value, Read>,
@@ -173,7 +176,7 @@ impl<'a> Machine<'a> {
             terms: shared.terms,
             path,
             symbols: shared.names.symbols(side),
-            folder: interpret::Machine::new(ir, Budget { fuel: u64::MAX, ..Budget::default() }),
+
             frame: FxHashMap::default(),
             loads: FxHashMap::default(),
             op: function,

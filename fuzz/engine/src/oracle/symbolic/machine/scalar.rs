@@ -2,7 +2,7 @@
 //! is named by its op and operands.
 
 use shakedown_core::dialects::arith::IntegerPredicate;
-use shakedown_core::interpret::{Cause, Datum, Evaluator, Number, Trap};
+use shakedown_core::interpret::{Datum, Evaluator, Number, Trap};
 use shakedown_core::ops::Effects;
 use shakedown_core::types::element_count;
 use shakedown_core::{Attr, AttrData, Op, OpKind, Traits, Type, Value};
@@ -289,24 +289,20 @@ impl Machine<'_> {
         if !ir.results(op).iter().all(|&result| ir.is_scalar(ir.type_of(result))) {
             return Ok(None);
         }
-        for (&value, &operand) in ir.operands(op).iter().zip(operands) {
-            let Head::Number(bits) = terms.head(operand) else { return Ok(None) };
-            self.folder.set(value, Datum::from_bits(bits));
-        }
-        if let Err(stop) = self.folder.step(op) {
-            return if let Cause::Trap(trap) = stop.cause {
-                self.trap(trap, format_args!("traps: {}", stop.message))
-            } else {
-                Ok(None)
-            };
-        }
-        let term = |&result| {
-            self.folder
-                .get(result)
-                .as_bits()
-                .map_or(Term::UNDEFINED, |bits| terms.scalar(Head::Number(bits), []))
+        let datum = |&operand: &Term| match terms.head(operand) {
+            Head::Number(bits) => Some(Datum::from_bits(bits)),
+            _ => None,
         };
-        Ok(Some(ir.results(op).iter().map(term).collect()))
+        let Some(operands) = operands.iter().map(datum).collect() else { return Ok(None) };
+        let term = |result: &Datum| {
+            result.as_bits().map_or(Term::UNDEFINED, |bits| terms.scalar(Head::Number(bits), []))
+        };
+        match self.shared.folders[self.side as usize].fold(op, operands) {
+            Ok(results) => Ok(Some(results.iter().map(term).collect())),
+            Err(stop) => {
+                stop.trap().map_or(Ok(None), |trap| self.trap(trap, format_args!("traps: {}", stop.message)))
+            }
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 //! input does. The fault is sure if one of its reads differs from the input's at a known element.
 
 use rustc_hash::FxHashMap;
+use shakedown_core::limits::with_stack;
 use shakedown_core::types::element_count;
 use shakedown_core::{Op, Traits};
 
@@ -31,6 +32,8 @@ pub(super) struct Inquiry<'a, 'm> {
     input_end: Term,
     /// For each side, the terms that its ops computed, by outline.
     computed: [FxHashMap<u64, Vec<Term>>; 2],
+    /// What [`Self::have_other_origins`] has answered.
+    origins: FxHashMap<(Term, Term), bool>,
     may_fold: bool,
     /// Whether other contents than the input's are a fault at all.
     keeps_reads: bool,
@@ -54,7 +57,17 @@ impl<'a, 'm> Inquiry<'a, 'm> {
         });
         let may_fold = contract::any_may(passes, Freedom::FOLD);
         let keeps_reads = !contract::any_may(passes, Freedom::RESTRUCTURE) && !input.trace.shares_results;
-        Self { terms, refiner, input, output, input_end, computed, may_fold, keeps_reads }
+        Self {
+            terms,
+            refiner,
+            input,
+            output,
+            input_end,
+            computed,
+            origins: FxHashMap::default(),
+            may_fold,
+            keeps_reads,
+        }
     }
 
     /// The surest fault behind any of these failed observations, of which there is one at least.
@@ -219,7 +232,28 @@ impl<'a, 'm> Inquiry<'a, 'm> {
             || self.is_opaque(theirs) && self.is_of_the_input(theirs);
         // A pass that folds may put an equal value in the place of one that it no longer computes.
         let is_folded = self.may_fold && !self.is_still_computed(ours);
-        (is_another && !is_folded).then_some((ours, theirs))
+        (is_another && !is_folded && self.have_other_origins(ours, theirs)).then_some((ours, theirs))
+    }
+
+    /// Two results of one computation are different values only if something that it reads is.
+    fn have_other_origins(&mut self, ours: Term, theirs: Term) -> bool {
+        let (terms, input, output) = (self.terms, self.input, self.output);
+        let is_same_op = terms.head(ours) == terms.head(theirs)
+            && (!terms.is_array(ours) || terms.outline(ours) == terms.outline(theirs));
+        if ours == theirs || !is_same_op {
+            return true;
+        } else if let Some(&known) = self.origins.get(&(ours, theirs)) {
+            return known;
+        }
+        let sites = input.trace.sites.get(&ours).zip(output.trace.sites.get(&theirs));
+        let mut reads = sites.into_iter().flat_map(|(original, site)| original.reads.iter().zip(&site.reads));
+        let differ = reads.any(|(wanted, found)| {
+            terms.burn()
+                && !self.refiner.refines(wanted.contents, found.contents)
+                && with_stack(|| self.witness(wanted.contents, found.contents)).is_some()
+        });
+        self.origins.insert((ours, theirs), differ);
+        differ
     }
 
     /// Whether nothing but the op that made it can tell what it holds.

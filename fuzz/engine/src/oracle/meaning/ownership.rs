@@ -11,7 +11,7 @@ use shakedown_core::{Ir, Op, OpKind};
 use super::{Difference, Symptom, name_of};
 use crate::contract::{self, Freedom};
 
-pub(super) const MANUAL: &str = "bufferization.manual_deallocation";
+pub const MANUAL: &str = "bufferization.manual_deallocation";
 
 pub(super) struct Ledger {
     /// The ops that allocated the heap buffers which nobody can free any more, one for each.

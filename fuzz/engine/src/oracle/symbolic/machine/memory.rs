@@ -10,6 +10,7 @@ use super::super::domain::{Head, List, Term, Terms, Window};
 use super::super::{Side, Symptom};
 use super::view::{Sharing, read_through, row_major, write_through};
 use super::{Halt, Machine, Read, Run, Val, View, unknown};
+use crate::oracle::meaning::{MANUAL, is_managed};
 
 pub type BufferId = usize;
 
@@ -149,7 +150,9 @@ impl Machine<'_> {
         } else if level < self.scope.level {
             return unknown("a free in a loop or branch of a buffer from outside it");
         }
-        self.trace.has_leeway |= loan.is_some();
+        // Deallocation may stop a program that frees by hand a buffer which it has not marked so.
+        let is_unmarked = self.ir.has_attr(self.op, MANUAL) && is_managed(self.ir, source);
+        self.trace.has_leeway |= loan.is_some() || is_unmarked;
         self.memory.buffers[buffer].freed_by = Some(self.op);
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use shakedown_core::dialects::linalg::is_structured;
 use shakedown_core::{Ir, Op, OpKind, Traits};
-use shakedown_engine::oracle::{Finding, Flags};
+use shakedown_engine::oracle::{Finding, Flags, Kind};
 use shakedown_engine::standing::oddities;
 use shakedown_passes::PassInfo;
 
@@ -52,9 +52,10 @@ pub fn of_program(ir: &Ir) -> BTreeSet<&str> {
     ops.chain(oddities(ir).into_iter().map(|oddity| oddity.name())).collect()
 }
 
-/// Whether `feature` can bear on a fault of `pass`. To a pass on buffers, one elementwise op is like another.
-pub fn bears_on(feature: &str, pass: &str) -> bool {
-    PassInfo::named(pass).is_none()
+/// Whether `feature` can bear on `finding`. One elementwise op is like another, except to wrong code in a pass that
+/// computes with values.
+pub fn bears_on(feature: &str, finding: &Finding) -> bool {
+    finding.kind == Kind::WrongCode && PassInfo::named(&finding.pass).is_none()
         || !OpKind::from_name(feature).is_some_and(|kind| kind.def().traits.contains(Traits::ELEMENTWISE))
 }
 
@@ -114,4 +115,11 @@ fn of_op(ir: &Ir, op: Op) -> Option<&str> {
         kind if is_structured(kind) => Some(LINALG),
         _ => Some(ir.op_name(op)),
     }
+}
+
+#[test]
+fn an_elementwise_op_tells_only_wrong_code_apart() {
+    let bears = |kind, pass| bears_on("arith.addf", &Finding::new(kind, "", "").in_pass(pass));
+    assert!(bears(Kind::WrongCode, "canonicalize"));
+    assert!(!bears(Kind::InvalidOutput, "canonicalize") && !bears(Kind::WrongCode, "buffer-hoisting"));
 }

@@ -68,7 +68,7 @@ impl Record {
         let of_program = program
             .iter()
             .flat_map(features::of_program)
-            .filter(|feature| features::bears_on(feature, &finding.pass));
+            .filter(|feature| features::bears_on(feature, finding));
         let features =
             of_program.chain(features::of_flags(&case.flags, &finding.pass)).map(String::from).collect();
         let Finding { kind, pass, signature, detail, input_valid, exemption, .. } = finding.clone();

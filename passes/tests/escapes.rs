@@ -75,20 +75,62 @@ macro_rules! files {
     )*};
 }
 
-files!(addresses, tasks, tensors, tensor_tasks, globals, stack, alignment, out_params, unknown_ops);
+files!(
+    addresses,
+    c_interop,
+    tasks,
+    tensors,
+    tensor_tasks,
+    globals,
+    stack,
+    alignment,
+    out_params,
+    unknown_ops
+);
 
 #[test]
 fn what_cannot_be_kept_is_refused_with_a_place() {
     let alloc = "%m = memref.alloc() : !m";
     let copy = "%t = gpu.memcpy async %a, %m : !m, !m";
+    let (token, other) = ("!gpu.async.token", "%u = gpu.wait async");
+    let choice =
+        format!("%s = scf.if %c -> {token} {{ scf.yield %t : {token} }} else {{ scf.yield %u : {token} }}");
+    let transfer = "%i = arith.constant 0 : index memref.dma_start %m[%i], %a[%i], %i, %tag[%i] : !m, !m, !m";
+    let wait = |tag: &str| format!("memref.dma_wait {tag}, %i : !m");
     for (results, body, code) in [
         ("", format!("{alloc} {copy} return"), Code::BufferEscapes),
         ("", format!("{alloc} {copy} scf.if %c {{ gpu.wait [%t] }} return"), Code::BufferEscapes),
         ("!gpu.async.token", format!("{alloc} {copy} return %t : !gpu.async.token"), Code::BufferEscapes),
         ("", format!("{alloc} func.call @keep(%m) : (!m) -> () return"), Code::BufferEscapes),
+        (
+            "",
+            format!("{alloc} {copy} {other} %s = arith.select %c, %t, %u : {token} gpu.wait [%s] return"),
+            Code::BufferEscapes,
+        ),
+        ("", format!("{alloc} {copy} {other} {choice} gpu.wait [%s] return"), Code::BufferEscapes),
+        ("", format!("{alloc} {copy} func.call @ignore(%t) : ({token}) -> () return"), Code::BufferEscapes),
+        (
+            "",
+            format!("{alloc} {transfer} %own = memref.alloca() : !m {} return", wait("%own[%i]")),
+            Code::BufferEscapes,
+        ),
+        ("", format!("{alloc} {transfer} scf.if %c {{ {} }} return", wait("%tag[%i]")), Code::BufferEscapes),
+        (
+            "",
+            format!("{alloc} {transfer} %j = arith.constant 1 : index {} return", wait("%tag[%j]")),
+            Code::BufferEscapes,
+        ),
+        (
+            "!m, !gpu.async.token",
+            format!("%m = memref.cast %tag : !m to !m {copy} return %a, %t : !m, {token}"),
+            Code::BufferEscapes,
+        ),
         ("!m", "%m = gpu.alloc () : !m return %m : !m".to_owned(), Code::DeviceMemoryReturned),
     ] {
-        let text = format!("func.func @f(%a: !m, %c: i1) -> ({results}) {{ {body} }}");
+        let text = format!(
+            "func.func @ignore(%t: {token}) {{ return }}
+             func.func @f(%a: !m, %tag: !m, %c: i1) -> ({results}) {{ {body} }}"
+        );
         let error =
             run("--buffer-deallocation-pipeline", &text).err().unwrap_or_else(|| panic!("accepted: {body}"));
         assert_eq!((error.code, error.loc.offset().is_some()), (Some(code), true), "{body}");

@@ -118,6 +118,11 @@ fn edges(ir: &Ir, ops: &[Op], callees: &Callees) -> IdMap<Node, Vec<Node>> {
             (OpKind::BufferizationClone, ..) => {
                 add(Node::Value(ir.operands(op)[0]), Node::Value(ir.results(op)[0]))
             }
+            (OpKind::UnrealizedConversionCast, ..) => {
+                if let (&[source], &[result]) = (ir.operands(op), ir.results(op)) {
+                    add(Node::Value(source), Node::Value(result));
+                }
+            }
             _ if ir.has_trait(op, Traits::FUNCTION) => {
                 let flow = ViewFlow::new(ir, op);
                 for view in flow.values().filter(|&view| flow.origin(view) != Origin::Call) {

@@ -54,7 +54,7 @@ impl<'a> Scope<'a> {
         let mut scope = Self {
             options,
             symbols: SymbolTables::default(),
-            waits: Waits::new(ir, module, &ops),
+            waits: Waits::in_blocks(ir, module, &ops),
             ops,
             roles: SecondaryMap::new(),
             pinned: IdSet::default(),

@@ -4,6 +4,7 @@
 //! at its address, or if that one module is its only user. Any other global has to stay on the host. A symbol or a
 //! use that is not understood counts as a global that is written. The search is linear.
 
+use shakedown_core::dialects::foreign::property;
 use shakedown_core::ops::Effects;
 use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{Attr, Ir, Op, OpKind, Traits, Use};
@@ -81,11 +82,6 @@ fn is_on_chip(ir: &Ir, global: Op) -> bool {
         let name = ir.as_dialect_attr(space, "gpu.address_space").map(str::trim);
         matches!(name, Some("workgroup" | "private")) || ir.as_integer(space) == Some(WORKGROUP_SPACE)
     })
-}
-
-/// An attribute of `op`, also if the op has no record and holds it as a property.
-fn property(ir: &Ir, op: Op, name: &str) -> Option<Attr> {
-    ir.attr(op, name).or_else(|| ir.find_entry(ir.as_dictionary(ir.opaque(op)?.properties?)?, name))
 }
 
 /// The `roots`, and the symbols that they reach other than through `launches`.

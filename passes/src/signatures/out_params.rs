@@ -2,6 +2,7 @@
 //!
 //! The callee copies into the new argument, or works in it from the start when its own allocation is hoisted.
 
+use shakedown_core::ops::Effects;
 use shakedown_core::tables::IdSet;
 
 use shakedown_core::dialects::memref::has_identity_layout;
@@ -11,7 +12,9 @@ use shakedown_core::{
 
 use super::edit::{cast, changeable_returns, dictionaries, retain_results, set_dictionaries};
 use super::shared_results::SharedResults;
-use crate::analysis::{CallSites, Callees, Escapes, Fate, Function, Provenance, Timeline, ViewFlow};
+use crate::analysis::{
+    CallSites, Callees, Escapes, Fate, Function, Provenance, Timeline, ViewFlow, effects_on,
+};
 use crate::pipeline::{Anchor, OptionSpec, PassInfo};
 
 pub static BUFFER_RESULTS_TO_OUT_PARAMS: PassInfo = PassInfo {
@@ -64,7 +67,7 @@ pub fn buffer_results_to_out_params(ir: &mut Ir, module: Op, options: &OutParamO
     let mut changes = Vec::new();
     for function in sites.functions().filter(|&op| options.modify_public_functions || !ir.is_public(op)) {
         if let Some(returns) = changeable_returns(ir, &sites, function) {
-            let params = plan(ir, function, &returns, &facts, options)?;
+            let params = plan(ir, function, &returns, sites.calls(function), &facts, options)?;
             changes.extend((!params.is_empty()).then_some((function, returns, params)));
         }
     }
@@ -106,6 +109,7 @@ fn plan(
     ir: &Ir,
     function: Op,
     returns: &[Op],
+    calls: &[Op],
     facts: &Facts,
     options: &OutParamOptions,
 ) -> Result<Vec<OutParam>> {
@@ -134,7 +138,10 @@ fn plan(
         let sizes = if is_static { Some(Vec::new()) } else { size_arguments(ir, function, &allocations) };
         let given = || returns.iter().map(|&exit| ir.operands(exit)[slot]);
         let is_replaceable = |value| facts.provenance.is_ordinary(value) && !escaped.contains(&value);
-        if facts.shared.can_be_copied(function, slot) && given().all(is_replaceable) {
+        // A copy of a view lacks the rest of its buffer.
+        let needs_rest = given().any(|value| ir.defined_by(value, OpKind::MemRefAlloc).is_none())
+            && calls.iter().any(|&call| is_reinterpreted(ir, ir.results(call)[slot]));
+        if facts.shared.can_be_copied(function, slot) && given().all(is_replaceable) && !needs_rest {
             let mut hoisted = hoistable(ir, &timeline, returns, &allocations);
             hoisted.retain(|&allocation| taken.insert(allocation));
             let alignment = given().filter_map(|value| facts.provenance.alignment(ir, value)).max();
@@ -142,6 +149,21 @@ fn plan(
         }
     }
     Ok(params)
+}
+
+/// Whether `memref`, or a view of it, is given a layout that may reach beyond it.
+fn is_reinterpreted(ir: &Ir, memref: Value) -> bool {
+    let mut views = vec![memref];
+    // A view has one source and these start at no view, so none is met twice.
+    while let Some(view) = views.pop() {
+        for at in ir.uses(view).filter(|&at| effects_on(ir, at).contains(Effects::VIEWED)) {
+            if ir.kind(at.op) == OpKind::MemRefReinterpretCast {
+                return true;
+            }
+            views.extend(ir.results(at.op).first());
+        }
+    }
+    false
 }
 
 /// The values of `function` that may show a buffer which is still in use, in some other way, after it returns.

@@ -89,3 +89,20 @@ func.func private @only_looks_at_address() -> !m {
   func.call @peek(%a) : (index) -> ()
   return %m : !m
 }
+
+func.func private @first_half() -> memref<1xi32> {
+  %c7 = arith.constant 7 : index
+  %m = memref.alloc() : !m
+  func.call @fill(%m, %c7) : (!m, index) -> ()
+  %half = memref.reinterpret_cast %m to offset: [0], sizes: [1], strides: [1] : !m to memref<1xi32>
+  return %half : memref<1xi32>
+}
+
+// PRINTS: 7
+func.func @caller_reaches_beyond_the_result() {
+  %half = func.call @first_half() : () -> memref<1xi32>
+  %whole = memref.reinterpret_cast %half to offset: [0], sizes: [2], strides: [1] : memref<1xi32> to !m
+  %x = affine.load %whole[1] : !m
+  vector.print %x : i32
+  return
+}

@@ -153,3 +153,92 @@ func.func @transfer_leaves_region() {
   func.call @show(%out) : (!m) -> ()
   return
 }
+
+func.func private @wait(%t: !async.token) {
+  async.await %t : !async.token
+  return
+}
+
+// PRINTS: 7
+func.func @wait_in_each_region() {
+  %c7 = arith.constant 7 : index
+  %no = arith.constant false
+  %m = memref.alloc() : !m
+  func.call @fill(%m, %c7) : (!m, index) -> ()
+  %t = async.execute {
+    func.call @show(%m) : (!m) -> ()
+    async.yield
+  }
+  scf.if %no {
+    async.await %t : !async.token
+  } else {
+    func.call @wait(%t) : (!async.token) -> ()
+  }
+  return
+}
+
+// PRINTS: 7
+func.func @wait_before_each_return() {
+  %c7 = arith.constant 7 : index
+  %no = arith.constant false
+  %m = memref.alloc() : !m
+  func.call @fill(%m, %c7) : (!m, index) -> ()
+  %t = async.execute {
+    func.call @show(%m) : (!m) -> ()
+    async.yield
+  }
+  cf.cond_br %no, ^left, ^right
+^left:
+  async.await %t : !async.token
+  return
+^right:
+  async.await %t : !async.token
+  return
+}
+
+func.func private @wait_for_tag(%tag: !m) {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  memref.dma_wait %tag[%c0], %c2 : !m
+  return
+}
+
+// PRINTS: 7
+func.func @transfer_awaited_by_callee() {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %c7 = arith.constant 7 : index
+  %tag = memref.alloca() : !m
+  %out = memref.alloca() : !m
+  %m = memref.alloc() : !m
+  func.call @fill(%m, %c7) : (!m, index) -> ()
+  memref.dma_start %m[%c0], %out[%c0], %c2, %tag[%c0] : !m, !m, !m
+  func.call @wait_for_tag(%tag) : (!m) -> ()
+  func.call @show(%out) : (!m) -> ()
+  return
+}
+
+// PRINTS: 0 1 2
+func.func @tags_take_turns() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  %even = memref.alloca() : !m
+  %odd = memref.alloca() : !m
+  %out = memref.alloca() : !m
+  %tags:2 = scf.for %i = %c0 to %c3 step %c1 iter_args(%tag = %even, %other = %odd) -> (!m, !m) {
+    %is_later = arith.cmpi ne, %i, %c0 : index
+    scf.if %is_later {
+      memref.dma_wait %other[%c0], %c2 : !m
+      func.call @show(%out) : (!m) -> ()
+    }
+    %m = memref.alloc() : !m
+    func.call @fill(%m, %i) : (!m, index) -> ()
+    memref.dma_start %m[%c0], %out[%c0], %c2, %tag[%c0] : !m, !m, !m
+    scf.yield %other, %tag : !m, !m
+  }
+  memref.dma_wait %tags#1[%c0], %c2 : !m
+  func.call @show(%out) : (!m) -> ()
+  return
+}

@@ -34,6 +34,6 @@ pub(crate) fn is_terminator(ir: &Ir, op: Op) -> bool {
 }
 
 /// An op's own attribute, which the generic form may have in either of two places.
-fn property(ir: &Ir, op: Op, name: &str) -> Option<Attr> {
+pub fn property(ir: &Ir, op: Op, name: &str) -> Option<Attr> {
     ir.attr(op, name).or_else(|| ir.find_entry(ir.as_dictionary(ir.opaque(op)?.properties?)?, name))
 }

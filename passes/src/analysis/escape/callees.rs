@@ -7,11 +7,14 @@ use std::sync::OnceLock;
 
 use indexmap::IndexSet;
 use shakedown_core::analysis::{SymbolTables, components};
+use shakedown_core::dialects::foreign::property;
 use shakedown_core::tables::{IdMap, IdSet, InRuns};
 use shakedown_core::{Ir, Op, OpKind, Traits, Use, Value};
 
+use super::library::{self, Need};
 use super::rules::can_lead;
-use super::{Escapes, Fate, Function, Link, Node};
+use super::tokens::awaited_arguments;
+use super::{Escapes, Fate, Function, Link, Node, foreign};
 use crate::analysis::{Numbering, Origin, Provenance, ViewFlow};
 
 /// The summaries of a whole program. They stay true while passes keep its meaning and the positions of arguments.
@@ -23,6 +26,8 @@ pub struct Callees {
     /// Covers each function whose address is taken.
     indirect: Summary,
     recursive: IdSet<Op>,
+    /// The arguments that are done once their function has returned and its own token is done.
+    awaited: IdSet<Value>,
     provenance: OnceLock<Provenance>,
 }
 
@@ -37,19 +42,31 @@ pub(super) struct Summary {
     pub is_out_of_sight: bool,
 }
 
-/// The calling convention: a function whose code is elsewhere may write its arguments, and neither frees nor keeps them.
-static DECLARED: Summary = Summary {
-    arguments: Vec::new(),
-    rest: [Fate::WRITTEN; 2],
-    results: Fate::empty(),
-    is_out_of_sight: true,
-};
+/// The calling convention: a function whose code is elsewhere may write its arguments, and frees none.
+static DECLARED: Summary = Summary::alike(Fate::WRITTEN, Fate::WRITTEN, true);
+
+/// A library function may copy the addresses that it finds in memory to where they are not followed.
+fn library_summary(need: Need) -> &'static Summary {
+    const fn with(fate: Fate) -> Summary {
+        Summary::alike(fate.union(Fate::WRITTEN), fate.union(Fate::WRITTEN).union(Fate::KEPT), false)
+    }
+    static CALL: Summary = with(Fate::empty());
+    static RESULT: Summary = with(Fate::ADDRESS_RETURNED);
+    static ALWAYS: Summary = with(Fate::ADDRESS_OUTSIDE);
+    static FREES: Summary = Summary::alike(Fate::ADDRESS_OUTSIDE.union(Fate::FREED), Fate::KEPT, false);
+    match need {
+        Need::Call => &CALL,
+        Need::Result => &RESULT,
+        Need::Always => &ALWAYS,
+        Need::Frees => &FREES,
+    }
+}
 
 impl Callees {
     pub fn new(ir: &Ir) -> Self {
         use OpKind::*;
         let mut callees = Self { indirect: DECLARED.clone(), ..Self::default() };
-        if ![FuncCall, FuncCallIndirect, GpuLaunchFunc, MemRefGetGlobal]
+        if ![FuncCall, FuncCallIndirect, GpuLaunchFunc, MemRefGetGlobal, Opaque]
             .into_iter()
             .any(|kind| ir.may_have(kind))
         {
@@ -89,22 +106,43 @@ impl Callees {
         self.summary(ir, at.op).map_or(Fate::empty(), |summary| summary.argument(at.index, false))
     }
 
+    /// Whether the callee declares that it does not keep the address that `at` passes.
+    pub(super) fn is_only_lent(&self, ir: &Ir, at: Use) -> bool {
+        let attributes = |callee| ir.as_array(property(ir, callee, "arg_attrs")?)?.get(at.index).copied();
+        let entries = self.symbol(at.op).and_then(attributes).and_then(|it| ir.as_dictionary(it));
+        entries.is_some_and(|entries| ir.find_entry(entries, "llvm.nocapture").is_some())
+    }
+
+    /// Whether `at` passes a token to a function in sight that is not sure to wait for it.
+    pub(super) fn ignores_token(&self, ir: &Ir, at: Use) -> bool {
+        let entry =
+            self.symbol(at.op).filter(|_| ir.kind(at.op) == OpKind::FuncCall).and_then(|it| ir.body(it));
+        entry.and_then(|entry| ir.arguments(entry).get(at.index)).is_some_and(|it| !self.awaited.contains(it))
+    }
+
     /// `None` unless `op` is a call.
     pub(super) fn summary(&self, ir: &Ir, op: Op) -> Option<&Summary> {
-        match ir.kind(op) {
-            OpKind::FuncCallIndirect => Some(&self.indirect),
-            OpKind::FuncCall | OpKind::GpuLaunchFunc => {
-                let known = self.symbol(op).and_then(|callee| self.summaries.get(&callee));
-                Some(known.unwrap_or(if takes_function(ir, op) { &self.indirect } else { &DECLARED }))
-            }
-            _ => None,
+        if !is_call(ir, op) {
+            return None;
         }
+        let Some(callee) = self.symbol(op) else { return Some(&self.indirect) };
+        // A summary says nothing of variadic arguments.
+        let known = self.summaries.get(&callee).filter(|_| property(ir, op, "var_callee_type").is_none());
+        let in_library = || {
+            let name = ir.as_str(ir.symbol_name(callee)?).filter(|_| ir.body(callee).is_none())?;
+            library::need(name).map(library_summary)
+        };
+        Some(known.or_else(in_library).unwrap_or(if takes_function(ir, op) {
+            &self.indirect
+        } else {
+            &DECLARED
+        }))
     }
 
     /// The functions with a body and whom each calls. Node 0, which is none of them, stands for an indirect callee.
     fn call_graph(&mut self, ir: &Ir) -> (IndexSet<Option<Op>, InRuns>, Vec<Vec<usize>>) {
         let ops = ir.walk(ir.root());
-        let is_defined = |&op: &Op| ir.has_trait(op, Traits::FUNCTION) && ir.body(op).is_some();
+        let is_defined = |&op: &Op| is_function(ir, op) && ir.body(op).is_some();
         let defined = ops.iter().copied().filter(is_defined).map(Some);
         let functions: IndexSet<_, InRuns> = std::iter::once(None).chain(defined).collect();
         let (tables, mut edges) = (SymbolTables::default(), vec![Vec::new(); functions.len()]);
@@ -113,6 +151,7 @@ impl Callees {
                 OpKind::FuncCall | OpKind::FuncCallIndirect => "callee",
                 OpKind::GpuLaunchFunc => "kernel",
                 OpKind::MemRefGetGlobal => "name",
+                OpKind::Opaque if foreign::is_call(ir, op) => "callee",
                 OpKind::FuncConstant | OpKind::Opaque => {
                     self.symbols.extend(tables.resolve_attr(ir, op, "value").map(|symbol| (op, symbol)));
                     let named =
@@ -122,10 +161,11 @@ impl Callees {
                 }
                 _ => continue,
             };
-            let symbol = tables.resolve_attr(ir, op, name);
+            let symbol = property(ir, op, name).and_then(|name| tables.resolve(ir, op, name));
             self.symbols.extend(symbol.map(|symbol| (op, symbol)));
             let callee = functions.get_index_of(&symbol).or(takes_function(ir, op).then_some(0));
-            let caller = ir.enclosing(op, Traits::FUNCTION).and_then(|op| functions.get_index_of(&Some(op)));
+            let caller = ir.ancestors(op).find(|&outer| is_function(ir, outer));
+            let caller = caller.and_then(|caller| functions.get_index_of(&Some(caller)));
             if let Some((caller, callee)) = caller.zip(callee) {
                 edges[caller].push(callee);
             }
@@ -135,6 +175,10 @@ impl Callees {
 
     /// `targets` are the functions that an indirect call may reach, if such a call is among the group.
     fn summarize_group(&mut self, ir: &Ir, members: &[Op], targets: Vec<Op>, is_cycle: bool) {
+        for &member in members {
+            let awaited = awaited_arguments(ir, member, self);
+            self.awaited.extend(awaited);
+        }
         let mut assumed = Summary::default();
         loop {
             self.summaries.extend(members.iter().map(|&member| (member, assumed.clone())));
@@ -198,6 +242,10 @@ impl Callees {
 }
 
 impl Summary {
+    const fn alike(shown: Fate, held: Fate, is_out_of_sight: bool) -> Self {
+        Self { arguments: Vec::new(), rest: [shown, held], results: Fate::empty(), is_out_of_sight }
+    }
+
     pub fn argument(&self, position: usize, is_holder: bool) -> Fate {
         self.arguments.get(position).unwrap_or(&self.rest)[usize::from(is_holder)]
     }
@@ -211,6 +259,18 @@ impl Summary {
             results: self.results | other.results,
             is_out_of_sight: self.is_out_of_sight || other.is_out_of_sight,
         }
+    }
+}
+
+fn is_function(ir: &Ir, op: Op) -> bool {
+    ir.has_trait(op, Traits::FUNCTION) || foreign::is_function(ir, op)
+}
+
+fn is_call(ir: &Ir, op: Op) -> bool {
+    match ir.kind(op) {
+        OpKind::FuncCall | OpKind::FuncCallIndirect | OpKind::GpuLaunchFunc => true,
+        OpKind::Opaque => foreign::is_call(ir, op),
+        _ => false,
     }
 }
 

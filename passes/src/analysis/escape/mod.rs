@@ -9,7 +9,10 @@
 
 mod callees;
 mod foreign;
+mod library;
 mod rules;
+mod tags;
+mod tokens;
 mod waits;
 
 use indexmap::IndexMap;
@@ -37,7 +40,7 @@ bitflags::bitflags! {
         const RETURNED = 1 << 4;
         /// Something that is no view leads to it: an address, a descriptor, or memory that it is stored in.
         const EXPOSED = 1 << 5;
-        /// An unknown op has it, so any later op with unknown effects may use it.
+        /// An unknown op or function has it, so any later op with unknown effects may use it.
         const KEPT = 1 << 6;
         /// Work on it goes on until a wait that is not in the block where it starts.
         const DEFERRED = 1 << 7;

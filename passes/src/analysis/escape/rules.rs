@@ -24,7 +24,7 @@ pub struct Rules<'a> {
 
 impl<'a> Rules<'a> {
     pub fn new(function: Function<'a>) -> Self {
-        let waits = Waits::new(function.ir, function.op, &function.flow.ops);
+        let waits = Waits::new(function);
         Self { function, waits, sent: None, reach: Reach::default(), next: Vec::new() }
     }
 
@@ -33,7 +33,12 @@ impl<'a> Rules<'a> {
         let ir = self.function.ir;
         match node {
             Node::Value(value, link) => self.follow(value, link),
-            Node::Results(op, link) => self.give(op, |result| ViewFlow::holds_memrefs(ir, result), link),
+            Node::Results(op, link) => {
+                if hides_address(ir, op) && self.function.callees.summary(ir, op).is_none() {
+                    self.note(op, Fate::KEPT);
+                }
+                self.give(op, |result| ViewFlow::holds_memrefs(ir, result), link);
+            }
             Node::Loaded(op) => {
                 let is_holder = |result| {
                     ViewFlow::holds_memrefs(ir, result)
@@ -106,14 +111,20 @@ impl<'a> Rules<'a> {
         if let Some(summary) = self.function.callees.summary(ir, op) {
             let fate = summary.argument(at.index, link == Link::Holder);
             self.apply_summary(op, fate);
-            // A function out of sight may return what leads to its argument, as `memset` does.
+            // A function out of sight may return what leads to its argument, as a pointer or, if it takes
+            // addresses as numbers, as a number.
             let is_address = link != Link::View && !ir.is_memref(ty);
-            if summary.is_out_of_sight && (is_address || gives_handle(ir, op)) {
+            if summary.is_out_of_sight && (is_address && !is_handle(ir, ty) || gives_handle(ir, op)) {
                 self.expose(op, Link::Address);
+            }
+            let has_addresses =
+                is_address || link == Link::Holder && !ViewFlow::holds_memrefs(ir, ir.used_value(at));
+            if summary.is_out_of_sight && has_addresses && !self.function.callees.is_only_lent(ir, at) {
+                self.note(op, Fate::KEPT);
             }
         } else if hands_on(ir, op) {
             self.hand_on(at, link);
-        } else if ir.has_trait(op, Traits::TERMINATOR) {
+        } else if ir.has_trait(op, Traits::TERMINATOR) || foreign::is_return(ir, op) {
             self.leave(at, link);
         } else if link == Link::View && ir.is_tensor(ty) {
             self.use_tensor(at);
@@ -138,7 +149,8 @@ impl<'a> Rules<'a> {
     fn access(&mut self, at: Use, link: Link) {
         let (ir, op) = (self.function.ir, at.op);
         let (value, effects) = (ir.used_value(at), effects_on(ir, at));
-        if effects.contains(Effects::WRITE) || ir.has_attr(op, "writable") {
+        let points_to_holder = link == Link::Holder && is_handle(ir, ir.type_of(value));
+        if effects.contains(Effects::WRITE) && !points_to_holder || ir.has_attr(op, "writable") {
             self.note(op, Fate::WRITTEN);
         }
         if effects.contains(Effects::FREE) && link != Link::Holder {
@@ -217,20 +229,25 @@ impl<'a> Rules<'a> {
 
     fn store_in_targets(&mut self, op: Op, of_memrefs: bool) {
         let Function { ir, flow, callees, .. } = self.function;
-        let is_call = callees.summary(ir, op).is_some();
+        let is_written = |index| match callees.summary(ir, op) {
+            Some(summary) => summary.argument(index, false).contains(Fate::WRITTEN),
+            None => effects_on(ir, Use { op, index }).contains(Effects::WRITE),
+        };
+        let can_hold = |value| match ir.as_memref(ir.type_of(value)) {
+            Some(memref) => ir.is_memref(memref.element) == of_memrefs && can_lead(ir, memref.element),
+            None => is_handle(ir, ir.type_of(value)) && !of_memrefs,
+        };
         for (index, &target) in ir.operands(op).iter().enumerate() {
-            let ty = ir.type_of(target);
-            let can_hold = match ir.as_memref(ty) {
-                Some(memref) => ir.is_memref(memref.element) == of_memrefs && can_lead(ir, memref.element),
-                None => is_handle(ir, ty) && !of_memrefs,
-            };
-            if !can_hold || !(is_call || effects_on(ir, Use { op, index }).contains(Effects::WRITE)) {
+            // A copy takes the bytes of an address along, whatever its elements are.
+            if !(can_hold(target) || ir.kind(op) == OpKind::MemRefCopy) || !is_written(index) {
                 continue;
             }
-            let holder = flow.base(target);
+            let holder = flow.base(foreign::pointer_base(ir, target));
             let is_local = matches!(flow.origin(holder), Origin::Heap | Origin::Stack)
                 || ir.defining_op(holder).is_some_and(|op| foreign::allocates_on_stack(ir, op));
-            let is_argument = ir.body(self.function.op).map(Owner::Block) == Some(ir.owner(holder));
+            // A caller looks for the holder among the operands whose types can be one.
+            let is_argument =
+                ir.body(self.function.op).map(Owner::Block) == Some(ir.owner(holder)) && can_hold(holder);
             let fate = match (is_argument, of_memrefs) {
                 _ if is_local => Fate::empty(),
                 (true, true) => Fate::STORED_IN_ARGUMENT,
@@ -355,6 +372,15 @@ fn loses_address(ir: &Ir, at: Use) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether `op` casts an address to a form in which it is not followed: a half, a float, or the descriptor of an
+/// unranked memref, which has it behind a second pointer.
+fn hides_address(ir: &Ir, op: Op) -> bool {
+    let (&[source], &[result]) = (ir.operands(op), ir.results(op)) else { return false };
+    let (from, to) = (ir.type_of(source), ir.type_of(result));
+    !can_lead(ir, to) && ir.bit_width(ir.element_or_self(to)).is_some_and(|width| width >= u32::BITS)
+        || ir.is_memref(from) && ir.rank(from).is_none() && is_handle(ir, to)
 }
 
 fn is_load(ir: &Ir, op: Op) -> bool {

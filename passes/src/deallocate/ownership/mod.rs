@@ -62,6 +62,7 @@ pub(super) fn insert(ir: &mut Ir, root: Op, callees: &Callees, options: Dealloca
     }
     let mut clones = ir.find_all(root, OpKind::BufferizationClone);
     clones.retain(|clone| !given_clones.contains(clone));
+    outlasting::refuse_copies_under_tasks(ir, callees, &clones)?;
     keep_kind_of_memory(ir, root, callees, &clones)
 }
 
@@ -111,6 +112,12 @@ fn try_function(
     }
     emit::emit(ir, &buffers, calls, transfers)?;
     keep_list::free_at_region_ends(ir, &outlasting.listed)?;
+    let repeated = outlasting.listed.iter().filter(|listed| !listed.is_made_once);
+    for op in repeated.filter_map(|listed| ir.defining_op(listed.buffer)).collect::<Vec<_>>() {
+        ir.remarks.push(
+            ir.error(op, "gives buffers that pile up in a loop, since each may be used after its iteration"),
+        );
+    }
     for &buffer in &outlasting.given_away {
         let Some(op) = ir.defining_op(buffer) else { continue };
         ir.remarks

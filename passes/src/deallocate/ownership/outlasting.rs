@@ -3,13 +3,17 @@
 //! Ownership follows views alone. So such a handle lasts to the end of its scope, and if that is not enough its
 //! buffers get no owner: they go on a [`super::keep_list`], stay allocated, or are refused. Linear in the function.
 
-use shakedown_core::tables::IdSet;
-use shakedown_core::{Code, Diagnostic, Ir, Op, Region, Result, Traits, Use, Value};
+use indexmap::IndexMap;
+use shakedown_core::ops::Effects;
+use shakedown_core::tables::{IdSet, InRuns};
+use shakedown_core::{Code, Diagnostic, Ir, Op, OpKind, Region, Result, Traits, Use, Value};
 
 use super::buffers::Buffers;
 use super::calls::Calls;
 use super::keep_list::Listed;
-use crate::analysis::{Callees, Escapes, Fate, Function, Junction, MANUAL, Origin, Reach, Timeline};
+use crate::analysis::{
+    Callees, Escapes, Fate, Function, Junction, MANUAL, Numbering, Origin, Reach, Timeline, ViewFlow,
+};
 
 #[derive(Default)]
 pub struct Outlasting {
@@ -190,6 +194,39 @@ fn exit_operands(ir: &Ir, regions: impl Iterator<Item = Region>) -> impl Iterato
 
 fn is_plain_memref(ir: &Ir, at: Use) -> bool {
     ir.as_memref(ir.type_of(ir.used_value(at))).is_some_and(|memref| !ir.is_memref(memref.element))
+}
+
+/// The `clones` stand in for returned buffers. One that is made while a task still writes would lack those writes.
+pub fn refuse_copies_under_tasks(ir: &Ir, callees: &Callees, clones: &[Op]) -> Result<()> {
+    let is_task = |kind: OpKind| {
+        kind.def()
+            .operands
+            .iter()
+            .chain(&kind.def().results)
+            .any(|group| group.effects.contains(Effects::SIGNALS))
+    };
+    if !OpKind::ALL.iter().any(|&kind| ir.may_have(kind) && is_task(kind)) {
+        return Ok(());
+    }
+    let mut copied = IndexMap::<Op, Vec<Value>, InRuns>::default();
+    for &clone in clones {
+        if let Some(function) = ir.enclosing(clone, Traits::FUNCTION) {
+            copied.entry(function).or_default().extend(ir.operands(clone));
+        }
+    }
+    for (op, sources) in copied {
+        let (flow, numbering) = (ViewFlow::new(ir, op), Numbering::new(ir, op));
+        let shown = flow.upstream(sources);
+        let buffers = || flow.values().filter(|value| shown.contains(value));
+        let function = Function { ir, op, flow: &flow, numbering: &numbering, callees };
+        let escapes = Escapes::new(function, buffers(), |_| false);
+        let is_being_written = |reach: &Reach| reach.fate.contains(Fate::PENDING | Fate::WRITTEN);
+        if let Some(reach) = buffers().map(|buffer| escapes.reach(buffer)).find(is_being_written) {
+            let message = "may still be writing a buffer when the function returns a copy of it";
+            return Err(ir.refuse(reach.culprit.unwrap_or(op), Code::BufferEscapes, message));
+        }
+    }
+    Ok(())
 }
 
 fn refuse_frees_by_callees(ir: &Ir, buffers: &Buffers, callees: &Callees) -> Result<()> {

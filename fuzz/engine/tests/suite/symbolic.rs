@@ -47,4 +47,4 @@ macro_rules! files {
     )*};
 }
 
-files!(reuse lifetimes placement relayout dynamic tiles cache branches hand_frees);
+files!(reuse lifetimes placement relayout dynamic tiles cache branches hand_frees nested);

@@ -172,8 +172,12 @@ impl Machine<'_> {
     fn element(&mut self, nest: &Nest, number: usize, reads: &mut Reads) -> Run<Term> {
         let (ir, terms) = (self.ir, self.terms);
         let value: Value = ir.operands(nest.view.op)[number];
+        let element = body_type(ir, ir.type_of(value));
+        if ir.is_memref(element) || ir.is_tensor(element) {
+            return unknown("elements that are tensors or memrefs");
+        }
         let mut read = Read { operand: number, ..self.read(value)? };
-        if body_type(ir, ir.type_of(value)) == ir.type_of(value) {
+        if element == ir.type_of(value) {
             reads.push(self.describe_read(value, read.contents));
             return Ok(read.contents);
         }

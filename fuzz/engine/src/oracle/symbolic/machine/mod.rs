@@ -213,6 +213,12 @@ impl<'a> Machine<'a> {
         let outer = std::mem::replace(&mut self.op, op);
         let results = self.evaluate(op)?;
         for (&value, result) in self.ir.results(op).iter().zip(results) {
+            let ty = self.ir.type_of(value);
+            if let Val::Term(term) = result
+                && (self.ir.is_memref(ty) || self.ir.is_tensor(ty) && !self.terms.is_array(term))
+            {
+                return unknown("elements that are tensors or memrefs");
+            }
             if self.side == Side::Input && matches!(self.ir.dialect(op), "tensor" | "memref") {
                 self.sizes_of(&result).into_iter().try_for_each(|size| self.require_size(size))?;
             }

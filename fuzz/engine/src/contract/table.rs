@@ -85,7 +85,7 @@ table! {
         ..STRICT
     },
     EMPTY_TENSOR_TO_ALLOC_TENSOR "empty-tensor-to-alloc-tensor" => Contract {
-        freedoms: Freedom::LEAK,
+        freedoms: Freedom::LEAK.union(Freedom::FOLD),
         replaces: &[OpKind::TensorEmpty],
         ..STRICT
     },
@@ -122,7 +122,7 @@ table! {
         replaces: &[OpKind::MemRefRealloc, OpKind::BufferizationDealloc],
         ..STRICT
     },
-    DEALLOCATION_SIMPLIFICATION "buffer-deallocation-simplification" => STRICT,
+    DEALLOCATION_SIMPLIFICATION "buffer-deallocation-simplification" => Contract { freedoms: Freedom::FOLD, ..STRICT },
     LOWER_DEALLOCATIONS "bufferization-lower-deallocations" => Contract {
         refusals: &[AmbiguousAddress, NoRoomToExpand],
         replaces: &[OpKind::BufferizationDealloc],

@@ -74,6 +74,7 @@ fn effect(symptom: Symptom) -> &'static str {
 /// The few features that tell the most, in brackets.
 fn needs(cause: &Cause) -> String {
     let mut features = Vec::from_iter(cause.features.iter().map(String::as_str));
+    features.retain(|feature| !feature.ends_with(".terminator") && !feature.ends_with(".yield"));
     features.sort_by_key(|feature| !is_telling(feature));
     features.truncate(MOST_FEATURES);
     for feature in &mut features {

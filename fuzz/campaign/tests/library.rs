@@ -59,3 +59,17 @@ fn a_native_run_leaves_no_dump_behind() {
     assert_eq!(runner.run("func.func @main() {\n  return\n}", &Flags::default()).unwrap().death, None);
     assert!(!Path::new(fs::read_to_string(folder.join("bin/mlir-runner.dumps")).unwrap().trim()).exists());
 }
+
+#[test]
+fn a_runner_that_dies_in_code_generation_has_shown_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, tool) = (folder.path(), write_script(folder.path(), "bin/tool", TOOL));
+    write_script(folder, "lib/libmlir_c_runner_utils.so", "");
+    write_script(folder, "lib/libmlir_runner_utils.so", "");
+    let has_run = |last_words: &str| {
+        write_script(folder, "bin/mlir-runner", &format!("echo '{last_words}' >&2; kill -ABRT $$"));
+        let runner = Runner::beside(OutsideTool::start(&tool, Limits::default()).unwrap()).unwrap();
+        runner.run("module {}", &Flags::default()).is_some()
+    };
+    assert!(has_run("free(): invalid pointer") && !has_run("LLVM ERROR: Cannot select"));
+}

@@ -42,6 +42,12 @@ pub enum Oddity {
     /// An op states other sizes than its type has.
     FalseSizes,
     ViewBeyondBuffer,
+    /// A buffer's address as a number, which MLIR intends "solely as step during lowering".
+    RawAddress,
+    /// A launch in code that is on the device already.
+    NestedLaunch,
+    /// A global's initial value has another type than the global.
+    FalseInitializer,
     /// A function traps in this way, and no arguments were found that avoid a trap.
     UndefinedBehaviour(Trap),
 }
@@ -83,7 +89,7 @@ impl fmt::Display for Standing {
 
 impl Oddity {
     /// Those that [`oddities`] finds.
-    pub const STATIC: [Self; 12] = [
+    pub const STATIC: [Self; 15] = [
         Self::ValueCycle,
         Self::DeadBlock,
         Self::EndlessLoop,
@@ -96,6 +102,9 @@ impl Oddity {
         Self::ZeroStride,
         Self::FalseSizes,
         Self::ViewBeyondBuffer,
+        Self::RawAddress,
+        Self::NestedLaunch,
+        Self::FalseInitializer,
     ];
 
     /// Stored campaigns hold these names.
@@ -113,6 +122,9 @@ impl Oddity {
             Self::ZeroStride => "zero stride",
             Self::FalseSizes => "false sizes",
             Self::ViewBeyondBuffer => "view beyond its buffer",
+            Self::RawAddress => "raw address",
+            Self::NestedLaunch => "nested launch",
+            Self::FalseInitializer => "false initializer",
             Self::UndefinedBehaviour(_) => "undefined behaviour",
         }
     }
@@ -133,6 +145,10 @@ pub fn oddities(ir: &Ir) -> BTreeSet<Oddity> {
         for &value in ir.results(op).iter().chain(arguments) {
             add_of_type(ir, ir.type_of(value), &mut found);
         }
+        if ir.kind(op) == OpKind::FuncFunc && ir.body(op).is_none() {
+            let signature = ir.signature(op);
+            signature.inputs.iter().chain(&signature.results).for_each(|&ty| add_of_type(ir, ty, &mut found));
+        }
         for &region in ir.regions(op).iter().filter(|&&region| ir.blocks(region).len() > 1) {
             add_of_blocks(ir, region, &mut found);
         }
@@ -147,6 +163,16 @@ fn of_op(ir: &Ir, op: Op) -> Option<Oddity> {
     match ir.kind(op) {
         Module => Some(Oddity::NestedModule),
         Opaque => (!is_upstream_dialect(ir.dialect(op))).then_some(Oddity::UnregisteredOp),
+        MemRefExtractAlignedPointerAsIndex => Some(Oddity::RawAddress),
+        GpuLaunch => {
+            let is_device = |outer| outer != op && matches!(ir.kind(outer), GpuLaunch | GpuModule);
+            ir.ancestors(op).any(is_device).then_some(Oddity::NestedLaunch)
+        }
+        MlProgramGlobal => {
+            let (given, ty) = (ir.attr_type(ir.attr(op, "value")?)?, ir.as_type(ir.attr(op, "type")?)?);
+            let fits = ir.element_or_self(given) == ir.element_or_self(ty) && ir.shapes_agree(given, ty);
+            (given != ty && !fits).then_some(Oddity::FalseInitializer)
+        }
         TensorExpandShape | MemRefExpandShape => {
             let stated = ir.mixed(op, "output_shape", "static_output_shape");
             let stated: Vec<i64> = stated.iter().map(|&size| ir.fold_mixed(size).or_dynamic()).collect();

@@ -33,6 +33,26 @@ fn each_oddity_is_named() {
     ] {
         assert_eq!(standing(&function(body)), expected, "{body}");
     }
+    let launch = |body: &str, [x, y]: [char; 2]| {
+        let ids = |n| format!("(%{n}0, %{n}1, %{n}2) in (%{n}3 = %i, %{n}4 = %i, %{n}5 = %i)");
+        format!("gpu.launch blocks{} threads{} {{ {body} gpu.terminator }}", ids(x), ids(y))
+    };
+    for (program, expected) in [
+        (function(&(launch("", ['a', 'b']) + " return")), "ordinary"),
+        (function(&(launch(&launch("", ['x', 'y']), ['a', 'b']) + " return")), "odd: nested launch"),
+        (
+            function("%p = memref.extract_aligned_pointer_as_index %m : memref<4xi8> -> index  return"),
+            "odd: raw address",
+        ),
+        ("ml_program.global private @g(dense<0> : tensor<5xi8>) : tensor<?xi8>".into(), "ordinary"),
+        (
+            "ml_program.global private @g(dense<0> : tensor<5xi8>) : tensor<1xi8>".into(),
+            "odd: false initializer",
+        ),
+        ("func.func private @f(tensor<!llvm.ptr>)".into(), "odd: odd element type"),
+    ] {
+        assert_eq!(standing(&program), expected, "{program}");
+    }
 }
 
 #[test]

@@ -12,6 +12,9 @@ use crate::target::process::{self, End};
 /// Makes glibc fill fresh and freed memory, so that a read of it shows.
 pub const PERTURB: (&str, &str) = ("MALLOC_PERTURB_", "165");
 
+/// What a runner says that dies before it has started the program.
+const STILL_COMPILING: [&str; 3] = ["LLVM ERROR", "Running pass", "translateModuleToLLVMIR"];
+
 pub struct Runner {
     lowerer: OutsideTool,
     /// The program and its arguments.
@@ -48,8 +51,9 @@ impl Runner {
         let death = match finished.end {
             End::Exited(status) if status.success() => None,
             End::Exited(status) if status.code().is_some() => return None,
-            // A runner that dies while it translates has not run the program.
-            End::Exited(_) if finished.stderr.contains("translateModuleToLLVMIR") => return None,
+            End::Exited(_) if STILL_COMPILING.iter().any(|words| finished.stderr.contains(words)) => {
+                return None;
+            }
             End::Exited(status) => Some(format!("dies ({status})")),
             _ => Some("does not end".into()),
         };

@@ -132,11 +132,14 @@ impl Writer<'_> {
         for (value, &ty) in results.iter().zip(&signature.results).chain(buffers) {
             self.print(value, ty);
         }
-        let is_variable = |&op: &Op| ir.kind(op) == OpKind::MemRefGlobal && !ir.has_attr(op, "constant");
-        for global in ir.children(ir.root()).filter(is_variable) {
+        for global in ir.children(ir.root()) {
+            let load = match ir.kind(global) {
+                OpKind::MemRefGlobal if !ir.has_attr(global, "constant") => "memref.get_global",
+                OpKind::MlProgramGlobal if ir.has_attr(global, "is_mutable") => "ml_program.global_load",
+                _ => continue,
+            };
             let ty = ir.as_type(ir.attr(global, "type")?)?;
-            let value =
-                self.define(&format!("memref.get_global @{} : {}", name_of(ir, global)?, ir.show_type(ty)));
+            let value = self.define(&format!("{load} @{} : {}", name_of(ir, global)?, ir.show_type(ty)));
             self.print(&value, ty);
         }
         Some(format!("func.func @{MAIN}() {{\n{}  return\n}}\n", std::mem::take(&mut self.body)))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use shakedown_core::Result;
-use shakedown_engine::contract::pass::CANONICALIZE;
+use shakedown_engine::contract::pass::{CANONICALIZE, EXPAND_REALLOC};
 use shakedown_engine::oracle::{Case, Finding, Kind, PassFlag};
 use shakedown_engine::reduce::reduce;
 
@@ -17,6 +17,8 @@ use crate::target::Target;
 /// A crash from a use after free may come only on some runs.
 const TRIES_TO_CONFIRM_A_CRASH: usize = 3;
 const REDUCTION_TIME: Duration = Duration::from_secs(15);
+/// The first applies every fold, but not to dead code. The second stands for dialect conversion, which folds that too.
+const FOLDING: [&str; 2] = [CANONICALIZE, EXPAND_REALLOC];
 
 pub struct Steps {
     /// Runs in fresh processes, as a user's replay will, and so has the last word.
@@ -109,16 +111,16 @@ impl Steps {
         Ok(Some((case, record)))
     }
 
-    /// `case` with no pass, or with only the one that applies every fold, if it then fails the same. Every run parses
+    /// `case` with no pass, or with only one that folds, if it then fails the same. Every run parses
     /// and prints, and many passes fold as they go, so such a fault would otherwise be a finding in each.
     fn blame_shared_code(&self, case: &Case, finding: &Finding) -> Result<Option<(Case, Finding)>> {
         let [pass] = case.flags.passes.as_slice() else { return Ok(None) };
         if self.quick_target.is_in_process() || finding.kind.rests_on_promise() {
             return Ok(None);
         }
-        let can_fold =
-            pass.name != CANONICALIZE && self.quick_target.tool().help()?.passes.contains_key(CANONICALIZE);
-        for passes in [vec![]].into_iter().chain(can_fold.then(|| vec![PassFlag::new(CANONICALIZE, "")])) {
+        let listed = &self.quick_target.tool().help()?.passes;
+        let folding = FOLDING.into_iter().take_while(|&name| name != pass.name).filter(|&name| listed.contains_key(name));
+        for passes in [vec![]].into_iter().chain(folding.map(|name| vec![PassFlag::new(name, "")])) {
             let other = Case { flags: case.flags.with_passes(&passes), ..case.clone() };
             let is_same = |found: &Finding| {
                 (found.kind, found.exemption) == (finding.kind, finding.exemption)

@@ -119,7 +119,10 @@ impl Steps {
             return Ok(None);
         }
         let listed = &self.quick_target.tool().help()?.passes;
-        let folding = FOLDING.into_iter().take_while(|&name| name != pass.name).filter(|&name| listed.contains_key(name));
+        let folding = FOLDING
+            .into_iter()
+            .take_while(|&name| name != pass.name)
+            .filter(|&name| listed.contains_key(name));
         for passes in [vec![]].into_iter().chain(folding.map(|name| vec![PassFlag::new(name, "")])) {
             let other = Case { flags: case.flags.with_passes(&passes), ..case.clone() };
             let is_same = |found: &Finding| {

@@ -107,7 +107,8 @@ table! {
     },
     EXPAND_REALLOC "expand-realloc" => Contract {
         refusals: &[NoRoomToExpand],
-        freedoms: Freedom::LEAK,
+        // Upstream runs this and the two lowerings below as dialect conversions, which fold the ops that they meet.
+        freedoms: Freedom::LEAK.union(Freedom::FOLD),
         replaces: &[OpKind::MemRefRealloc],
         ..STRICT
     },
@@ -125,11 +126,13 @@ table! {
     DEALLOCATION_SIMPLIFICATION "buffer-deallocation-simplification" => Contract { freedoms: Freedom::FOLD, ..STRICT },
     LOWER_DEALLOCATIONS "bufferization-lower-deallocations" => Contract {
         refusals: &[AmbiguousAddress, NoRoomToExpand],
+        freedoms: Freedom::FOLD,
         replaces: &[OpKind::BufferizationDealloc],
         ..STRICT
     },
     BUFFERIZATION_TO_MEMREF "convert-bufferization-to-memref" => Contract {
         refusals: &[AmbiguousAddress, NoRoomToExpand, CloneChangesType, UnallocatableLayout],
+        freedoms: Freedom::FOLD,
         replaces: &[OpKind::BufferizationDealloc, OpKind::BufferizationClone],
         ..STRICT
     },

@@ -3,7 +3,7 @@
 use shakedown_core::Result;
 use shakedown_engine::contract::Exemption;
 use shakedown_engine::oracle::meaning::{Effort, compare};
-use shakedown_engine::oracle::{Case, Compiler, Flags, Run, Tool, judge, read_program};
+use shakedown_engine::oracle::{Case, Compiler, Flags, Run, Text, Tool, judge, judge_pair, read_program};
 
 /// The symptom, "agrees" or "skipped", when `pass` replaces `old` by `new` in `program`.
 fn outcome(pass: &str, program: &str, old: &str, new: &str) -> &'static str {
@@ -192,4 +192,24 @@ fn a_rule_excuses_only_what_it_can_explain() {
         memref.dealloc %v : memref<i8>  %r = math.absf %x : f32  return %r : f32";
     assert_eq!(exemption("--cse", frees_view, Replaces("alloc()", "alloca()")), Some(Exemption::FreeOfView));
     assert_eq!(exemption("--cse", frees_view, negates()), None);
+}
+
+#[test]
+fn a_dialect_conversion_may_fold() {
+    let program = "func.func @f(%a: i8) -> i8 {
+      %v = arith.constant dense<7> : vector<1x4xi8>
+      %0 = vector.extract %v[0, 0] : i8 from vector<1x4xi8>
+      return %0 : i8
+    }";
+    let is_finding = |pass: &str, number: u8| {
+        let folded = format!("arith.constant {number} : i8");
+        let output = program.replace("vector.extract %v[0, 0] : i8 from vector<1x4xi8>", &folded);
+        let (input, output) = (Text::new("input", program), Text::new("output", &output));
+        judge_pair(input, output, &Flags::parse(&[pass]), None, Effort::Thorough).unwrap().finding().is_some()
+    };
+    for pass in
+        ["--expand-realloc", "--bufferization-lower-deallocations", "--convert-bufferization-to-memref"]
+    {
+        assert!(!is_finding(pass, 7) && is_finding(pass, 8), "{pass}");
+    }
 }

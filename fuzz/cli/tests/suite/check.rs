@@ -157,10 +157,18 @@ fn only_allow_partial_accepts_a_case_whose_meaning_was_not_compared() {
 }
 
 #[test]
-fn output_that_cannot_be_run_is_not_ok() {
+fn output_in_the_llvm_dialect_is_judged() {
     if has_mlir_opt() {
         let arguments = "check a.mlir --tool mlir-opt-22 -- --convert-func-to-llvm";
-        Sandbox::with(&[("a.mlir", ROOT)]).check(arguments, 2, &["@f: cannot run a 'llvm.func'"]);
+        Sandbox::with(&[("a.mlir", ROOT)]).check(arguments, 0, &["meaning: the same on the arguments"]);
+    }
+}
+
+#[test]
+fn output_that_cannot_be_run_is_not_ok() {
+    if has_mlir_opt() {
+        let arguments = "check a.mlir --tool mlir-opt-22 -- --convert-func-to-spirv";
+        Sandbox::with(&[("a.mlir", ROOT)]).check(arguments, 2, &["@f: cannot run a 'spirv.func'"]);
     }
 }
 

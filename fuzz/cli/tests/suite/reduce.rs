@@ -116,17 +116,16 @@ fn a_broken_promise_that_nobody_bears_out_is_left_whole() {
 
 #[test]
 fn mlir_opt_reads_and_prints_a_dialect_that_we_do_not_know() {
-    let program = "func.func @f(%x: f32) -> f32 {
-      %0 = complex.create %x, %x : complex<f32>
-      %1 = complex.mul %0, %0 : complex<f32>
-      %2 = complex.re %1 : complex<f32>
-      return %2 : f32
+    let program = "func.func @f(%x: index) -> index {
+      %0 = shape.add %x, %x : index, index -> index
+      %1 = shape.mul %0, %0 : index, index -> index
+      %2 = shape.add %1, %x : index, index -> index
+      return %2 : index
     }";
     if has_mlir_opt() {
-        let arguments =
-            "reduce a.mlir --tool mlir-opt-22 --match arith.mulf -- --convert-complex-to-standard";
+        let arguments = "reduce a.mlir --tool mlir-opt-22 --match arith.muli -- --convert-shape-to-std";
         let text =
-            Sandbox::with(&[("a.mlir", program)]).check(arguments, 0, &["= complex.mul %", "to 4 lines"]);
-        assert!(!text.contains("complex.re"), "{text}");
+            Sandbox::with(&[("a.mlir", program)]).check(arguments, 0, &["= shape.mul %", "6 lines to "]);
+        assert!(!text.contains("shape.add"), "{text}");
     }
 }

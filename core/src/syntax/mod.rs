@@ -28,7 +28,7 @@ pub use format::Format;
 pub use parser::{AffineOperands, Argument, OpState, Operand, Parser};
 pub use printer::Printer;
 pub use source::{Source, split_cases};
-pub use upstream::is_upstream_dialect;
+pub use upstream::{DIALECTS as UPSTREAM_DIALECTS, is_upstream_dialect};
 
 use crate::{Context, Ir, Op, Result};
 

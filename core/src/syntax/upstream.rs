@@ -11,7 +11,7 @@ pub const NESTED_ENUMS: [AttrRule; 2] = [
 
 /// Sorted.
 #[rustfmt::skip]
-const DIALECTS: [&str; 51] = [
+pub const DIALECTS: [&str; 51] = [
     "acc", "affine", "amdgpu", "amx", "arith", "arm_neon", "arm_sme", "arm_sve", "async", "bufferization", "builtin",
     "cf", "complex", "dlti", "emitc", "func", "gpu", "index", "irdl", "linalg", "llvm", "math", "memref", "ml_program",
     "mpi", "nvgpu", "nvvm", "omp", "pdl", "pdl_interp", "ptr", "quant", "rocdl", "scf", "shape", "shard", "smt",

@@ -15,7 +15,7 @@ use crate::clock::Clock;
 use crate::features::Fingerprint;
 use crate::lock;
 use crate::report::bug_report;
-use crate::source::{Batch, Plan, Source};
+use crate::source::{Batch, Feedback, Plan, Source};
 use crate::steering::{Aims, Steering, Yields};
 use crate::store::{Counts, ORIGINAL, OUTPUT, REPORT, REPRODUCER, Record, Store, Summary};
 use crate::target::{Target, interrupt};
@@ -188,7 +188,10 @@ impl Campaign {
                 let some: Vec<Program> = programs.by_ref().take(self.target.batch_size()).collect();
                 match &flags {
                     _ if some.is_empty() => break,
-                    Some(flags) if !self.target.is_in_process() => self.run_steered(&some, flags)?,
+                    Some(flags) if !self.target.is_in_process() => {
+                        let mutators = source.learn(&self.run_steered(&some, flags)?);
+                        lock(&self.store).summary.health.absorb(Counts { mutators, ..Counts::default() });
+                    }
                     _ => {
                         let some: Vec<&Program> = some.iter().collect();
                         lock(&self.unguarded)[job] = Some((Instant::now(), plan));
@@ -214,36 +217,38 @@ impl Campaign {
     }
 
     /// Runs those of `programs` that are not likely to show a known crash or hang again, each of which costs a process.
-    fn run_steered(&self, programs: &[Program], flags: &Flags) -> Result<()> {
+    fn run_steered(&self, programs: &[Program], flags: &Flags) -> Result<Feedback> {
         let all_flags = self.target.expand(flags)?;
-        let mut pending: Vec<_> = programs
-            .iter()
-            .map(|program| (program, Fingerprint::new(&program.ir, all_flags.clone())))
-            .collect();
-        let mut judged = 0;
+        let fingerprint = |program: &Program| Fingerprint::new(&program.ir, all_flags.clone());
+        let mut pending: Vec<(usize, Fingerprint)> = programs.iter().map(fingerprint).enumerate().collect();
+        let mut feedback = Feedback { endings: vec![None; programs.len()], seconds: 0.0 };
         for _ in 0..ROUNDS_PER_BATCH {
             if self.clock.is_over() {
-                return Ok(());
+                return Ok(feedback);
             }
             let suspect = self.triage.shared_by_waiting_hangs();
             pending.retain(|(_, fingerprint)| lock(&self.steering).admit(fingerprint, suspect));
-            let chosen: Vec<&Program> = pending.iter().map(|&(program, _)| program).collect();
+            let chosen: Vec<&Program> = pending.iter().map(|&(at, _)| &programs[at]).collect();
             let started = Instant::now();
             let verdicts = self.target.judge_batch(&chosen, Some(flags))?;
-            lock(&self.steering).aims.record(flags, &chosen, &verdicts, started.elapsed().as_secs_f64());
-            let mut has_run = verdicts.iter().map(Option::is_some);
-            for (_, fingerprint) in pending.extract_if(.., |_| has_run.next() == Some(true)) {
-                lock(&self.steering).note_run(&fingerprint);
-                judged += 1;
+            let seconds = started.elapsed().as_secs_f64();
+            feedback.seconds += seconds;
+            lock(&self.steering).aims.record(flags, &chosen, &verdicts, seconds);
+            for ((at, fingerprint), verdict) in pending.iter().zip(&verdicts) {
+                let Some(verdict) = verdict else { continue };
+                lock(&self.steering).note_run(fingerprint);
+                feedback.endings[*at] = Some(verdict.ending.clone());
             }
+            pending.retain(|&(at, _)| feedback.endings[at].is_none());
             self.observe(&chosen, &verdicts, Some(flags))?;
             self.triage.work_off_due(&|triaged| self.file(triaged))?;
             if pending.is_empty() {
                 break;
             }
         }
-        lock(&self.store).summary.health.avoided += programs.len() as u64 - judged;
-        Ok(())
+        let avoided = feedback.endings.iter().filter(|ending| ending.is_none()).count();
+        lock(&self.store).summary.health.avoided += avoided as u64;
+        Ok(feedback)
     }
 
     /// Counts the verdicts, and hands the failures to triage.

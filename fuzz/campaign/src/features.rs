@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use shakedown_core::dialects::linalg::is_structured;
+use shakedown_core::syntax::is_upstream_dialect;
 use shakedown_core::{Ir, Op, OpKind, Traits};
-use shakedown_engine::oracle::{Finding, Flags, Kind};
-use shakedown_engine::standing::oddities;
+use shakedown_engine::oracle::{ALLOW_UNREGISTERED, Finding, Flags, Kind};
+use shakedown_engine::standing::{Oddity, oddities};
 use shakedown_passes::PassInfo;
 
 const BRANCH: &str = "branch";
@@ -30,7 +31,7 @@ pub struct Fingerprint {
 
 impl Fingerprint {
     pub fn new(ir: &Ir, flags: Flags) -> Self {
-        Self { features: of_program(ir).into_iter().map(String::from).collect(), flags }
+        Self { features: of_program(ir, &flags).into_iter().map(String::from).collect(), flags }
     }
 
     pub fn runs(&self, pass: &str) -> bool {
@@ -47,9 +48,21 @@ impl Fingerprint {
     }
 }
 
-pub fn of_program(ir: &Ir) -> BTreeSet<&str> {
-    let ops = ir.walk(ir.root()).into_iter().skip(1).filter_map(|op| of_op(ir, op));
-    ops.chain(oddities(ir).into_iter().map(|oddity| oddity.name())).collect()
+pub fn of_program<'a>(ir: &'a Ir, flags: &Flags) -> BTreeSet<&'a str> {
+    let mut ops = ir.walk(ir.root()).split_off(1);
+    if flags.has_driver_flag(ALLOW_UNREGISTERED) {
+        ops.retain(|&op| is_upstream_dialect(ir.dialect(op)));
+    }
+    let oddities = to_tool(oddities(ir), flags).into_iter().map(|oddity| oddity.name());
+    ops.into_iter().filter_map(|op| of_op(ir, op)).chain(oddities).collect()
+}
+
+/// Those of a program's `oddities` that are odd to the tool too, which knows its own dialects where we do not.
+pub fn to_tool(mut oddities: BTreeSet<Oddity>, flags: &Flags) -> BTreeSet<Oddity> {
+    if !flags.has_driver_flag(ALLOW_UNREGISTERED) && oddities.remove(&Oddity::UnregisteredOp) {
+        oddities.remove(&Oddity::OddElement);
+    }
+    oddities
 }
 
 /// Whether `feature` can bear on `finding`. One elementwise op is like another, except to wrong code in a pass that
@@ -93,7 +106,6 @@ fn of_op(ir: &Ir, op: Op) -> Option<&str> {
     match ir.kind(op) {
         // These are oddities.
         Module => None,
-        Opaque if !shakedown_core::syntax::is_upstream_dialect(ir.dialect(op)) => None,
         CfBr | CfCondBr | CfSwitch => Some(BRANCH),
         ScfIf | ScfIndexSwitch | ScfExecuteRegion | ArithSelect => Some(CHOICE),
         TensorCollapseShape | TensorExpandShape => Some(REASSOCIATION),

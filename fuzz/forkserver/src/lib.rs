@@ -11,7 +11,10 @@
 #[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), path = "elsewhere.rs")]
 mod linux;
 
-use std::io::{PipeReader, PipeWriter};
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Read};
+use std::path::{Path, PathBuf};
 
 pub use linux::ForkServer;
 
@@ -21,4 +24,18 @@ pub struct Forked {
     pub stdin: PipeWriter,
     pub stdout: PipeReader,
     pub stderr: PipeReader,
+}
+
+/// If `program` is the script that `pip` or `uv` writes for a command of a Python package, its interpreter.
+pub fn package_launcher(program: &OsStr) -> Option<PathBuf> {
+    let text = head_of(&which::which(program).ok()?).ok()?;
+    let is_launcher = text.contains("sys.argv[0] = ") && text.trim_end().ends_with("())");
+    let interpreter = text.lines().next()?.strip_prefix("#!")?.split_whitespace().last()?;
+    is_launcher.then(|| interpreter.into())
+}
+
+fn head_of(file: &Path) -> io::Result<String> {
+    let mut head = Vec::new();
+    File::open(file)?.take(1024).read_to_end(&mut head)?;
+    Ok(String::from_utf8_lossy(&head).into())
 }

@@ -4,7 +4,7 @@
 mod protocol;
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, PipeWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, PipeWriter, Write};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
@@ -15,7 +15,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Pid, PidfdFlags, Signal, kill_process_group, pidfd_open};
 
-use crate::Forked;
+use crate::{Forked, head_of, package_launcher};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 const MOST_ARGUMENTS: usize = 24;
@@ -35,8 +35,9 @@ impl ForkServer {
     /// Starts `command`, which has the tool's standing arguments and environment. The error says why it cannot serve.
     pub fn start(mut command: Command) -> io::Result<Self> {
         let program = which::which(command.get_program()).map_err(io::Error::other)?.canonicalize()?;
-        let script = Script::read(&program)?;
-        if script == Some(Script::Other) {
+        // A server sits below a script, which then sees neither the flags nor the text of a run.
+        let is_script = head_of(&program)?.starts_with("#!");
+        if is_script && package_launcher(program.as_ref()).is_none() {
             return Err(io::Error::other("it is a script, which may do more than start the tool"));
         }
         let mut library = File::from(memfd_create("shakedown-preload", MemfdFlags::CLOEXEC)?);
@@ -56,7 +57,7 @@ impl ForkServer {
         if !Path::new(&greeting).is_file() {
             return Err(io::Error::other("it is linked statically, or does not read its flags as LLVM does"));
         }
-        if script.is_none() && Path::new(&greeting) != program {
+        if !is_script && Path::new(&greeting) != program {
             return Err(io::Error::other("it starts another program"));
         }
         Ok(server)
@@ -104,25 +105,6 @@ impl Drop for ForkServer {
     fn drop(&mut self) {
         kill_process_group(Pid::from_child(&self.process), Signal::KILL).ok();
         self.process.wait().ok();
-    }
-}
-
-/// A server sits below a script, which then sees neither the flags nor the text of a run. That is right only for a
-/// script that does nothing with them.
-#[derive(PartialEq)]
-enum Script {
-    /// What `pip` and `uv` write for the command of a Python package.
-    PackageLauncher,
-    Other,
-}
-
-impl Script {
-    fn read(program: &Path) -> io::Result<Option<Self>> {
-        let mut head = Vec::new();
-        File::open(program)?.take(1024).read_to_end(&mut head)?;
-        let text = String::from_utf8_lossy(&head);
-        let is_launcher = text.contains("sys.argv[0] = ") && text.trim_end().ends_with("())");
-        Ok(text.starts_with("#!").then_some(if is_launcher { Self::PackageLauncher } else { Self::Other }))
     }
 }
 

@@ -2,26 +2,34 @@
 
 mod aim;
 mod generated;
-mod mutants;
+mod seeds;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Context, Ir, Result, verify};
 use shakedown_engine::generate::{Family, Program, seeded_bytes};
-use shakedown_engine::oracle::{Flags, PassFlag, Promise};
+use shakedown_engine::oracle::{Ending, Flags, PassFlag, Promise};
 
 pub use aim::{Aim, Menu, SUBJECTS, Subject};
 pub use generated::Generated;
-pub use mutants::{Corpus, Mutants};
+pub use seeds::{ALL_MUTANTS, Corpus, Mutants, Usage};
+
+use crate::store::MutatorYield;
 
 /// Enough to make up for starting a tool, and few enough that a campaign tries many sets of flags.
 const BATCH_SIZE: u64 = 512;
 
 pub trait Source {
-    /// A batch depends only on its plan, so jobs need no order and a campaign can resume anywhere.
+    /// A batch depends only on its plan and on what the source has learned, so jobs need no order and a campaign can
+    /// resume anywhere.
     fn batch(&mut self, plan: Plan) -> Result<Batch>;
+
+    /// Hears what became of its last batch in an outside tool, and says how each way of making a program fared.
+    fn learn(&mut self, _feedback: &Feedback) -> BTreeMap<String, MutatorYield> {
+        BTreeMap::new()
+    }
 
     /// The passes for which it takes an [`Aim`].
     fn menu(&self) -> Menu {
@@ -41,6 +49,19 @@ pub struct Plan {
     pub number: u64,
     /// Only for a source that has a [`Menu`].
     pub aim: Option<Aim>,
+}
+
+pub struct Feedback {
+    /// For each program of the batch; `None` if it was not run.
+    pub endings: Vec<Option<Ending>>,
+    /// How long they took, without triage.
+    pub seconds: f64,
+}
+
+/// An endless row of random choices.
+pub(crate) struct Dice {
+    seed: u64,
+    rolls: u64,
 }
 
 pub struct Batch {
@@ -67,6 +88,10 @@ impl Plan {
         self.bytes(BATCH_SIZE, length)
     }
 
+    fn dice(self) -> Dice {
+        Dice { seed: self.shared_bytes(size_of::<u64>()).into_iter().fold(0, append_byte), rolls: 0 }
+    }
+
     /// `drawn`, or if the user named passes, some of those, and each in its turn. One named without options takes the
     /// drawn ones.
     fn choose_passes(self, named: &[PassFlag], drawn: Flags) -> Flags {
@@ -84,6 +109,23 @@ impl Plan {
         }
         drawn.with_passes(&chosen)
     }
+}
+
+impl Dice {
+    /// A number under `sides`; 0 if there is none.
+    pub fn roll(&mut self, sides: usize) -> usize {
+        self.rolls += 1;
+        let number = seeded_bytes(self.seed, self.rolls, size_of::<u64>()).into_iter().fold(0, append_byte);
+        (number % sides.max(1) as u64) as usize
+    }
+
+    pub fn choose<'a, T>(&mut self, options: &'a [T]) -> Option<&'a T> {
+        options.get(self.roll(options.len()))
+    }
+}
+
+fn append_byte(number: u64, byte: u8) -> u64 {
+    number << u8::BITS | u64::from(byte)
 }
 
 impl Batch {

@@ -4,16 +4,18 @@
 //! left out. The cost for a program is linear in the number of known crashes and hangs.
 
 mod aims;
+mod schedule;
 mod yields;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use shakedown_engine::oracle::Kind;
 
-use crate::features::Fingerprint;
+use crate::features::{Fingerprint, is_rare};
 use crate::source::Plan;
 use crate::store::Record;
 pub use aims::Aims;
+pub use schedule::{Novelty, Schedule};
 pub use yields::Yields;
 
 /// A crash is avoided once it has come this often, and from more than this share of the programs that look like it.
@@ -106,11 +108,17 @@ impl Steering {
     }
 
     fn hazards_like(&mut self, program: &Fingerprint) -> impl Iterator<Item = &mut Hazard> {
-        self.hazards.values_mut().filter(|hazard| program.has_all(&hazard.marks, &hazard.pass))
+        self.hazards.values_mut().filter(|hazard| hazard.threatens(program))
     }
 }
 
 impl Hazard {
+    /// Passes share the code that hangs on odd input, and to learn that of each would cost the time limit again.
+    fn threatens(&self, program: &Fingerprint) -> bool {
+        let is_shared = self.is_hang && self.marks.iter().any(|mark| is_rare(mark));
+        is_shared && self.marks.is_subset(&program.features) || program.has_all(&self.marks, &self.pass)
+    }
+
     fn admits(&self) -> bool {
         let (hits_before_avoiding, share, one_in) = if self.is_hang {
             (1, AVOIDED_SHARE / HANG_COST as f64, RUN_ONE_IN * HANG_COST)
@@ -123,4 +131,18 @@ impl Hazard {
             || (self.hit as f64) < share * self.ran as f64
             || self.alike.is_multiple_of(one_in)
     }
+}
+
+#[test]
+fn a_hang_on_odd_input_is_avoided_in_every_pass() {
+    let flags = shakedown_engine::oracle::Flags::parse(&["--other-pass"]);
+    let program = Fingerprint { features: ["dead block", "scf.for"].map(String::from).into(), flags };
+    let threatens = |is_hang, mark: &str| {
+        Hazard { is_hang, pass: "cse".into(), marks: [mark.into()].into(), ..Hazard::default() }
+            .threatens(&program)
+    };
+    assert_eq!(
+        [threatens(true, "dead block"), threatens(true, "scf.for"), threatens(false, "dead block")],
+        [true, false, false]
+    );
 }

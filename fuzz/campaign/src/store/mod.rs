@@ -19,7 +19,7 @@ use shakedown_core::{Diagnostic, Result};
 use crate::files::{error_in, read_json, read_program, write_json};
 pub use evidence::{Evidence, Native, NativeVerdict, Reference};
 pub use record::{Cause, Record};
-pub use summary::{Changes, Counts, Summary};
+pub use summary::{Changes, Counts, MutatorYield, Summary};
 
 /// Fields that a reader does not know are ignored, and those that a file lacks get their defaults.
 pub const FORMAT: u32 = 1;

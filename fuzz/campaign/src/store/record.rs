@@ -67,13 +67,15 @@ impl Record {
         let program = read_program(&case.program, true).ok();
         let of_program = program
             .iter()
-            .flat_map(features::of_program)
+            .flat_map(|ir| features::of_program(ir, &case.flags))
             .filter(|feature| features::bears_on(feature, finding));
         let features =
             of_program.chain(features::of_flags(&case.flags, &finding.pass)).map(String::from).collect();
         let Finding { kind, pass, signature, detail, input_valid, exemption, .. } = finding.clone();
         let cause = Cause { kind, pass, signature, other_signatures: BTreeSet::new(), features };
-        let oddities = program.map(|ir| Standing::of(&ir, &[]).oddities).unwrap_or_default();
+        let oddities = program
+            .map(|ir| features::to_tool(Standing::of(&ir, &[]).oddities, &case.flags))
+            .unwrap_or_default();
         // FNV-1a, which unlike the standard hasher is the same in every build.
         let mix = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
         Self {

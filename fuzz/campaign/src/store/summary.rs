@@ -50,6 +50,8 @@ pub struct Counts {
     pub sizes: BTreeMap<usize, u64>,
     /// For each pass of another tool that has run alone.
     pub passes: BTreeMap<String, Changes>,
+    /// For each way of making a program from a seed.
+    pub mutators: BTreeMap<String, MutatorYield>,
 }
 
 /// Of the programs whose output from one pass was read: how many there were, and how many it changed.
@@ -58,6 +60,15 @@ pub struct Counts {
 pub struct Changes {
     pub programs: u64,
     pub changed: u64,
+}
+
+/// Of the programs that a mutator had a part in: how many ran, were valid, and failed as none had before.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct MutatorYield {
+    pub programs: u64,
+    pub valid: u64,
+    pub new_failures: u64,
 }
 
 impl Counts {
@@ -73,6 +84,12 @@ impl Counts {
         add(&mut self.classes, other.classes);
         add(&mut self.diagnostics, other.diagnostics);
         add(&mut self.sizes, other.sizes);
+        for (mutator, MutatorYield { programs, valid, new_failures }) in other.mutators {
+            let sums = self.mutators.entry(mutator).or_default();
+            sums.programs += programs;
+            sums.valid += valid;
+            sums.new_failures += new_failures;
+        }
         for (pass, Changes { programs, changed }) in other.passes {
             let sums = self.passes.entry(pass).or_default();
             (sums.programs, sums.changed) = (sums.programs + programs, sums.changed + changed);

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use shakedown_core::syntax::UPSTREAM_DIALECTS;
 use shakedown_core::{OpKind, Result};
 use shakedown_engine::contract::pass::{EMPTY_TENSOR_TO_ALLOC_TENSOR, ONE_SHOT_BUFFERIZE};
 use shakedown_engine::generate::{Feature, Program, Settings, generate_seeded};
@@ -92,6 +93,11 @@ impl Fit {
 
     fn probe_flags(&mut self, tool: &OutsideTool) -> Result<()> {
         let help = tool.help()?;
+        if let Some(dialects) = &help.dialects {
+            for dialect in UPSTREAM_DIALECTS.into_iter().filter(|&dialect| !dialects.contains(dialect)) {
+                self.settings.leave_out(dialect);
+            }
+        }
         for info in PASSES {
             if !help.passes.contains_key(info.name) {
                 self.settings.flags_off.insert(info.name.into());

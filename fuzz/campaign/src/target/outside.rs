@@ -10,7 +10,7 @@ use shakedown_engine::oracle::{
 use shakedown_engine::regression::{LitCheck, lit_test};
 
 use super::nesting::{self, Nested};
-use super::{Fit, Limits, OutsideTool, Target, tool_identity};
+use super::{Fit, Limits, OutsideTool, Target, split_command, tool_identity};
 
 /// After so many crashes and hangs, the campaign should learn from them before the rest of the batch runs.
 const MOST_DEATHS: usize = 3;
@@ -25,6 +25,22 @@ impl Outside {
     /// `command` is split into words as a shell would. An error if the tool is missing or unusable.
     pub fn start(command: &str, limits: Limits) -> Result<Self> {
         OutsideTool::start(command, limits).map(Self::new)
+    }
+
+    /// Has programs in the tool's own dialects compared after the passes in `pipeline`, which is flags or a list of passes.
+    pub fn lowering_with(mut self, pipeline: &str) -> Result<Self> {
+        let passes = if pipeline.trim_start().starts_with('-') {
+            self.accept(Flags::parse(&split_command(pipeline)?))?.passes
+        } else {
+            let list = pipeline.strip_prefix("builtin.module(").and_then(|rest| rest.strip_suffix(')'));
+            (&self as &dyn Target).parse_passes(list.unwrap_or(pipeline))?
+        };
+        if passes.is_empty() {
+            return Err(Diagnostic::unplaced(format!("'{pipeline}' names no pass to lower with")));
+        }
+        (&self as &dyn Target).try_control(&Flags::default().with_passes(&passes))?;
+        self.tool.lowering = passes;
+        Ok(self)
     }
 
     fn new(tool: OutsideTool) -> Self {
@@ -71,6 +87,18 @@ impl Target for Outside {
 
     fn judge_with(&self, case: &Case, options: oracle::Options) -> Result<Verdict> {
         oracle::judge_with(case, Compiler::Outside(&self.tool), options)
+    }
+
+    fn shows(&self, case: &Case, wanted: &Finding) -> Result<bool> {
+        // The tool verifies its input before a pass can die, and with one pass there is no other to blame.
+        if wanted.kind == Kind::Crash
+            && !wanted.is_on_reading_back()
+            && case.flags.pass_names() == [&wanted.pass]
+        {
+            let Run::Failed(found) = self.tool.run(&case.program, &case.flags)? else { return Ok(false) };
+            return Ok(found.in_pass(&wanted.pass).is_same_as(wanted));
+        }
+        Ok(self.judge(case)?.finding().is_some_and(|found| found.is_same_as(wanted)))
     }
 
     fn batch_size(&self) -> usize {

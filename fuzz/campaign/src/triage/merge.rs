@@ -41,7 +41,7 @@ pub(super) fn explains(known: &Record, finding: &Finding, program: &Fingerprint)
         && !may_be_plainer(known, program)
         && cause.kind == finding.kind
         && cause.has_signature(&finding.signature)
-        && program.runs(&cause.pass)
+        && (program.runs(&cause.pass) || cause.kind == Kind::Crash && cause.signature.frames().len() > 1)
         && (!cause.is_told_by_features() || program.has_all(&cause.features, &cause.pass))
 }
 

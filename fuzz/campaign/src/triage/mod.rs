@@ -87,7 +87,11 @@ impl Triage {
 
     /// Follows up waiting failures while they are worth the share of the time that they have had.
     pub fn work_off_due(&self, sink: Sink) -> Result<()> {
-        self.work_off(|state| state.queue.take(state.seconds / self.steps.clock.seconds()), sink)
+        let take = |state: &mut State| {
+            let seconds = self.steps.clock.seconds();
+            state.queue.take(state.seconds / seconds, seconds)
+        };
+        self.work_off(take, sink)
     }
 
     /// Follows up all waiting failures that may well have a new cause.
@@ -122,8 +126,9 @@ impl Triage {
             let started = Instant::now();
             let is_new = self.follow_up(&failure, sink)?;
             let mut state = lock(&self.state);
-            state.seconds += started.elapsed().as_secs_f64() / self.jobs as f64;
-            state.queue.note_outcome(&failure, is_new);
+            let seconds = started.elapsed().as_secs_f64() / self.jobs as f64;
+            state.seconds += seconds;
+            state.queue.note_outcome(&failure, is_new, seconds);
         }
         Ok(())
     }

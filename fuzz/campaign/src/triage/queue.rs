@@ -20,9 +20,14 @@ const HANGS_TO_GUESS_FROM: usize = 3;
 /// The share of the campaign's time up to which fresh and stale signatures are followed up.
 const SHARE_FOR_FRESH: f64 = 0.75;
 const SHARE_FOR_STALE: f64 = 0.35;
+/// The share up to which each of these kinds is. A hang is dear to reduce, and one pass that leaves its work half done
+/// gives invalid output with dozens of messages.
+const SHARES_OF_KINDS: [(Kind, f64); 2] = [(Kind::Hang, 0.04), (Kind::InvalidOutput, 0.1)];
 
 #[derive(Default)]
 pub struct Queue {
+    /// How many of the campaign's seconds have gone into each kind.
+    seconds: BTreeMap<Kind, f64>,
     lines: BTreeMap<(Kind, Signature, Option<String>), Line>,
 }
 
@@ -45,9 +50,13 @@ impl Queue {
         }
     }
 
-    /// The most promising failure that is worth it when `share` of the time has gone into following up.
-    pub fn take(&mut self, share: f64) -> Option<Failure> {
-        self.take_best(|line| share < line.allowed_share())
+    /// The most promising failure that is worth it when `share` of `seconds` has gone into following up.
+    pub fn take(&mut self, share: f64, seconds: f64) -> Option<Failure> {
+        let is_spent = |&(kind, most): &(Kind, f64)| {
+            self.seconds.get(&kind).is_some_and(|&spent| spent > most * seconds)
+        };
+        let spent: Vec<(Kind, f64)> = SHARES_OF_KINDS.into_iter().filter(is_spent).collect();
+        self.take_best(|line| share < line.allowed_share() && !spent.iter().any(|&(kind, _)| line.is(kind)))
     }
 
     /// Like [`Self::take`], at the end of a campaign that has time left.
@@ -73,7 +82,8 @@ impl Queue {
             .find(|feature| hangs().all(|hang| hang.fingerprint.features.contains(*feature)))
     }
 
-    pub fn note_outcome(&mut self, failure: &Failure, is_new: bool) {
+    pub fn note_outcome(&mut self, failure: &Failure, is_new: bool, seconds: f64) {
+        *self.seconds.entry(failure.finding.kind).or_default() += seconds;
         let line = self.line(failure);
         *if is_new { &mut line.fruitful } else { &mut line.fruitless } += 1;
     }
@@ -138,7 +148,7 @@ mod tests {
     }
 
     fn take_all(queue: &mut Queue, share: f64) -> Vec<String> {
-        std::iter::from_fn(|| queue.take(share)).map(|taken| taken.case.program).collect()
+        std::iter::from_fn(|| queue.take(share, 1.0)).map(|taken| taken.case.program).collect()
     }
 
     #[test]
@@ -148,6 +158,16 @@ mod tests {
         queue.add(failure(Kind::WrongCode, "race", "small"));
         queue.add(failure(Kind::Crash, "SIGSEGV", "the largest"));
         assert_eq!(take_all(&mut queue, 0.0), ["the largest", "small", "larger"]);
+    }
+
+    #[test]
+    fn invalid_output_leaves_time_for_other_kinds() {
+        let mut queue = Queue::default();
+        queue.note_outcome(&failure(Kind::InvalidOutput, "one message", ""), true, 0.5);
+        queue.add(failure(Kind::InvalidOutput, "another", "waits"));
+        queue.add(failure(Kind::WrongCode, "race", "goes on"));
+        assert_eq!(take_all(&mut queue, 0.5), ["goes on"]);
+        assert!(queue.take(0.05, 10.0).is_some());
     }
 
     #[test]
@@ -166,7 +186,7 @@ mod tests {
     fn a_signature_that_led_nowhere_waits_for_spare_time() {
         let mut queue = Queue::default();
         let stale = failure(Kind::WrongCode, "race", "stale");
-        (0..STALE_AT).for_each(|_| queue.note_outcome(&stale, false));
+        (0..STALE_AT).for_each(|_| queue.note_outcome(&stale, false, 0.0));
         queue.add(stale);
         queue.add(failure(Kind::WrongCode, "leak", "fresh"));
         queue.add(failure(Kind::Crash, "SIGSEGV", "crash"));

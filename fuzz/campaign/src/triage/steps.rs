@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use shakedown_core::Result;
 use shakedown_engine::contract::pass::{CANONICALIZE, EXPAND_REALLOC};
-use shakedown_engine::oracle::{Case, Finding, Kind, PassFlag};
+use shakedown_engine::oracle::{Case, Finding, Kind, PRINT_GENERIC, PassFlag, Run, Tool};
 use shakedown_engine::reduce::reduce;
 
 use super::evidence::{self, Exhibit};
@@ -19,6 +19,9 @@ const TRIES_TO_CONFIRM_A_CRASH: usize = 3;
 const REDUCTION_TIME: Duration = Duration::from_secs(15);
 /// The first applies every fold, but not to dead code. The second stands for dialect conversion, which folds that too.
 const FOLDING: [&str; 2] = [CANONICALIZE, EXPAND_REALLOC];
+const LEAST_REDUCTION_TIME: Duration = Duration::from_secs(2);
+/// One in this many.
+const SHARE_OF_ONE_REDUCTION: u32 = 100;
 
 pub struct Steps {
     /// Runs in fresh processes, as a user's replay will, and so has the last word.
@@ -39,6 +42,8 @@ impl Steps {
                 return Ok(Some((bare, finding.clone())));
             }
         }
+        let narrowed = if suspected.kind == Kind::Crash { self.bisect_crash(case)? } else { None };
+        let case = narrowed.as_ref().unwrap_or(case);
         let Some(finding) = self.judge(case, suspected)? else { return Ok(None) };
         let case = self.isolate(case, &finding)?;
         if let Some(shared) = self.blame_shared_code(&case, &finding)? {
@@ -59,6 +64,33 @@ impl Steps {
             }
         }
         Ok(Some((case, finding)))
+    }
+
+    /// The one pass that dies, with the program as it gets it. To judge each prefix of a long pipeline takes seconds.
+    fn bisect_crash(&self, case: &Case) -> Result<Option<Case>> {
+        let (target, mut passes) = (&self.quick_target, Vec::new());
+        for pass in &case.flags.passes {
+            let parts = target.parts_of(pass)?;
+            passes.extend(if parts.is_empty() { vec![pass.clone()] } else { parts });
+        }
+        if passes.len() < 2 || target.is_in_process() {
+            return Ok(None);
+        }
+        let (mut program, mut suspects) = (case.program.clone(), passes.as_slice());
+        while !suspects.is_empty() {
+            let (first, rest) = suspects.split_at(suspects.len().div_ceil(2));
+            let flags = case.flags.with_passes(first);
+            // Between two passes, a program may be one that its own syntax cannot express.
+            match target.tool().run(&program, &flags.clone().with_driver_flag(PRINT_GENERIC)) {
+                Ok(Run::Output(output)) => (program, suspects) = (output, rest),
+                Ok(Run::Failed(_)) if first.len() > 1 => suspects = first,
+                Ok(Run::Failed(finding)) if finding.kind == Kind::Crash => {
+                    return Ok(Some(Case::new(program, flags)));
+                }
+                _ => break,
+            }
+        }
+        Ok(None)
     }
 
     fn judge(&self, case: &Case, suspected: &Finding) -> Result<Option<Finding>> {
@@ -89,7 +121,15 @@ impl Steps {
     }
 
     pub fn reduce(&self, case: &Case, finding: &Finding) -> Result<Option<(Case, Record)>> {
-        let (goal, deadline) = (Goal::Finding(finding.clone()), Instant::now() + REDUCTION_TIME);
+        // Its frames tell a crash however large it stays, and a hang is often only slow, so a short campaign gives them less.
+        let share = (self.clock.deadline - self.clock.started) / SHARE_OF_ONE_REDUCTION;
+        let least = if matches!(finding.kind, Kind::Crash | Kind::Hang) {
+            LEAST_REDUCTION_TIME
+        } else {
+            REDUCTION_TIME
+        };
+        let (goal, deadline) =
+            (Goal::Finding(finding.clone()), Instant::now() + share.clamp(least, REDUCTION_TIME));
         // Taking a program apart easily makes one that the compiler hangs on.
         let mut test = Interestingness::new(&goal, &*self.quick_target, case)?;
         test.deadline = Some(deadline.min(self.clock.deadline));

@@ -15,8 +15,12 @@ use shakedown_campaign::{Options, Outcome, Progress};
 use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::generate::most_common;
 
+use super::seeds;
 use super::target::TargetArgs;
 use crate::files;
+
+/// In per cent.
+const POOR_VALIDITY: f64 = 50.0;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  shakedown fuzz --tool mlir-opt --time 5m --out campaign")]
@@ -66,11 +70,10 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
             ));
         }
         let corpus = Arc::new(Corpus::read(path, &*target, passes.clone())?);
-        let (usable, total) = (corpus.usable(), corpus.total);
-        files::report(&format!(
-            "seeds: {usable} of {total} cases are valid and have passes that can be run\n"
-        ));
-        run_with_progress(target, move || Mutants::new(corpus.clone()), args)?
+        let shared = Arc::clone(&corpus);
+        let outcome = run_with_progress(target, move || Mutants::new(shared.clone()), args)?;
+        files::report(&seeds::sum_up(&corpus, &outcome.summary, &args.out)?);
+        outcome
     } else {
         let generated = if takes_all {
             Generated::for_all_passes(&*target)
@@ -168,6 +171,9 @@ fn sum_up(summary: &Summary) -> String {
         let idle = health.passes.len() - shares.len();
         shares.extend((idle > 0).then(|| format!("0% by {idle} passes")));
         text += &format!("programs changed: {}\n", shares.join(", "));
+    }
+    if summary.programs > 0 && health.share(health.valid) < POOR_VALIDITY {
+        text += "warning: the tool rejects most programs before any pass runs; --seeds with its own tests suits it better\n";
     }
     let messages = most_common(&health.diagnostics);
     text.extend(messages.first().map(|_| "most common diagnostics:\n"));

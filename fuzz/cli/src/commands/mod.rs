@@ -8,6 +8,7 @@ mod opt;
 mod reduce;
 mod report;
 mod run;
+mod seeds;
 mod target;
 
 use std::process::ExitCode;

@@ -11,6 +11,9 @@ pub struct TargetArgs {
     /// Run the passes in this program, such as `mlir-opt`, and not in shakedown
     #[arg(long, value_name = "CMD")]
     pub tool: Option<String>,
+    /// The tool's passes that turn its own dialects into upstream's, after which meaning is compared: `--a --b` or `a,b`
+    #[arg(long, value_name = "PIPELINE", requires = "tool", allow_hyphen_values = true)]
+    pub lower_with: Option<String>,
     /// A run that takes longer is a hang
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds)]
     pub timeout: Duration,
@@ -41,7 +44,11 @@ impl TargetArgs {
     /// An error if the tool is missing or unusable.
     pub fn start(&self) -> Result<Box<dyn Target>> {
         if let Some(command) = &self.tool {
-            return Ok(Box::new(Outside::start(command, self.limits())?));
+            let mut tool = Outside::start(command, self.limits())?;
+            if let Some(pipeline) = &self.lower_with {
+                tool = tool.lowering_with(pipeline)?;
+            }
+            return Ok(Box::new(tool));
         }
         self.start_own()
     }

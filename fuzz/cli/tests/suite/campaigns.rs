@@ -52,7 +52,7 @@ fn a_crash_is_found_reduced_stored_once_and_can_be_accepted() {
     let sandbox =
         Sandbox::with(&[("seeds/a.mlir", seed), ("known.txt", "# accepted\r\ncrash in buffer-hoisting\r\n")])
             .with_tool("kill -SEGV $$");
-    let command = "fuzz --tool ./tool --seeds seeds --seed 1 --batches 1 --jobs 1 --timeout 60";
+    let command = "fuzz --tool ./tool --seeds seeds --seed 1 --batches 2 --jobs 1 --timeout 60";
     let text = sandbox.check(command, 1, &["crash in buffer-hoisting: SIGSEGV", "1 findings"]);
     let finding = text.lines().find(|line| line.starts_with("campaign/findings/")).unwrap();
     let reproducer = sandbox.read(&format!("{finding}/repro.mlir")).unwrap();
@@ -130,7 +130,7 @@ fn a_folder_of_format_1_resumes_and_reports_whole() {
     sandbox.check("fuzz --tool ./tool --seeds seeds --batches 1 --out old", 1, &["seed 1;", "7 findings"]);
     let after = read_json(&sandbox, "old/summary.json");
     assert_eq!(after["next_batch"], 2);
-    assert_eq!(after["programs"], before["programs"].as_u64().unwrap() + 512);
+    assert_eq!(after["programs"], before["programs"].as_u64().unwrap() + 48);
 
     sandbox.check("report old", 0, &["7 new"]);
     for entry in read_json(&sandbox, "report/report.json")["findings"].as_array().unwrap() {

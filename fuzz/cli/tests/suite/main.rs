@@ -13,3 +13,4 @@ mod reduce;
 mod reports;
 mod run;
 mod sandbox;
+mod seeds;

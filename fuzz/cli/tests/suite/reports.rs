@@ -65,11 +65,10 @@ fn accepted_findings_and_those_of_the_reference_fail_no_run() {
     let sandbox = Sandbox::with(&[("seeds/a.mlir", WITH_ROOT), ("known.txt", "# mine")]).with_tool(":");
     sandbox.write("sound", sandbox.read("tool").unwrap());
     let sandbox = sandbox.with_tool(CRASH);
-    let text =
-        sandbox.check(&format!("{FUZZ} --tool ./tool --reference ./sound"), 1, &["./sound, does not fail"]);
+    let text = sandbox.check(&format!("{FUZZ} --tool ./tool --reference ./sound"), 1, &["), does not fail"]);
     let report = sandbox.read(&format!("{}/report.md", folder_with(&text, "crash"))).unwrap();
     assert!(
-        report.starts_with("# buffer-hoisting crashes") && report.contains("./sound, does not fail"),
+        report.starts_with("# buffer-hoisting crashes") && report.contains("), does not fail"),
         "{report}"
     );
     sandbox.check("report campaign --reference ./tool --fail-on-new", 0, &["0 new, 1 known"]);

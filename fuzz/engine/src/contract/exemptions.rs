@@ -6,8 +6,11 @@
 use std::fmt;
 
 use shakedown_core::dialects::linalg::{has_implied_body, is_structured};
+use shakedown_core::ir::SEGMENT_SIZES;
 use shakedown_core::ops::Effects;
+use shakedown_core::syntax::is_upstream_dialect;
 use shakedown_core::{Ir, Op, OpKind, Traits, Value};
+use shakedown_passes::PassInfo;
 use shakedown_passes::pipeline::PassFlag;
 
 use super::{Freedom, of};
@@ -22,11 +25,17 @@ pub enum Exemption {
     FreeOfView,
     SeveralBlocks,
     NotDeallocated,
+    UnknownAttribute,
 }
 
 /// Those that hold for every pass, since any may fold ops or trust their traits.
-const OF_ANY_PASS: [Exemption; 4] =
-    [Exemption::QuantizedRoundTrip, Exemption::EffectsInPad, Exemption::ForeignBody, Exemption::FreeOfView];
+const OF_ANY_PASS: [Exemption; 5] = [
+    Exemption::QuantizedRoundTrip,
+    Exemption::EffectsInPad,
+    Exemption::ForeignBody,
+    Exemption::FreeOfView,
+    Exemption::UnknownAttribute,
+];
 /// Casts in a dead block may form a cycle.
 const MOST_CASTS: usize = 8;
 
@@ -47,6 +56,9 @@ impl Exemption {
                 "bufferize-function-boundaries does not support functions of several blocks"
             }
             Self::NotDeallocated => "the pass expects to run after the deallocation pipeline",
+            Self::UnknownAttribute => {
+                "a discardable attribute may promise a pass something, such as the bound of a loop"
+            }
         }
     }
 
@@ -57,6 +69,7 @@ impl Exemption {
             Self::EffectsInPad => "Tensor_PadOp in include/mlir/Dialect/Tensor/IR/TensorOps.td",
             Self::ForeignBody => "\"Named Payload Ops Specification\" in docs/Dialects/Linalg/_index.md",
             Self::FreeOfView => "MemRef_DeallocOp in include/mlir/Dialect/MemRef/IR/MemRefOps.td",
+            Self::UnknownAttribute => "\"Attributes\" in docs/LangRef.md",
             Self::SeveralBlocks => {
                 "OneShotBufferizePass in include/mlir/Dialect/Bufferization/Transforms/Passes.td"
             }
@@ -90,7 +103,7 @@ impl Exemption {
                     |output| rule.count_breaches(output, passes) < rule.count_breaches(input, passes);
                 symptom.is_some() && output.is_some_and(is_folded)
             }
-            Self::EffectsInPad | Self::ForeignBody => symptom.is_some(),
+            Self::EffectsInPad | Self::ForeignBody | Self::UnknownAttribute => symptom.is_some(),
             Self::FreeOfView => {
                 symptom.is_some_and(|symptom| symptom == Symptom::Leak || symptom.is_misuse_of_free())
             }
@@ -129,6 +142,11 @@ impl Exemption {
                 count(OpKind::FuncFunc, |ir, function| ir.child_blocks(function).nth(1).is_some())
             }
             Self::SeveralBlocks => 0,
+            // Our own passes and their namesakes read no such attribute.
+            Self::UnknownAttribute if passes.iter().all(|pass| PassInfo::named(&pass.name).is_some()) => 0,
+            Self::UnknownAttribute => {
+                ir.walk(ir.root()).into_iter().filter(|&op| has_unknown_attribute(ir, op)).count()
+            }
             Self::NotDeallocated => {
                 usize::from(!passes.iter().any(|pass| of(&pass.name).may(Freedom::DEALLOCATE)))
             }
@@ -152,6 +170,17 @@ fn has_effect(ir: &Ir, op: Op) -> bool {
     let is_statement =
         ir.results(op).is_empty() && ir.regions(op).is_empty() && !ir.has_trait(op, Traits::TERMINATOR);
     touches_memory || is_statement || ir.has_trait(op, Traits::UNKNOWN_EFFECTS)
+}
+
+/// Those of functions and modules are not counted, since they mostly tell a pass where to act.
+fn has_unknown_attribute(ir: &Ir, op: Op) -> bool {
+    let is_known = |name: &str| {
+        name == SEGMENT_SIZES
+            || ir.def(op).attributes.iter().any(|spec| spec.name == name)
+            || name.split_once('.').is_some_and(|(dialect, _)| is_upstream_dialect(dialect))
+    };
+    !matches!(ir.kind(op), OpKind::Opaque | OpKind::Module | OpKind::FuncFunc)
+        && ir.attrs(op).iter().any(|&(name, _)| !is_known(ir.name_text(name)))
 }
 
 fn has_foreign_body(ir: &Ir, op: Op) -> bool {

@@ -1,109 +1,152 @@
-//! Mutation of existing programs, in any dialect: the mutations look only at operands, types and regions.
+//! Mutation of existing programs, in any dialect. A mutator knows an op only by its operands, types, attributes and
+//! regions, and by what the seeds show of it.
 //!
-//! A mutation is kept only if the program still verifies. Ops that have no record are not constrained by
-//! that, so a mutant with such ops may still be invalid to the tool that knows them.
+//! An edit is kept only if the program still verifies. That does not constrain ops that have no record, so
+//! [`Acceptance`] learns from the tool that knows them which edits it rejects.
 
+mod acceptance;
+mod attributes;
+mod functions;
+mod lexemes;
+mod literals;
+mod mutator;
 mod rewire;
 mod splice;
+mod vocabulary;
 mod wrap;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Context, Ir, Op, Result, Traits, Value, verify};
 
+pub use acceptance::Acceptance;
+pub use mutator::Mutator;
+use vocabulary::Vocabulary;
+
 use crate::generate::{Draw, Program, Settings, WINDOW, generate_in};
-use crate::oracle::{Case, Flags, Promise};
+use crate::oracle::Promise;
 
-/// How many mutations are tried in all, and how many of them are kept at most.
-const ATTEMPTS: usize = 12;
-const MOST_KEPT: i64 = 4;
-
-/// Changes the program at one op; `None` if it does not apply there.
-type Mutation = fn(&mut Site) -> Option<()>;
-
-const MUTATIONS: [Mutation; 12] = [
-    rewire::rewire_operand,
-    rewire::repeat_operand,
-    rewire::unrank,
-    rewire::swap_element,
-    rewire::change_arity,
-    rewire::move_later,
-    splice::splice,
-    splice::duplicate,
-    wrap::in_loop,
-    wrap::in_branch,
-    wrap::in_launch,
-    wrap::add_dead_block,
-];
+/// How many edits are tried for one mutant.
+const ATTEMPTS: usize = 16;
+/// How many are kept. Each is one more chance that the tool rejects the mutant.
+const EDIT_COUNTS: [usize; 8] = [1, 1, 1, 1, 2, 2, 3, 4];
+/// Enough for [`Seeds::mutant`].
+pub const MUTATION_BYTES: usize = 2 * WINDOW * ATTEMPTS;
 
 /// Programs to make mutants of, such as a project's own tests.
 #[derive(Default)]
 pub struct Seeds {
     context: Rc<Context>,
-    programs: Vec<(Ir, Flags)>,
+    programs: Vec<Ir>,
+    vocabulary: Vocabulary,
+    /// The dialects that the tool has, if it says. No mutant gets an op of another.
+    dialects: Option<BTreeSet<String>>,
 }
 
-/// The place of one mutation.
+pub struct Mutant {
+    pub ir: Ir,
+    pub edits: Vec<Edit>,
+}
+
+/// One change to a program.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Edit {
+    pub mutator: Mutator,
+    /// The name of the op that it changed or added.
+    pub op: Box<str>,
+}
+
+/// The place of one edit.
 struct Site<'a, 'bytes> {
     ir: &'a mut Ir,
+    /// A mutator that adds an op leaves that one here.
     op: Op,
-    /// Another program with the same context, to take ops from.
-    donor: &'a Ir,
+    seeds: &'a Seeds,
     draw: &'a mut Draw<'bytes>,
 }
 
 impl Seeds {
-    /// Adds a program, unless it does not parse or verify. Ops without a record must be in generic form.
-    pub fn add(&mut self, case: &Case) -> Result<()> {
-        let ir = parse(&case.program, Rc::clone(&self.context), &ParseOptions { allow_unregistered: true })?;
-        verify(&ir)?;
-        self.programs.push((ir, case.flags.clone()));
-        Ok(())
+    pub fn for_dialects(dialects: Option<BTreeSet<String>>) -> Self {
+        Self { dialects, ..Self::default() }
     }
 
-    pub fn len(&self) -> usize {
-        self.programs.len()
+    /// Adds a program and returns its number, unless it does not parse or verify. Ops without a record must be in
+    /// generic form.
+    pub fn add(&mut self, program: &str) -> Result<usize> {
+        Ok(self.add_ir(read(program, &self.context)?))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.programs.is_empty()
+    pub fn program(&self, seed: usize) -> &Ir {
+        &self.programs[seed]
     }
 
-    /// The mutant that `bytes` stand for, with the flags of its seed; `None` if there is no seed.
-    pub fn mutant(&self, bytes: &[u8]) -> Option<(Ir, &Flags)> {
-        let mut draw = Draw::new(bytes);
-        let mut choose = || self.programs.get(draw.below(self.programs.len()));
-        let ((seed, flags), (donor, _)) = (choose()?, choose()?);
-        Some((mutate(seed.clone(), donor, &mut draw), flags))
+    /// The mutant of a seed that `bytes` stand for. It has no edits if none applied.
+    pub fn mutant(&self, seed: usize, acceptance: &Acceptance, bytes: &[u8]) -> Mutant {
+        self.mutate(self.programs[seed].clone(), acceptance, &mut Draw::new(bytes))
+    }
+
+    fn add_ir(&mut self, ir: Ir) -> usize {
+        self.vocabulary.learn(self.programs.len(), &ir);
+        self.programs.push(ir);
+        self.programs.len() - 1
+    }
+
+    fn mutate(&self, ir: Ir, acceptance: &Acceptance, draw: &mut Draw) -> Mutant {
+        let wanted = draw.one_of(EDIT_COUNTS);
+        let mut mutant = Mutant { ir, edits: Vec::new() };
+        for _ in 0..ATTEMPTS {
+            if mutant.edits.len() == wanted {
+                break;
+            }
+            if let Some((changed, edit)) = self.try_edit(&mutant.ir, draw)
+                && acceptance.admits(&edit, draw)
+            {
+                mutant.ir = changed;
+                mutant.edits.push(edit);
+            }
+            draw.align();
+        }
+        mutant
+    }
+
+    fn try_edit(&self, ir: &Ir, draw: &mut Draw) -> Option<(Ir, Edit)> {
+        let (mutator, op) = (Mutator::draw(draw), draw.choose(&statements(ir))?);
+        let mut changed = ir.clone();
+        let mut site = Site { ir: &mut changed, op, seeds: self, draw };
+        let edit = Edit { mutator, op: mutator.apply(&mut site)? };
+        (self.has_dialects_of(&changed, ir) && verify(&changed).is_ok()).then_some((changed, edit))
+    }
+
+    /// Whether each op of `changed` is of a dialect that the tool has, or that `original` uses too.
+    fn has_dialects_of(&self, changed: &Ir, original: &Ir) -> bool {
+        let Some(dialects) = &self.dialects else { return true };
+        let was_used =
+            |dialect| original.walk(original.root()).iter().any(|&op| original.dialect(op) == dialect);
+        let mut used = changed.walk(changed.root()).into_iter().map(|op| changed.dialect(op));
+        used.all(|dialect| dialects.contains(dialect) || was_used(dialect))
     }
 }
 
-/// A generated program, mutated with the help of a second one.
+/// A generated program, mutated with a second one as the seed to learn from.
 pub fn mutant_of_bytes(settings: &Settings, bytes: &[u8]) -> Program {
-    const CHOICE_BYTES: usize = WINDOW * ATTEMPTS;
-    let (choices, rest) = bytes.split_at(CHOICE_BYTES.min(bytes.len()));
-    let context = Rc::default();
-    let (program, donor) = (generate_in(&context, settings, rest), generate_in(&context, settings, choices));
+    let (choices, rest) = bytes.split_at((WINDOW * ATTEMPTS).min(bytes.len()));
+    let mut seeds = Seeds::default();
+    let program = generate_in(&seeds.context, settings, rest);
+    let donor = generate_in(&seeds.context, settings, choices);
     let has_unregistered_ops = program.has_unregistered_ops || donor.has_unregistered_ops;
-    let mutant = mutate(program.ir.clone(), &donor.ir, &mut Draw::new(choices));
+    seeds.add_ir(donor.ir);
+    let mutant = seeds.mutate(program.ir.clone(), &Acceptance::default(), &mut Draw::new(choices)).ir;
     let is_allowed = settings.ops_off.iter().all(|&kind| !mutant.may_have(kind) || program.ir.may_have(kind));
     let ir = if is_allowed { mutant } else { program.ir };
     Program { ir, promise: Promise::None, has_unregistered_ops, ..program }
 }
 
-fn mutate(mut ir: Ir, donor: &Ir, draw: &mut Draw) -> Ir {
-    let mut wanted = draw.within(1..=MOST_KEPT);
-    for _ in 0..ATTEMPTS {
-        let Some(op) = draw.choose(&statements(&ir)).filter(|_| wanted > 0) else { break };
-        let mut changed = ir.clone();
-        let applied = draw.one_of(MUTATIONS)(&mut Site { ir: &mut changed, op, donor, draw });
-        if applied.is_some() && verify(&changed).is_ok() {
-            (ir, wanted) = (changed, wanted - 1);
-        }
-        draw.align();
-    }
-    ir
+fn read(program: &str, context: &Rc<Context>) -> Result<Ir> {
+    let ir = parse(program, Rc::clone(context), &ParseOptions { allow_unregistered: true })?;
+    verify(&ir)?;
+    Ok(ir)
 }
 
 /// The ops that are not directly in a symbol table, and so can have statements next to them.
@@ -125,5 +168,11 @@ impl Site<'_, '_> {
         }
         values.retain(|&value| accepts(ir, value));
         self.draw.choose(&values)
+    }
+
+    /// The position and value of one of the op's operands.
+    fn some_operand(&mut self) -> Option<(usize, Value)> {
+        let position = self.draw.below(self.ir.operands(self.op).len());
+        Some((position, *self.ir.operands(self.op).get(position)?))
     }
 }

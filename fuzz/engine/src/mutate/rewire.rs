@@ -1,13 +1,14 @@
-//! Mutations of what an op uses and of the types that flow through a program.
+//! Mutators of what an op uses and of the types that flow through a program.
 
 use shakedown_core::types::{MemRefType, TensorType};
-use shakedown_core::{Builder, Ir, NewOp, Op, OpKind, Point, Traits, Type, TypeData, Value};
+use shakedown_core::{Builder, Ir, NewOp, Op, OpKind, Point, TypeData, Value};
 
 use super::Site;
+use super::functions::refit_signature;
 
 /// Replaces an operand with an earlier value of its type.
 pub(super) fn rewire_operand(site: &mut Site) -> Option<()> {
-    let (position, old) = some_operand(site)?;
+    let (position, old) = site.some_operand()?;
     let new = site.earlier_value(|ir, value| value != old && ir.type_of(value) == ir.type_of(old))?;
     site.ir.set_operand(site.op, position, new);
     Some(())
@@ -15,7 +16,7 @@ pub(super) fn rewire_operand(site: &mut Site) -> Option<()> {
 
 /// Puts one operand in the place of another.
 pub(super) fn repeat_operand(site: &mut Site) -> Option<()> {
-    let (_, repeated) = some_operand(site)?;
+    let (_, repeated) = site.some_operand()?;
     let is_alike = |&other: &Value| other != repeated && site.ir.type_of(other) == site.ir.type_of(repeated);
     let position = site.ir.operands(site.op).iter().position(is_alike)?;
     site.ir.set_operand(site.op, position, repeated);
@@ -24,7 +25,7 @@ pub(super) fn repeat_operand(site: &mut Site) -> Option<()> {
 
 /// Sends an operand through an unranked type and back.
 pub(super) fn unrank(site: &mut Site) -> Option<()> {
-    let (position, mut value) = some_operand(site)?;
+    let (position, mut value) = site.some_operand()?;
     let ty = site.ir.type_of(value);
     let (kind, unranked) = match site.ir.type_data(ty) {
         TypeData::Tensor(tensor) => (
@@ -45,35 +46,40 @@ pub(super) fn unrank(site: &mut Site) -> Option<()> {
     Some(())
 }
 
-/// Gives every value with one element type another, in the whole program.
-pub(super) fn swap_element(site: &mut Site) -> Option<()> {
-    let (_, operand) = some_operand(site)?;
+/// Drops or repeats an operand, which an op with any number of them allows.
+pub(super) fn change_operand_count(site: &mut Site) -> Option<()> {
+    let (position, operand) = site.some_operand()?;
+    let replacement: &[Value] = if site.draw.flip() { &[] } else { &[operand, operand] };
+    site.ir.splice_operands(site.op, position..position + 1, replacement);
+    refit_signature(site.ir, site.op);
+    Some(())
+}
+
+/// Gives an operand or result another type of its kind, as the seeds have them.
+pub(super) fn retype(site: &mut Site) -> Option<()> {
     let ir = &mut *site.ir;
-    let old = ir.element_type(ir.type_of(operand))?;
-    let opaque = ir.dialect_type("llvm.array", "2 x i8");
-    let new = if ir.is_float(old) { [Type::F16, Type::F64, opaque] } else { [Type::I1, Type::I64, opaque] };
-    let new = site.draw.one_of(new);
-    let swap = |ir: &Ir, ty: Type| {
-        if ir.element_or_self(ty) == old { ir.with_element(ty, new).ok() } else { Some(ty) }
+    let value = site.draw.choose(&[ir.operands(site.op), ir.results(site.op)].concat())?;
+    let old = ir.type_of(value);
+    let new = match ir.type_data(old) {
+        // The least that a dialect lets a type say, such as no shape.
+        TypeData::Dialect { name, .. } if site.draw.one_in(8) => ir.dialect_type(name, ""),
+        _ => site.seeds.vocabulary.type_like(ir, old, site.draw)?,
     };
-    for op in ir.walk(ir.root()) {
-        let arguments = ir.child_blocks(op).flat_map(|block| ir.arguments(block));
-        for value in arguments.chain(ir.results(op)).copied().collect::<Vec<Value>>() {
-            ir.set_type(value, swap(ir, ir.type_of(value))?);
-        }
-        if ir.has_trait(op, Traits::FUNCTION) {
-            let swap_all =
-                |types: &[Type]| types.iter().map(|&ty| swap(ir, ty)).collect::<Option<Vec<Type>>>();
-            let (inputs, results) =
-                (swap_all(&ir.signature(op).inputs)?, swap_all(&ir.signature(op).results)?);
-            ir.set_signature(op, inputs, results);
-        }
-        if ir.has_trait(op, Traits::CONSTANT)
-            && ir.attr(op, "value").and_then(|value| ir.attr_type(value)) != result_type(ir, op)
-        {
-            retype_constant(ir, op)?;
+    ir.set_type(value, new);
+    refit_signature(ir, site.op);
+    (new != old).then_some(())
+}
+
+/// Erases the op, and gives its users earlier values.
+pub(super) fn delete(site: &mut Site) -> Option<()> {
+    site.ir.next_op(site.op)?;
+    for result in site.ir.results(site.op).to_vec() {
+        if site.ir.is_used(result) {
+            let earlier = site.earlier_value(|ir, value| ir.type_of(value) == ir.type_of(result))?;
+            site.ir.replace_all_uses(result, earlier);
         }
     }
+    site.ir.erase(site.op);
     Some(())
 }
 
@@ -90,10 +96,7 @@ pub(super) fn change_arity(site: &mut Site) -> Option<()> {
     let ty = ir.type_of(inner);
     let mut exits: Vec<Op> = Vec::new();
     match ir.kind(parent) {
-        OpKind::FuncFunc => {
-            let signature = ir.signature(parent).clone();
-            ir.set_signature(parent, signature.inputs, [signature.results, vec![ty]].concat());
-        }
+        OpKind::FuncFunc => {}
         OpKind::ScfWhile if ir.kind(exit) == OpKind::ScfCondition => {
             ir.add_argument(ir.entry_block(parent, 1)?, ty);
             ir.add_result(parent, ty);
@@ -113,6 +116,7 @@ pub(super) fn change_arity(site: &mut Site) -> Option<()> {
         }
     }
     append_operand(ir, exit, inner);
+    refit_signature(ir, exit);
     for other in exits {
         append_operand(ir, other, outer?);
     }
@@ -134,28 +138,6 @@ pub(super) fn move_later(site: &mut Site) -> Option<()> {
     Some(())
 }
 
-fn some_operand(site: &mut Site) -> Option<(usize, Value)> {
-    let position = site.draw.below(site.ir.operands(site.op).len());
-    Some((position, *site.ir.operands(site.op).get(position)?))
-}
-
 fn append_operand(ir: &mut Ir, op: Op, value: Value) {
     ir.set_operands(op, &[ir.operands(op), &[value]].concat());
-}
-
-fn result_type(ir: &Ir, op: Op) -> Option<Type> {
-    ir.results(op).first().map(|&result| ir.type_of(result))
-}
-
-/// Makes a constant whose result changed type fit it: an integer keeps its value, and the rest is poison.
-fn retype_constant(ir: &mut Ir, op: Op) -> Option<()> {
-    let ty = result_type(ir, op)?;
-    match ir.integer(op, "value").filter(|_| ir.is_integer(ty)) {
-        Some(number) => ir.set_attr(op, "value", ir.integer_attr(number, ty)),
-        None => {
-            ir.remove_attr(op, "value");
-            ir.set_kind(op, OpKind::UbPoison);
-        }
-    }
-    Some(())
 }

@@ -1,4 +1,4 @@
-//! Mutations that put an op into a new region or block.
+//! Mutators that put an op into a new region or block.
 
 use shakedown_core::dialects::gpu::WORKGROUP_ATTRIBUTIONS;
 use shakedown_core::ir::{Mapping, Values};
@@ -72,6 +72,21 @@ pub(super) fn add_dead_block(site: &mut Site) -> Option<()> {
     ir.append_block(ir.parent_region(op)?, block);
     let inner = copy_into(ir, op, block);
     Builder::after(ir, inner).add(NewOp::new(OpKind::CfBr).successor(block));
+    Some(())
+}
+
+/// Moves the op and those after it to a new block, which gets the op's operands as arguments.
+pub(super) fn split_block(site: &mut Site) -> Option<()> {
+    let (op, ir) = (site.op, &mut *site.ir);
+    let (first, operands) = (ir.parent_block(op)?, Values::from(ir.operands(op)));
+    let second = ir.new_block(ir.types_of(&operands));
+    ir.append_block(ir.parent_region(op)?, second);
+    for later in std::iter::successors(Some(op), |&op| ir.next_op(op)).collect::<Vec<Op>>() {
+        ir.place(later, Point::End(second));
+    }
+    ir.set_operands(op, &Values::from(ir.arguments(second)));
+    let branch = NewOp::new(OpKind::CfBr).operands(operands).successor(second);
+    Builder::new(ir, Point::End(first), ir.loc(op)).add(branch);
     Some(())
 }
 

@@ -30,6 +30,8 @@ pub enum Promise {
 }
 
 const RUN: &str = "RUN";
+/// Definitions that use each other could otherwise double a command again and again.
+const MAX_COMMAND_BYTES: usize = 1 << 16;
 const PROMISES: [(Promise, &str); 3] = [
     (Promise::Valid, "MUST-VERIFY"),
     (Promise::MustSucceed, "MUST-SUCCEED"),
@@ -120,14 +122,39 @@ fn parts(file: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// The commands of the `RUN` lines; one that ends in a backslash goes on in the next.
+/// The commands of the `RUN` lines, with what `DEFINE` and `REDEFINE` lines have named by then put in, as lit does.
 fn run_lines(text: &str) -> Vec<String> {
-    let mut commands: Vec<String> = Vec::new();
-    for command in text.lines().filter_map(|line| directive(line, RUN)) {
-        match commands.last_mut().filter(|last| last.ends_with('\\')) {
-            Some(last) => last.replace_range(last.len() - 1.., &format!(" {command}")),
-            None => commands.push(command.into()),
+    let (mut commands, mut definitions) = (Vec::new(), Vec::<(String, String)>::new());
+    for (name, mut line) in lit_lines(text) {
+        if name == RUN {
+            // The last comes first, so that a definition can use earlier ones.
+            for (pattern, value) in definitions.iter().rev() {
+                if line.len() < MAX_COMMAND_BYTES {
+                    line = line.replace(pattern, value);
+                }
+            }
+            commands.push(line);
+        } else if let Some((pattern, value)) = line.split_once('=').filter(|_| line.starts_with("%{")) {
+            let (pattern, value) = (pattern.trim().into(), value.trim().into());
+            match definitions.iter_mut().find(|(defined, _)| *defined == pattern) {
+                Some((_, old)) => *old = value,
+                None => definitions.push((pattern, value)),
+            }
         }
     }
     commands
+}
+
+/// The lines that lit reads, each with its name. One that ends in a backslash goes on in the next.
+fn lit_lines(text: &str) -> Vec<(&'static str, String)> {
+    let mut lines: Vec<(&str, String)> = Vec::new();
+    let read =
+        |line| [RUN, "DEFINE", "REDEFINE"].into_iter().find_map(|name| Some((name, directive(line, name)?)));
+    for (name, line) in text.lines().filter_map(read) {
+        match lines.last_mut().filter(|(_, last)| last.ends_with('\\')) {
+            Some((_, last)) => last.replace_range(last.len() - 1.., &format!(" {line}")),
+            None => lines.push((name, line.into())),
+        }
+    }
+    lines
 }

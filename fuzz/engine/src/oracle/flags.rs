@@ -90,11 +90,23 @@ impl Flags {
         Self { driver, passes }
     }
 
-    /// Takes what is safe to take from the first command of a `RUN` line.
+    /// Takes what is safe to take from the first command of a `RUN` line, and from those of the same program that it is
+    /// piped into.
     pub fn from_run_line(line: &str) -> Self {
-        let command = first_command(line);
-        let mut words =
-            shlex::split(command).unwrap_or_else(|| command.split_whitespace().map(String::from).collect());
+        let (mut words, mut rest) = first_command(line);
+        let mut flags = Self::from_command(words.clone());
+        while let Some(piped) = rest.strip_prefix('|') {
+            let program = words.iter().find(|word| *word != "not").cloned();
+            (words, rest) = first_command(piped);
+            if words.first() != program.as_ref() {
+                break;
+            }
+            flags.passes.extend(Self::from_command(words.clone()).passes);
+        }
+        flags
+    }
+
+    fn from_command(mut words: Vec<String>) -> Self {
         // The file of a redirection that stands apart is no flag, and goes with the other paths below.
         words.retain(|word| !word.trim_start_matches(['1', '2']).starts_with(['<', '>']));
         let mut flags = Self::parse(&words);
@@ -153,20 +165,22 @@ impl fmt::Display for Flags {
     }
 }
 
-/// `line` up to the first `|`, `;` or `&` that is neither quoted nor part of a redirection.
-fn first_command(line: &str) -> &str {
+/// The words of `line` up to the first `|`, `;` or `&` that is neither quoted nor part of a redirection, and the rest.
+fn first_command(line: &str) -> (Vec<String>, &str) {
     let (mut quote, mut previous) = (None, ' ');
-    for (at, c) in line.char_indices() {
+    let ends_command = |c| {
         match (quote, c) {
             _ if previous == '\\' => {}
             (Some(open), _) if c == open => quote = None,
             (None, '"' | '\'') => quote = Some(c),
-            (None, '|' | ';' | '&') if previous != '>' => return &line[..at],
+            (None, '|' | ';' | '&') if previous != '>' => return true,
             _ => {}
         }
         previous = c;
-    }
-    line
+        false
+    };
+    let (command, rest) = line.split_at(line.find(ends_command).unwrap_or(line.len()));
+    (shlex::split(command).unwrap_or_else(|| command.split_whitespace().map(String::from).collect()), rest)
 }
 
 /// One word for a shell. Of a flag only the value is quoted, as people write it.

@@ -8,6 +8,7 @@ mod change;
 mod comparison;
 mod finding;
 mod flags;
+mod lowering;
 pub mod meaning;
 pub mod native;
 mod normalize;

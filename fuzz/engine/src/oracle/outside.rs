@@ -10,6 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Context, Diagnostic, Ir, Result, verify};
 
+use super::lowering::compare_lowered;
 use super::meaning::Effort;
 use super::pair::generic_name;
 use super::tool::{Run, Tool, first_error, reread, rereading};
@@ -195,6 +196,7 @@ impl Judge {
     ) -> Result<Vec<Option<Verdict>>> {
         let mut batch = Batch { tool, inputs, flags, verdicts: vec![None; inputs.len()] };
         let (mut errors, mut unread) = (Vec::new(), Vec::new());
+        let to_lower = if tool.lowering().is_empty() { Vec::new() } else { runs.clone() };
         for (at, run) in runs.into_iter().enumerate() {
             match run {
                 None => {}
@@ -216,6 +218,7 @@ impl Judge {
         }
         self.explain_errors(&mut batch, errors)?;
         self.read_back(&mut batch, unread)?;
+        self.lower(&mut batch, &to_lower)?;
         Ok(batch.verdicts)
     }
 
@@ -241,6 +244,27 @@ impl Judge {
             format!("shakedown cannot read the {side}: {reason}"),
         );
         verdict
+    }
+
+    /// Compares again, after the tool's lowering, the outputs among `runs` whose meaning could not be judged.
+    fn lower(&self, batch: &mut Batch, runs: &[Option<Run>]) -> Result<()> {
+        let Some(effort) = self.oracles.meaning else { return Ok(()) };
+        let (mut open, mut pairs) = (Vec::new(), Vec::new());
+        for ((run, input), verdict) in runs.iter().zip(batch.inputs).zip(&mut batch.verdicts) {
+            if let (Some(Run::Output(output)), Some(verdict)) = (run, verdict)
+                && verdict.ending == Ending::Compiled
+                && verdict.skipped.iter().any(|skipped| skipped.oracle == Skipped::MEANING)
+            {
+                open.push(verdict);
+                pairs.push((input.text, output.as_str()));
+            }
+        }
+        for (verdict, lowered) in
+            open.into_iter().zip(compare_lowered(batch.tool, &pairs, batch.flags, effort)?)
+        {
+            *verdict = Verdict { change: verdict.change.take(), ..lowered };
+        }
+        Ok(())
     }
 
     /// Tells rejected input, a pass's own diagnostic and invalid output apart, asking first about each message once.
@@ -345,7 +369,7 @@ impl Batch<'_> {
 }
 
 /// A program as we read it, or why we cannot.
-fn read(text: &str, context: Rc<Context>) -> Result<Ir, String> {
+pub(super) fn read(text: &str, context: Rc<Context>) -> Result<Ir, String> {
     let read = || {
         parse(text, context, &ParseOptions { allow_unregistered: true })
             .and_then(|ir| verify(&ir).map(|()| ir))

@@ -2,11 +2,16 @@
 
 use shakedown_core::Result;
 
-use super::{Finding, Flags, PRINT_GENERIC};
+use super::{Finding, Flags, PRINT_GENERIC, PassFlag};
 
 pub trait Tool: Sync {
     /// Runs the tool once. An error means that it could not be asked, and says nothing about the program.
     fn run(&self, program: &str, flags: &Flags) -> Result<Run>;
+
+    /// The passes that turn its own dialects into ones that we can run, if the user has named any.
+    fn lowering(&self) -> &[PassFlag] {
+        &[]
+    }
 
     /// Runs the tool on as many of `programs` as one process gets through, and on one at least. A crash may
     /// owe something to the programs before it.
@@ -60,7 +65,14 @@ pub const NO_MESSAGE: &str = "printed no output and no message";
 /// The message of the first error in what a tool wrote.
 pub fn first_error(errors: &str) -> &str {
     let message = errors.lines().find_map(|line| Some(line.split_once("error: ")?.1));
-    message.or_else(|| errors.lines().next()).unwrap_or(NO_MESSAGE)
+    // Python ends its account of an exception with the cause.
+    let is_traceback = errors.starts_with("Traceback");
+    let line = if is_traceback {
+        errors.lines().rfind(|line| !line.trim().is_empty())
+    } else {
+        errors.lines().next()
+    };
+    message.or(line).unwrap_or(NO_MESSAGE)
 }
 
 /// Has the tool parse and verify `program`, and print its generic form.

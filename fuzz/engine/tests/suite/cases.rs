@@ -54,6 +54,20 @@ fn a_file_has_a_case_for_each_run_line_of_each_part() {
 }
 
 #[test]
+fn a_pipe_into_the_same_tool_adds_its_passes() {
+    check_run_line("my-opt %s --cse | my-opt --sccp | FileCheck %s | my-opt --inline", "--cse --sccp");
+    check_run_line("my-opt %s --cse | other-opt --sccp", "--cse");
+}
+
+#[test]
+fn definitions_are_put_into_run_lines() {
+    let file = "// DEFINE: %{pass} = --cse\n// DEFINE: %{compile} = my-opt %s \\\n// DEFINE: %{pass}\n\
+                // RUN: %{compile} | FileCheck %s\n// REDEFINE: %{pass} = --sccp\n// RUN: %{compile}\nx\n";
+    let flags: Vec<String> = Case::read(file).iter().map(|(_, case)| case.flags.to_string()).collect();
+    assert_eq!(flags, ["--cse", "--sccp"]);
+}
+
+#[test]
 fn the_run_line_of_a_lit_test_holds_for_all_its_parts() {
     let cases = Case::read("// RUN: mlir-opt %s --cse --split-input-file\nx\n// -----\ny\n");
     assert_eq!(cases.iter().map(|(_, case)| case.flags.to_string()).collect::<Vec<_>>(), ["--cse", "--cse"]);

@@ -10,7 +10,6 @@ use shakedown_core::{Builder, Ir, Op, OpKind, verify};
 use shakedown_engine::generate::{
     FOREIGN_OPS, Family, Feature, Program, Settings, Theme, generate, generate_seeded, seeded_bytes,
 };
-use shakedown_engine::mutate::Seeds;
 use shakedown_engine::oracle::meaning::{Effort, compare};
 use shakedown_engine::oracle::{Case, Compiler, Promise, judge};
 use shakedown_engine::target::Target;
@@ -262,37 +261,5 @@ fn a_written_case_is_judged_as_its_program_is() {
             std::mem::discriminant(&endings[1]),
             "{endings:?}\n{case}"
         );
-    }
-}
-
-#[test]
-fn seeds_in_an_unknown_dialect_give_valid_and_varied_mutants() {
-    let text = r#"// RUN: --my-pass
-        func.func @f(%a: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {
-          %0 = "my.add"(%a, %b) : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
-          %1 = "my.negate"(%a) : (tensor<4xf32>) -> tensor<4xf32>
-          return %0 : tensor<4xf32>
-        }"#;
-    let (_, case) = Case::read(text).remove(0);
-    let mut seeds = Seeds::default();
-    assert!(seeds.mutant(&[]).is_none());
-    seeds.add(&case).unwrap();
-    let mut seen = BTreeSet::new();
-    for number in 0..100 {
-        let (mutant, flags) = seeds.mutant(&seeded_bytes(SEED, number, 256)).unwrap();
-        assert_eq!((verify(&mutant), flags), (Ok(()), &case.flags));
-        seen.insert(mutant.to_string());
-    }
-    assert!(seen.len() > 70, "{} distinct mutants", seen.len());
-    for mark in [
-        "scf.for",
-        "scf.if",
-        "gpu.launch",
-        "tensor<*xf32>",
-        "f16",
-        "cf.br",
-        "-> (tensor<4xf32>, tensor<4xf32>) {",
-    ] {
-        assert!(seen.iter().any(|mutant| mutant.contains(mark)), "no mutant has {mark}");
     }
 }

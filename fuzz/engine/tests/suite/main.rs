@@ -6,6 +6,7 @@ mod generators;
 mod growth;
 mod lowered;
 mod meaning;
+mod mutators;
 mod native;
 mod outside_tools;
 mod own_passes;

@@ -15,6 +15,8 @@ use crate::lock;
 pub struct Help {
     pub passes: BTreeMap<String, PassHelp>,
     pub other_flags: BTreeSet<String>,
+    /// `None` if it does not list them.
+    pub dialects: Option<BTreeSet<String>>,
 }
 
 impl OutsideTool {
@@ -112,6 +114,8 @@ impl Help {
     /// option takes by four, and other flags by two.
     fn parse(text: &str) -> Self {
         let (mut help, mut heading, mut pass) = (Self::default(), None, "");
+        let dialects = text.lines().find_map(|line| line.strip_prefix("Available Dialects:"));
+        help.dialects = dialects.map(|list| list.split(',').map(|name| name.trim().into()).collect());
         for line in text.lines() {
             let entry = line.trim_start();
             let (flag, summary) = entry.split_once(' ').unwrap_or((entry, ""));

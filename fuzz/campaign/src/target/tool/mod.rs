@@ -7,6 +7,7 @@ mod native;
 mod options;
 mod servers;
 mod traces;
+mod version;
 
 use std::collections::HashMap;
 use std::os::unix::process::ExitStatusExt;
@@ -16,7 +17,9 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::oracle::{Finding, Flags, Kind, PassFlag, Run, Tool, first_error, quote};
+use shakedown_engine::oracle::{
+    Finding, Flags, Kind, PRINT_GENERIC, PassFlag, Run, Tool, first_error, quote,
+};
 
 use super::process::{self, End, Finished, Limits};
 use help::Help;
@@ -29,6 +32,7 @@ pub struct OutsideTool {
     /// The program and the arguments that every run starts with.
     command: Vec<String>,
     limits: Limits,
+    pub lowering: Vec<PassFlag>,
     runs: AtomicUsize,
     help: OnceLock<Result<Help>>,
     parts: Mutex<HashMap<PassFlag, Vec<PassFlag>>>,
@@ -67,6 +71,7 @@ impl OutsideTool {
         Self {
             command,
             limits,
+            lowering: Vec::new(),
             runs: AtomicUsize::new(0),
             help: OnceLock::new(),
             parts: Mutex::default(),
@@ -79,25 +84,31 @@ impl OutsideTool {
     /// Splits `line` into words as a shell would, and checks that the tool can read an empty program.
     pub fn start(line: &str, limits: Limits) -> Result<Self> {
         let tool = Self::new(split_command(line)?, limits);
-        let reason = match tool.run("", &Flags::default())? {
+        let finished = tool.execute(&[PRINT_GENERIC.into()], "builtin.module {\n}\n")?;
+        let errors = finished.stderr.clone();
+        let reason = match tool.classify(finished)? {
             Run::Output(output) if output.contains("module") => return Ok(tool),
             Run::Output(_) => "it prints no module".into(),
-            Run::Error(errors) => first_error(&errors).into(),
-            Run::Failed(finding) => finding.signature.to_string(),
+            Run::Failed(finding) if !errors.contains("error: ") => finding.signature.to_string(),
+            _ => first_error(&errors).into(),
         };
         Err(Diagnostic::unplaced(format!(
             "`{tool}` does not work like mlir-opt on an empty program: {reason}"
         )))
     }
 
-    /// The same tool with a time limit that suits small programs, going by how long it takes to start.
+    /// The same tool with a fork server if it can have one, and a time limit that suits small programs, going by how long
+    /// a run takes to start.
     pub fn with_short_timeout(&self) -> Result<Self> {
         const STARTS: u32 = 6;
         const LEAST: Duration = Duration::from_millis(120);
+        let mut quick =
+            Self { lowering: self.lowering.clone(), ..Self::new(self.command.clone(), self.limits) };
+        quick.use_fork_server().ok();
         let started = Instant::now();
-        self.run("", &Flags::default())?;
-        let time = (STARTS * started.elapsed()).max(LEAST).min(self.limits.time);
-        Ok(Self::new(self.command.clone(), Limits { time, ..self.limits }))
+        quick.run("", &Flags::default())?;
+        quick.limits.time = (STARTS * started.elapsed()).max(LEAST).min(self.limits.time);
+        Ok(quick)
     }
 
     /// Runs the tool with these arguments and returns all that it wrote.
@@ -153,14 +164,6 @@ impl OutsideTool {
 
     pub fn command(&self) -> &[String] {
         &self.command
-    }
-
-    /// The lines of `--version` that name a version or a kind of build, as one.
-    pub fn version(&self) -> Result<String> {
-        let text = self.execute(&["--version".into()], "")?.stdout;
-        let lines =
-            text.lines().map(str::trim).filter(|line| line.contains("version") || line.contains("build"));
-        Ok(lines.collect::<Vec<_>>().join("; "))
     }
 
     /// How many times the tool has been started.
@@ -221,6 +224,10 @@ impl OutsideTool {
 impl Tool for OutsideTool {
     fn run(&self, program: &str, flags: &Flags) -> Result<Run> {
         self.classify(self.execute(&flags.arguments(), program)?)
+    }
+
+    fn lowering(&self) -> &[PassFlag] {
+        &self.lowering
     }
 
     fn run_many(&self, programs: &[&str], flags: &Flags) -> Result<Vec<Option<Run>>> {

@@ -1,7 +1,8 @@
 //! Holds the symbolic checker to the interpreter: `cross_check COUNT SEED [FOLDER [TOOL]]`.
 //!
 //! Each generated program goes through its passes, ours or those of `TOOL`. Both oracles judge the output, and then
-//! the output with a fault planted in it. Pairs on which they disagree are written to `FOLDER`.
+//! the output with a fault planted in it. Pairs on which they disagree are written to `FOLDER`, with what
+//! each oracle says.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -12,11 +13,13 @@ use std::process::{Command, ExitCode, Stdio};
 use rustc_hash::FxBuildHasher;
 use shakedown_core::{Ir, Op, OpKind, Point, verify};
 use shakedown_engine::generate::{Program, Settings, generate_seeded};
-use shakedown_engine::oracle::meaning::{Effort, compare};
+use shakedown_engine::oracle::meaning::{Comparison, Effort, compare};
 use shakedown_engine::oracle::symbolic::{self, Outcome};
 use shakedown_engine::oracle::{Symptom, read_program};
 
 const FUEL: u64 = 1 << 14;
+/// A tool that hangs gives no output to judge.
+const TOOL_SECONDS: &str = "5";
 const UNSOUND: &str = "proved, though the interpreter refutes it";
 const ALONE: &str = "a difference that only the checker sees";
 
@@ -45,14 +48,17 @@ fn cross_check(count: u64, seed: u64, folder: Option<&Path>, tool: Option<&Strin
         let planted = plant(&output, FxBuildHasher.hash_one((seed, number)) as usize >> 8);
         for (kind, output) in [("as it is", Some(output)), ("planted", planted)] {
             let Some(output) = output else { continue };
-            let class = classify(&program.ir, &output, &passes);
+            let outcomes = symbolic::check(&program.ir, &output, &passes, FUEL);
+            let comparison = compare(&program.ir, &output, &passes, Effort::Brief);
+            let class = classify(&outcomes, &comparison);
             if let Some(folder) = folder.filter(|_| [UNSOUND, ALONE].contains(&class.as_str())) {
                 let stem =
                     format!("{}-{}-{number}", if class == UNSOUND { "unsound" } else { "alone" }, &kind[..2]);
                 let write =
-                    |suffix, text: String| std::fs::write(folder.join(format!("{stem}.{suffix}.mlir")), text);
-                write("in", program.to_case().to_string())
-                    .and(write("out", output.to_string()))
+                    |suffix, text: String| std::fs::write(folder.join(format!("{stem}.{suffix}")), text);
+                write("in.mlir", program.to_case().to_string())
+                    .and(write("out.mlir", output.to_string()))
+                    .and(write("txt", describe([&program.ir, &output], &outcomes, &comparison)))
                     .expect("FOLDER");
             }
             *tally.entry((kind, class)).or_default() += 1;
@@ -66,8 +72,8 @@ fn compile(program: &Program, tool: Option<&String>) -> Option<Ir> {
         let mut output = program.ir.clone();
         return program.pipeline.run(&mut output, true).ok().map(|()| output);
     };
-    let mut command = Command::new(tool);
-    command.args(shlex::split(&program.flags().to_string())?);
+    let mut command = Command::new("timeout");
+    command.args(["--signal=KILL", TOOL_SECONDS, tool]).args(shlex::split(&program.flags().to_string())?);
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("TOOL");
     // A tool that stops reading fails, which its status shows.
@@ -110,9 +116,24 @@ fn plant(output: &Ir, choice: usize) -> Option<Ir> {
     verify(&ir).ok().map(|()| ir)
 }
 
-fn classify(input: &Ir, output: &Ir, passes: &[&str]) -> String {
-    let outcomes = symbolic::check(input, output, passes, FUEL);
-    let comparison = compare(input, output, passes, Effort::Brief);
+/// `programs` are the input and the output.
+fn describe(programs: [&Ir; 2], outcomes: &[(Op, Outcome)], comparison: &Comparison) -> String {
+    let mut lines = Vec::new();
+    for (function, outcome) in outcomes {
+        let Outcome::Differs(fault) = outcome else { continue };
+        let name = programs[0].symbol_name(*function).and_then(|name| programs[0].as_str(name));
+        lines.push(format!("checker: @{}: {}", name.unwrap_or_default(), fault.symptom));
+        for remark in &fault.remarks {
+            let op = programs[remark.side as usize].op_name(remark.op);
+            lines.push(format!("  {:?}: '{op}': {}", remark.side, remark.message));
+        }
+    }
+    let seen = comparison.difference.iter().map(|difference| &difference.detail).chain(&comparison.skipped);
+    lines.extend(seen.map(|line| format!("interpreter: {line}")));
+    lines.join("\n") + "\n"
+}
+
+fn classify(outcomes: &[(Op, Outcome)], comparison: &Comparison) -> String {
     let all = |test: fn(&Outcome) -> bool| {
         !outcomes.is_empty() && outcomes.iter().all(|(_, outcome)| test(outcome))
     };
@@ -123,7 +144,7 @@ fn classify(input: &Ir, output: &Ir, passes: &[&str]) -> String {
         .as_ref()
         .is_some_and(|difference| difference.symptom != Symptom::ChangedSignature)
     {
-        let refuted = comparison.witness.map(|witness| witness.function);
+        let refuted = comparison.witness.as_ref().map(|witness| witness.function);
         return match outcomes.iter().find(|(function, _)| Some(*function) == refuted) {
             Some((_, Outcome::Proved)) => UNSOUND,
             _ if differs => "a difference that both see",

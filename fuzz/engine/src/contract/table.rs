@@ -124,6 +124,7 @@ table! {
         ..STRICT
     },
     DEALLOCATION_SIMPLIFICATION "buffer-deallocation-simplification" => Contract { freedoms: Freedom::FOLD, ..STRICT },
+    // Upstream's dialect conversion folds each op that these two do not list as legal.
     LOWER_DEALLOCATIONS "bufferization-lower-deallocations" => Contract {
         refusals: &[AmbiguousAddress, NoRoomToExpand],
         freedoms: Freedom::FOLD,

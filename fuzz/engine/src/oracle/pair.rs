@@ -42,7 +42,10 @@ pub fn judge_pair(
     };
     if let Err(finding) = outcome {
         let names = flags.pass_names();
-        let exemption = Exemption::for_finding(&finding, &flags.passes, &before.ir, Some(&after.ir));
+        // With no program from between the passes, any of them may be the one at fault.
+        let exemption = (0..=flags.passes.len()).find_map(|count| {
+            Exemption::for_finding(&finding, &flags.passes[..count], &before.ir, Some(&after.ir))
+        });
         let finding = Finding { exemption, ..finding };
         verdict.ending =
             finding.in_pass(&if names.is_empty() { "the output".into() } else { names.join(", ") }).into();

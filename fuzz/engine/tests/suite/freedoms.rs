@@ -213,3 +213,20 @@ fn a_dialect_conversion_may_fold() {
         assert!(!is_finding(pass, 7) && is_finding(pass, 8), "{pass}");
     }
 }
+
+#[test]
+fn a_given_output_is_excused_by_the_rule_of_any_pass_that_made_it() {
+    let exemption = |flags| {
+        let input =
+            "func.func @f(%x: f32) -> f32 { cf.br ^end  ^end: %r = math.absf %x : f32  return %r : f32 }";
+        let output = input.replace("math.absf", "arith.negf");
+        let [input, output] = [input, &output].map(|text| Text::new("", text));
+        let verdict = judge_pair(input, output, &Flags::from_run_line(flags), None, Effort::Brief).unwrap();
+        verdict.finding().expect("no difference").exemption
+    };
+    assert_eq!(
+        exemption("--one-shot-bufferize=bufferize-function-boundaries --cse"),
+        Some(Exemption::SeveralBlocks)
+    );
+    assert_eq!(exemption("--one-shot-bufferize --cse"), None);
+}

@@ -104,7 +104,9 @@ impl<'a, 'm> Inquiry<'a, 'm> {
                     } else {
                         "reads an element that".into()
                     };
-                    let fault = self.wrong_read(wanted, found, &subject, site.certainty);
+                    let is_unsure = self.may_be_refolded(original, wanted, found);
+                    let certainty = if is_unsure { Certainty::Unsure } else { site.certainty };
+                    let fault = self.wrong_read(wanted, found, &subject, certainty);
                     if fault.certainty > Certainty::Unsure {
                         return fault;
                     }
@@ -132,6 +134,15 @@ impl<'a, 'm> Inquiry<'a, 'm> {
         };
         let fault = self.wrong_read(expected, actual, subject, output.certainty());
         suspect.filter(|_| fault.certainty == Certainty::Unsure).unwrap_or(fault)
+    }
+
+    /// A fold may swap the operands of an op, or skip the ops that compute one, as in `(x + 1) + 2`.
+    fn may_be_refolded(&mut self, original: &Site, wanted: Read, found: Read) -> bool {
+        if !self.may_fold || self.terms.is_array(found.contents) || found.contents == Term::UNDEFINED {
+            return false;
+        }
+        let is_loaded = wanted.reader != original.op;
+        !is_loaded || original.reads.iter().any(|other| self.refiner.refines(other.contents, found.contents))
     }
 
     fn are_counterparts(&self, original: &Site, site: &Site) -> bool {
@@ -225,6 +236,8 @@ impl<'a, 'm> Inquiry<'a, 'm> {
             return None;
         } else if theirs == Term::UNDEFINED || is_clobbered(theirs) {
             return Some((ours, theirs));
+        } else if self.refiner.is_narrowed(expected) || self.refiner.is_narrowed(actual) {
+            return None;
         }
         let site = self.output.trace.sites.get(&theirs);
         let is_spoiled = site.is_some_and(|site| site.reads.iter().any(|read| is_clobbered(read.contents)));

@@ -230,7 +230,7 @@ impl Trial<'_, '_> {
         let old_count = arguments.len();
         arguments.extend(self.out_params(terms, expected)?);
         let actual = self.observe(output, &arguments, Side::Output)?;
-        let mut refiner = Refiner::new(terms);
+        let mut refiner = Refiner::new(terms, output.path.choices());
         let mut pairs = vec![(Observed::Events, expected.events, actual.events)];
         if actual.results.len() == expected.results.len() && old_count == arguments.len() {
             let results = expected.results.iter().zip(&actual.results).enumerate();
@@ -255,6 +255,9 @@ impl Trial<'_, '_> {
             return Err(Halt::Fault(Inquiry::new(refiner, input, input_end, output, passes).blame(&pairs)));
         }
         self.check_ownership(input, expected, output, &actual)?;
+        if output.trace.repeated_allocas.len() > input.trace.repeated_allocas.len() {
+            return unknown("how much stack a loop of the output piles up");
+        }
         match unproved_claim(terms, &mut refiner, &input.trace.claims, &output.trace.claims) {
             Some(op) => unknown(format_args!("why a '{}' of the output cannot trap", output.ir.op_name(op))),
             None => Ok(()),

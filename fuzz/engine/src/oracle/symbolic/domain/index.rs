@@ -77,9 +77,14 @@ impl Terms {
     pub fn equal(&self, left: Term, right: Term) -> Term {
         match (self.as_int(left), self.as_int(right)) {
             (Some(a), Some(b)) => self.int((a == b).into()),
+            _ if self.are_addresses(left, right) => self.int((left == right).into()),
             _ if left == right && self.bounds(left) != ANY => Term::TRUE,
             _ => self.scalar(Head::Equal, [left.min(right), left.max(right)]),
         }
+    }
+
+    pub fn are_addresses(&self, left: Term, right: Term) -> bool {
+        matches!((self.head(left), self.head(right)), (Head::Address(_), Head::Address(_)))
     }
 
     pub fn logic(&self, logic: Logic, left: Term, right: Term) -> Term {

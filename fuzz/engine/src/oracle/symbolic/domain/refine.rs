@@ -2,9 +2,10 @@
 //!
 //! Every head is monotone, so terms with one head are compared argument by argument. Carried values are compared by
 //! induction over their loop. Arrays that are put together in other ways are cut at the edges of an insertion, and
-//! small ones into elements. Each pair is compared once. A yes is a proof; a no says nothing by itself.
+//! small ones into elements. A condition that the path has decided is its truth value. Each pair is compared once.
+//! A yes is a proof; a no says nothing by itself.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::limits::with_stack;
 use shakedown_core::types::element_count;
 
@@ -18,6 +19,8 @@ pub type Pair = (Term, Term);
 
 pub struct Refiner<'t> {
     terms: &'t Terms,
+    /// The conditions that the path has decided.
+    choices: &'t [(Term, bool)],
     answers: FxHashMap<Pair, Answer>,
     /// The pairs that were answered with yes, in order, to take back those that rest on a failed induction.
     trail: Vec<Pair>,
@@ -27,8 +30,8 @@ pub struct Refiner<'t> {
 type Answer = Result<(), Option<Pair>>;
 
 impl<'t> Refiner<'t> {
-    pub fn new(terms: &'t Terms) -> Self {
-        Self { terms, answers: FxHashMap::default(), trail: Vec::new() }
+    pub fn new(terms: &'t Terms, choices: &'t [(Term, bool)]) -> Self {
+        Self { terms, choices, answers: FxHashMap::default(), trail: Vec::new() }
     }
 
     pub fn refines(&mut self, expected: Term, actual: Term) -> bool {
@@ -49,6 +52,49 @@ impl<'t> Refiner<'t> {
     pub fn causes(&self, pair: Pair) -> Vec<Pair> {
         let inner = |pair: &Pair| self.answers.get(pair).and_then(|answer| answer.err()?);
         std::iter::successors(Some(pair), inner).take(self.answers.len() + 1).collect()
+    }
+
+    /// Whether the path says something of the value of `term`, so that it may equal a term of another form.
+    pub fn is_narrowed(&self, term: Term) -> bool {
+        let terms = self.terms;
+        let is_fixed = |term| {
+            self.choices.iter().any(|&(condition, holds)| {
+                condition == term
+                    || holds && terms.head(condition) == Head::Equal && terms.args(condition).contains(&term)
+            })
+        };
+        let (mut pending, mut seen) = (vec![term], FxHashSet::default());
+        while let Some(term) = pending.pop().filter(|_| !self.choices.is_empty()) {
+            if !terms.burn() || terms.as_int(term).is_none() && is_fixed(term) {
+                return true;
+            }
+            pending.extend(terms.args(term).iter().filter(|&&arg| !terms.is_array(arg) && seen.insert(arg)));
+        }
+        false
+    }
+
+    /// The truth value that the path gives `term`.
+    fn decided(&self, term: Term) -> Option<bool> {
+        let terms = self.terms;
+        match (terms.head(term), terms.args(term)) {
+            (Head::Number(bits @ (0 | 1)), _) => Some(bits == 1),
+            (Head::Logic(logic), &[left, right]) if terms.burn() => {
+                with_stack(|| Some(logic.apply(self.decided(left)?, self.decided(right)?)))
+            }
+            _ => self.choices.iter().find(|choice| choice.0 == term).map(|choice| choice.1),
+        }
+    }
+
+    /// What `term` comes to on the path.
+    fn settled(&self, term: Term) -> Term {
+        let terms = self.terms;
+        match (terms.head(term), terms.args(term)) {
+            _ if self.choices.is_empty() => term,
+            (Head::Select, &[condition, then, otherwise]) => {
+                self.decided(condition).map_or(term, |holds| if holds { then } else { otherwise })
+            }
+            _ => self.decided(term).map_or(term, |holds| terms.int(holds.into())),
+        }
     }
 
     fn record(&mut self, pair: Pair, answer: Answer) {
@@ -73,6 +119,10 @@ impl<'t> Refiner<'t> {
             return Ok(());
         } else if terms.is_array(expected) != terms.is_array(actual) {
             return Err(None);
+        }
+        let settled = (self.settled(expected), self.settled(actual));
+        if settled != (expected, actual) && self.refines(settled.0, settled.1) {
+            return Ok(());
         }
         self.require_all(terms.shape(expected), terms.shape(actual))?;
         let Err(cause) = self.compare_heads(expected, actual) else { return Ok(()) };

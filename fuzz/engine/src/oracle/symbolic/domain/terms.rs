@@ -34,6 +34,8 @@ pub enum Head {
     Argument(u32),
     /// A dynamic size of an argument.
     Size(u32),
+    /// Where the buffer with this number lies. It is known only to differ from the others.
+    Address(usize),
     /// One result of an op that is not looked into, or a constant that is not.
     Apply(Key, u32),
 
@@ -122,6 +124,16 @@ pub struct Terms {
     index: RefCell<HashTable<Term>>,
     recurrences: RefCell<Vec<[Term; 2]>>,
     fuel: Cell<u64>,
+}
+
+impl Logic {
+    pub fn apply(self, left: bool, right: bool) -> bool {
+        match self {
+            Self::And => left && right,
+            Self::Or => left || right,
+            Self::Xor => left != right,
+        }
+    }
 }
 
 impl Term {

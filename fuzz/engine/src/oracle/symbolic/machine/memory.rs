@@ -208,6 +208,8 @@ impl Machine<'_> {
             return Err(Halt::Fault(fault));
         } else if self.in_body() && buffer.level < self.scope.level {
             return unknown("a write or a print in the body of a structured op");
+        } else if view.may_repeat_elements(terms) {
+            return unknown("a write through a slice whose stride may be zero");
         }
         self.trace.has_leeway |= buffer.loan.is_some();
         let old = buffer.contents;

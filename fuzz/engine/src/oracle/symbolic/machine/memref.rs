@@ -30,6 +30,9 @@ impl Machine<'_> {
             }
             kind @ (MemRefAlloc | MemRefAlloca) => {
                 let origin = if kind == MemRefAlloc { Origin::Heap } else { Origin::Stack };
+                if origin == Origin::Stack {
+                    self.note_stack_growth(op);
+                }
                 let contents = terms.undefined(&self.result_sizes("dynamicSizes")?);
                 self.allocate(contents, origin, self.result_type()?, |_| None)?.into()
             }
@@ -43,9 +46,14 @@ impl Machine<'_> {
             MemRefGetGlobal => Val::View(self.global(part(self.symbols.resolve_attr(ir, op, "name"))?)?),
             MemRefExtractAlignedPointerAsIndex => {
                 // The two programs' addresses never agree, since a pass may put a buffer anywhere.
-                let buffer = 2 * self.view(operands[0])?.buffer as i64 + self.side as i64;
+                let buffer = 2 * self.view(operands[0])?.buffer + self.side as usize;
                 self.trace.shares_results = true;
-                terms.int(buffer << u32::BITS).into()
+                terms.scalar(Head::Address(buffer), []).into()
+            }
+            MemRefAssumeAlignment
+                if self.side == Side::Output && !self.is_aligned(&*self.view(operands[0])?) =>
+            {
+                return unknown("an alignment that no allocation promises");
             }
             MemRefCast | MemRefMemorySpaceCast | MemRefAssumeAlignment => {
                 self.cast(&self.view(operands[0])?, self.result_type()?)?
@@ -121,8 +129,6 @@ impl Machine<'_> {
         let ir = self.ir;
         let mut owned = std::collections::BTreeSet::new();
         for (&memref, condition) in ir.group(op, "memrefs").iter().zip(self.group("conditions")?) {
-            // The flags hold a decided condition as a number, where right output may pass on the condition itself.
-            self.trace.has_leeway |= !ir.results(op).is_empty() && self.terms.as_int(condition).is_none();
             if self.decide(condition)? {
                 owned.insert(self.view(memref)?.buffer);
             }
@@ -167,6 +173,28 @@ impl Machine<'_> {
         (buffer.is_read_only, buffer.source, buffer.writer) = (!is_mutable, global, global);
         self.memory.globals.insert(name, (global, Rc::clone(&view)));
         Ok(view)
+    }
+
+    /// Whether `view` is as aligned as the running op says. The caller answers for an argument.
+    fn is_aligned(&self, view: &View) -> bool {
+        let buffer = &self.memory.buffers[view.buffer];
+        let alignment = |op| self.ir.integer(op, "alignment").unwrap_or(1);
+        view.base == Term::ZERO
+            && (buffer.origin == Origin::External || alignment(buffer.source) >= alignment(self.op))
+    }
+
+    /// An `alloca` that runs again in one frame takes more stack each time, unless an `alloca_scope` holds it.
+    fn note_stack_growth(&mut self, alloca: Op) {
+        let ir = self.ir;
+        let is_repeated = self.scope.slots != 0 || self.frame.contains_key(&ir.results(alloca)[0]);
+        let is_given_back = ir.parent_op(alloca).is_some_and(|parent| match ir.kind(parent) {
+            OpKind::MemRefAllocaScope => true,
+            OpKind::FuncFunc => ir.child_blocks(parent).nth(1).is_none(),
+            _ => false,
+        });
+        if is_repeated && !is_given_back {
+            self.trace.repeated_allocas.insert(alloca);
+        }
     }
 
     fn was_mutable(&self, global: Op) -> bool {

@@ -19,7 +19,7 @@ mod view;
 use std::fmt::Display;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::analysis::SymbolTables;
 use shakedown_core::dialects::linalg::is_structured;
 use shakedown_core::interpret::Trap;
@@ -74,6 +74,8 @@ pub struct Trace {
     pub sites: FxHashMap<Term, Site>,
     /// Sizes of arguments that must equal another or a number, whatever path is taken.
     pub equal_sizes: Vec<(u32, Term)>,
+    /// Those that take more stack in each iteration of a loop.
+    pub repeated_allocas: FxHashSet<Op>,
     /// Whether some iterations of a loop were run as one.
     pub has_summary: bool,
     /// Whether the program depends on something that passes are free to change, such as which memrefs share memory.

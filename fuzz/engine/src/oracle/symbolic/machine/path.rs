@@ -1,7 +1,7 @@
 //! The branches that one trial takes on conditions which are not known. Trials go through the paths depth first.
 
 use super::super::Side;
-use super::super::domain::{Head, Logic, Refiner, Term, Terms};
+use super::super::domain::{Head, Refiner, Term, Terms};
 use super::{Machine, Run, unknown};
 use shakedown_core::interpret::Trap;
 
@@ -25,6 +25,10 @@ impl Path {
         script.truncate(script.iter().rposition(|&choice| !choice)?);
         script.push(true);
         Some(Self { script, ..Self::default() })
+    }
+
+    pub fn choices(&self) -> &[(Term, bool)] {
+        &self.choices
     }
 
     pub(super) fn rewind(&mut self) {
@@ -51,14 +55,7 @@ impl Machine<'_> {
                 unknown("a choice of buffers or blocks that differs between iterations")
             }
             _ if !terms.burn() => unknown("a run this long"),
-            (Head::Logic(logic), &[left, right]) => {
-                let (left, right) = (self.decide(left)?, self.decide(right)?);
-                Ok(match logic {
-                    Logic::And => left && right,
-                    Logic::Or => left || right,
-                    Logic::Xor => left != right,
-                })
-            }
+            (Head::Logic(logic), &[left, right]) => Ok(logic.apply(self.decide(left)?, self.decide(right)?)),
             (Head::Select, &[test, then, otherwise]) => {
                 let chosen = if self.decide(test)? { then } else { otherwise };
                 self.decide(chosen)
@@ -74,7 +71,7 @@ impl Machine<'_> {
         path.is_doubtful |= !is_free;
         let mut known = path.choices.iter().find(|choice| choice.0 == condition);
         if known.is_none() && self.side == Side::Output && !is_free {
-            let mut refiner = Refiner::new(terms);
+            let mut refiner = Refiner::new(terms, &path.choices);
             known = path.choices.iter().find(|choice| refiner.refines(choice.0, condition));
             if known.is_none() {
                 return unknown("a branch that only the output takes");

@@ -276,6 +276,12 @@ impl Machine<'_> {
             {
                 terms.equal(left, right)
             }
+            (ArithCmpi, Type::INDEX, &[left, right])
+                if ir.integer(op, "predicate") == Some(IntegerPredicate::Unequal as i64)
+                    && terms.are_addresses(left, right) =>
+            {
+                terms.int((left != right).into())
+            }
             (ArithAndi, Type::I1, &[left, right]) if !is_known() => terms.logic(Logic::And, left, right),
             (ArithOri, Type::I1, &[left, right]) if !is_known() => terms.logic(Logic::Or, left, right),
             (ArithXori, Type::I1, &[left, right]) if !is_known() => terms.logic(Logic::Xor, left, right),

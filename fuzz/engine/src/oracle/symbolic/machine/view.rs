@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::super::domain::{Head, Key, List, Overlap, Term, Terms, Window};
+use super::super::domain::{Head, Key, List, Overlap, Span, Term, Terms, Window};
 use super::BufferId;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -85,6 +85,17 @@ pub fn row_major(terms: &Terms, sizes: &[Term]) -> List {
 }
 
 impl View {
+    /// Whether a stride of zero may put several of its elements in one place.
+    pub fn may_repeat_elements(&self, terms: &Terms) -> bool {
+        let may_repeat = |span: &Span| {
+            let (least, most) = terms.bounds(span.stride);
+            (least..=most).contains(&0) && terms.bounds(span.size).1 > 1
+        };
+        self.steps
+            .iter()
+            .any(|(step, _)| matches!(step, Step::Slice(window) if window.0.iter().any(may_repeat)))
+    }
+
     pub fn slice(&self, terms: &Terms, window: &Window, level: u32) -> Self {
         if window.is_whole(&self.sizes) {
             return self.clone();

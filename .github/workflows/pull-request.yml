@@ -16,3 +16,11 @@ jobs:
         with:
           name: regressions
           path: regressions
+  macos:
+    # This runner has no MLIR, so the tests that compare with it are skipped.
+    runs-on: macos-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: scripts/test
+      - run: scripts/fuzz -t 30 bufferize

@@ -1,5 +1,7 @@
 //! `shakedown check`, and the running of outside tools.
 
+use rustix::process::{Pid, test_kill_process};
+
 use crate::sandbox::{Sandbox, has_mlir_opt, wait_for};
 
 pub const ROOT: &str = "// RUN: --buffer-hoisting --one-shot-bufferize=allow-unknown-ops
@@ -19,12 +21,11 @@ fn with_fault(fault: &str) -> Sandbox {
 }
 
 fn wait_until_lingering_ends(sandbox: &Sandbox) {
-    let id = sandbox.read("lingering").unwrap();
-    let state = || std::fs::read_to_string(format!("/proc/{}/stat", id.trim())).unwrap_or_default();
-    // A zombie has ended too, even if nothing reaps it.
-    wait_for(|| {
-        state().rsplit(") ").next().is_none_or(|rest| rest.is_empty() || rest.starts_with('Z')).then_some(())
-    });
+    let id: i32 = sandbox.read("lingering").unwrap().trim().parse().unwrap();
+    let is_gone = || test_kill_process(Pid::from_raw(id).unwrap()).is_err();
+    // In a Linux container, there may be nothing that reaps it.
+    let is_zombie = || std::fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|it| it.contains(") Z"));
+    wait_for(|| (is_gone() || is_zombie()).then_some(()));
 }
 
 #[test]
@@ -93,14 +94,19 @@ fn crashes_and_wrong_code_are_findings() {
 }
 
 #[test]
-fn each_limit_ends_a_run() {
-    with_fault("yes").check("check a.mlir --tool ./tool --max-output 1", 1, &["runaway output"]);
+#[cfg(target_os = "linux")]
+fn too_much_memory_ends_a_run() {
     let hoard = "hoard=$(yes | head -c 100000000); sleep 600";
     with_fault(hoard).check(
         "check a.mlir --tool ./tool --max-memory 48 --timeout 60",
         1,
         &["runaway memory"],
     );
+}
+
+#[test]
+fn too_much_output_or_time_ends_a_run() {
+    with_fault("yes").check("check a.mlir --tool ./tool --max-output 1", 1, &["runaway output"]);
     let sandbox = with_fault(&format!("{LINGER}; wait"));
     sandbox.check("check a.mlir --tool ./tool --timeout 1", 1, &["hang in buffer-hoisting: does not end"]);
     wait_until_lingering_ends(&sandbox);
@@ -234,9 +240,14 @@ fn a_tool_that_fails_on_all_input_has_fixed_nothing() {
 }
 
 #[test]
-fn a_pause_is_no_hang_and_a_hang_must_come_again() {
+#[cfg(target_os = "linux")]
+fn a_pause_is_no_hang() {
     let pause = "setsid -f sh -c \"sleep 2; kill -CONT $$\"; kill -STOP $$";
     with_fault(pause).check("check a.mlir --tool ./tool --timeout 1 -- --buffer-hoisting", 0, &["1 ok"]);
+}
+
+#[test]
+fn a_hang_must_come_again() {
     let once = "[ -e stalled ] || { touch stalled; sleep 600; }";
     with_fault(once).check("check a.mlir --tool ./tool --timeout 1", 0, &["1 ok"]);
     with_fault("while :; do :; done").check("check a.mlir --tool ./tool --timeout 0.5", 1, &["does not end"]);

@@ -3,6 +3,7 @@
 mod campaigns;
 mod check;
 mod findings;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod fork_server;
 mod generate;
 mod install;
@@ -14,3 +15,4 @@ mod reports;
 mod run;
 mod sandbox;
 mod seeds;
+mod wrappers;

@@ -4,6 +4,7 @@
 //! passes a limit, on Ctrl-C, and by the [`watchdog`] if this process dies first.
 
 pub mod interrupt;
+mod linux;
 mod usage;
 pub mod watchdog;
 

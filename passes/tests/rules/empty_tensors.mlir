@@ -1,0 +1,54 @@
+// A tensor is computed in the place that it is later inserted into, so bufferization allocates nothing for it.
+// RUN: --eliminate-empty-tensors --one-shot-bufferize=bufferize-function-boundaries
+// LACKS: memref.alloc
+func.func @f(%whole: tensor<8xi32>, %x: i32, %i: index) -> tensor<8xi32> {
+  %empty = tensor.empty() : !t
+  %part = linalg.fill ins(%x : i32) outs(%empty : !t) -> !t
+  %r = tensor.insert_slice %part into %whole[%i] [2] [1] : !t into tensor<8xi32>
+  return %r : tensor<8xi32>
+}
+
+// -----
+// No slice is taken early for an insertion that may not run, since it could be out of bounds.
+// RUN: --eliminate-empty-tensors
+// CALL: 3 100 0 0 -> 3
+// LACKS: tensor.extract_slice
+func.func @f(%x: i32, %offset: index, %c: i1, %i: index) -> i32 {
+  %whole = tensor.splat %x : tensor<8xi32>
+  %empty = tensor.empty() : !t
+  %part = linalg.fill ins(%x : i32) outs(%empty : !t) -> !t
+  %r = scf.if %c -> tensor<8xi32> {
+    %inserted = tensor.insert_slice %part into %whole[%offset] [2] [1] : !t into tensor<8xi32>
+    scf.yield %inserted : tensor<8xi32>
+  } else {
+    scf.yield %whole : tensor<8xi32>
+  }
+  %y = tensor.extract %r[%i] : tensor<8xi32>
+  return %y : i32
+}
+
+// -----
+// A memref that is the destination does not change before a read of it.
+// CALL: 3 7 0 -> 3 7
+func.func @f(%x: i32, %y: i32, %i: index) -> (i32, i32) {
+  %m = memref.alloca() : !m
+  memref.store %x, %m[%i] : !m
+  %empty = tensor.empty() : !t
+  %t = linalg.fill ins(%y : i32) outs(%empty : !t) -> !t
+  %old = memref.load %m[%i] : !m
+  bufferization.materialize_in_destination %t in restrict writable %m : (!t, !m) -> ()
+  %new = memref.load %m[%i] : !m
+  return %old, %new : i32, i32
+}
+
+// -----
+// An empty tensor becomes an alloc_tensor of the same sizes, and dead code goes.
+// RUN: --empty-tensor-to-alloc-tensor
+// HAS: bufferization.alloc_tensor(%arg0) : tensor<?xi32>
+// LACKS: tensor.empty
+// LACKS: tensor<2xi32>
+func.func @f(%size: index) -> tensor<?xi32> {
+  %unused = tensor.empty() : !t
+  %t = tensor.empty(%size) : tensor<?xi32>
+  return %t : tensor<?xi32>
+}

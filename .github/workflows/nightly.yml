@@ -37,6 +37,13 @@ jobs:
           path: |
             target/nightly/campaign
             regressions
+  guide:
+    runs-on: ubuntu-latest
+    container: rust:1.95-bookworm
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo install --locked cargo-fuzz
+      - run: scripts/test -p shakedown --test suite -- --ignored guides::fuzzing_a_pass
   merge:
     needs: shard
     if: always()

@@ -6,6 +6,7 @@ mod findings;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod fork_server;
 mod generate;
+mod guides;
 mod install;
 mod limits;
 mod models;

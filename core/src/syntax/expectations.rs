@@ -18,20 +18,17 @@ static COMMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     .ok()
 });
 
-/// Compares what the `part` of `source` expects with the `remarks` and the `error` that it gave. Returns each
-/// difference.
-pub fn check(
+/// Compares what the `part` of `source` expects with the `messages` that it gave, each with its severity and place.
+/// Returns each difference.
+pub fn check<'m>(
     source: &Source,
     part: Range<usize>,
-    remarks: &[Diagnostic],
-    error: Option<&Diagnostic>,
+    messages: impl IntoIterator<Item = (&'m str, Loc, &'m str)>,
 ) -> Vec<Diagnostic> {
     let mut expectations = match read_expectations(source, part) {
         Ok(expectations) => expectations,
         Err(malformed) => return vec![malformed],
     };
-    let remarks = remarks.iter().flat_map(|remark| remark.messages("remark"));
-    let messages = remarks.chain(error.into_iter().flat_map(|error| error.messages("error")));
     let mut differences = Vec::new();
     for (severity, loc, message) in messages {
         let (line, _) = source.line_and_column(loc);

@@ -27,7 +27,7 @@ pub use data_layout::parse_data_layout;
 pub use format::Format;
 pub use parser::{AffineOperands, Argument, OpState, Operand, Parser};
 pub use printer::Printer;
-pub use source::{Source, split_cases};
+pub use source::{CASE_SEPARATOR, Source, split_at_marker, split_cases};
 pub use upstream::{DIALECTS as UPSTREAM_DIALECTS, is_upstream_dialect};
 
 use crate::{Context, Ir, Op, Result};

@@ -6,9 +6,9 @@ use std::ops::Range;
 use smallvec::smallvec;
 
 use crate::attrs::Location;
-use crate::{Diagnostic, Ir, Loc};
+use crate::{Context, Diagnostic, Ir, Loc};
 
-const CASE_SEPARATOR: &str = "// -----";
+pub const CASE_SEPARATOR: &str = "// -----";
 /// How many bytes of a long line are shown on each side of the caret.
 const EXCERPT_REACH: usize = 160;
 
@@ -20,9 +20,14 @@ pub struct Source<'a> {
 
 /// The parts of `text` between `// -----` lines.
 pub fn split_cases(text: &str) -> Vec<Range<usize>> {
-    let is_separator = |&at: &usize| !text[at + CASE_SEPARATOR.len()..].starts_with('-');
+    split_at_marker(text, CASE_SEPARATOR)
+}
+
+/// The parts of `text`, each but the first starting with `marker`, which is not empty.
+pub fn split_at_marker(text: &str, marker: &str) -> Vec<Range<usize>> {
+    let is_separator = |&at: &usize| !text[at + marker.len()..].starts_with('-');
     let mut bounds = vec![0];
-    bounds.extend(memchr::memmem::find_iter(text.as_bytes(), CASE_SEPARATOR).filter(is_separator));
+    bounds.extend(memchr::memmem::find_iter(text.as_bytes(), marker).filter(is_separator));
     bounds.push(text.len());
     bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
@@ -34,7 +39,7 @@ impl Diagnostic {
     }
 
     /// The message itself and then its notes, each with its severity and place.
-    pub(super) fn messages<'d>(&'d self, severity: &'d str) -> impl Iterator<Item = (&'d str, Loc, &'d str)> {
+    pub fn messages<'d>(&'d self, severity: &'d str) -> impl Iterator<Item = (&'d str, Loc, &'d str)> {
         let notes = self.notes.iter().map(|(loc, note)| ("note", *loc, note.as_str()));
         std::iter::once((severity, self.loc, self.message.as_str())).chain(notes)
     }
@@ -48,12 +53,19 @@ impl<'a> Source<'a> {
     /// The line and the column in bytes, counted from 1; zeros for no place.
     pub fn line_and_column(&self, loc: Loc) -> (usize, usize) {
         let Some(offset) = self.offset(loc) else { return (0, 0) };
-        let starts = self.line_starts.get_or_init(|| {
-            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
-            std::iter::once(0).chain(breaks.map(|at| at + 1)).collect()
-        });
+        let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset);
         (line, offset - starts[line - 1] + 1)
+    }
+
+    /// The inverse of [`Source::line_and_column`]; no place if the text has no such line.
+    pub fn place(&self, line: usize, column: usize) -> Loc {
+        let starts = self.line_starts();
+        let Some(&start) = line.checked_sub(1).and_then(|line| starts.get(line)) else {
+            return Loc::default();
+        };
+        let end = starts.get(line).map_or(self.text.len(), |next| next - 1);
+        Loc::at(start.saturating_add(column.saturating_sub(1)).min(end))
     }
 
     /// `file:line:column: error: message` with the source line and a caret, and then each note likewise.
@@ -73,28 +85,50 @@ impl<'a> Source<'a> {
     pub fn render_message(&self, loc: Loc, severity: &str, message: &str) -> String {
         let (line, column) = self.line_and_column(loc);
         let excerpt = self.offset(loc).map(|offset| self.excerpt(offset)).unwrap_or_default();
-        let message: String = message.chars().map(|c| if c == '\n' { c } else { printable(c) }).collect();
-        format!("{}:{line}:{column}: {severity}: {message}\n{excerpt}", self.name)
+        format!("{}:{line}:{column}: {severity}: {}\n{excerpt}", self.name, printable_lines(message))
+    }
+
+    /// Like [`Source::render_message`], but an op that has no place in this text is shown where its `loc(...)` says.
+    pub fn render_located(&self, cx: &Context, loc: Loc, severity: &str, message: &str) -> String {
+        match loc.written().and_then(|written| cx.file_position(written)).filter(|_| loc.offset().is_none()) {
+            Some((file, line, column)) => {
+                printable_lines(&format!("{file}:{line}:{column}: {severity}: {message}\n"))
+            }
+            None => self.render_message(loc, severity, message),
+        }
     }
 
     /// Gives each op and argument that has no written location its place in this text, for printing debug info.
     pub fn attach_locations(&self, ir: &mut Ir) {
         let (cx, file) = (ir.context(), ir.string_attr(self.name));
-        let complete = |loc: Loc| {
+        change_locations(ir, |loc| {
             let (line, column) = self.line_and_column(loc);
             let position = smallvec![line as u32, column as u32];
             loc.with_written(
                 loc.written().unwrap_or_else(|| cx.location_attr(Location::File { file, position })),
             )
-        };
-        for op in ir.walk(ir.root()) {
-            let arguments: Vec<_> =
-                ir.child_blocks(op).flat_map(|block| ir.arguments(block)).copied().collect();
-            for argument in arguments {
-                ir.set_argument_loc(argument, complete(ir.value_loc(argument)));
+        });
+    }
+
+    /// The reverse, for a program that was read from another text: each op gets the place in this one that its
+    /// written location names, or none.
+    pub fn adopt_locations(&self, ir: &mut Ir) {
+        let cx = ir.context();
+        change_locations(ir, |loc| {
+            let Some(written) = loc.written() else { return Loc::default() };
+            match cx.file_position(written) {
+                Some((file, line, column)) if file == self.name => self.place(line, column),
+                _ => Loc::default(),
             }
-            ir.set_loc(op, complete(ir.loc(op)));
-        }
+            .with_written(written)
+        });
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            std::iter::once(0).chain(breaks.map(|at| at + 1)).collect()
+        })
     }
 
     fn offset(&self, loc: Loc) -> Option<usize> {
@@ -110,6 +144,20 @@ impl<'a> Source<'a> {
         let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
         format!("{line}\n{indent}^\n")
     }
+}
+
+fn change_locations(ir: &mut Ir, change: impl Fn(Loc) -> Loc) {
+    for op in ir.walk(ir.root()) {
+        let arguments: Vec<_> = ir.child_blocks(op).flat_map(|block| ir.arguments(block)).copied().collect();
+        for argument in arguments {
+            ir.set_argument_loc(argument, change(ir.value_loc(argument)));
+        }
+        ir.set_loc(op, change(ir.loc(op)));
+    }
+}
+
+fn printable_lines(text: &str) -> String {
+    text.chars().map(|c| if c == '\n' { c } else { printable(c) }).collect()
 }
 
 /// Keeps the input's control characters from reaching a terminal.

@@ -237,7 +237,7 @@ fn expectations_match_by_line_severity_and_text() {
         let text = format!("{comments}\nhere");
         let place = Loc::at(text.len() - 1);
         let error = Diagnostic::new(place, "found 12 (bad)").with_note(place, "why");
-        let found = expectations::check(&Source::new("", &text), 0..text.len(), &[], Some(&error));
+        let found = expectations::check(&Source::new("", &text), 0..text.len(), error.messages("error"));
         found.iter().map(|difference| difference.message.clone()).collect::<Vec<_>>()
     };
     assert_eq!(differences("// expected-error @below {{(bad)}}\n// expected-note@+1 {{why}}"), [""; 0]);

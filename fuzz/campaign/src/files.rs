@@ -14,15 +14,19 @@ const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
 /// The text at `path`, where `-` is standard input. An error has no place.
 pub fn read_program(path: &Path) -> Result<String> {
-    let bytes = if is_standard_stream(path) {
-        read_limited(io::stdin().lock(), 0)?
-    } else {
-        let file = File::open(path).map_err(cannot_read)?;
-        let size = file.metadata().map_err(cannot_read)?.len().try_into().unwrap_or(usize::MAX);
-        FILE_SIZE.check(size)?;
-        read_limited(file, size)?
-    };
-    String::from_utf8(bytes).map_err(|error| not_text(error.as_bytes(), error.utf8_error().valid_up_to()))
+    String::from_utf8(read_bytes(path)?)
+        .map_err(|error| not_text(error.as_bytes(), error.utf8_error().valid_up_to()))
+}
+
+/// Like [`read_program`], for one that may be bytecode.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    if is_standard_stream(path) {
+        return read_limited(io::stdin().lock(), 0);
+    }
+    let file = File::open(path).map_err(cannot_read)?;
+    let size = file.metadata().map_err(cannot_read)?.len().try_into().unwrap_or(usize::MAX);
+    FILE_SIZE.check(size)?;
+    read_limited(file, size)
 }
 
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
@@ -79,10 +83,11 @@ fn cannot_read(error: io::Error) -> Diagnostic {
     Diagnostic::unplaced(format!("cannot read the input: {error}"))
 }
 
-fn not_text(bytes: &[u8], valid_length: usize) -> Diagnostic {
+/// Why `bytes`, which are UTF-8 up to `valid_length`, cannot be read.
+pub fn not_text(bytes: &[u8], valid_length: usize) -> Diagnostic {
     Diagnostic::unplaced(match bytes {
         _ if bytes.starts_with(BYTECODE_MAGIC) => {
-            "this is MLIR bytecode; convert it to text with `mlir-opt --mlir-print-op-generic`".into()
+            "this is MLIR bytecode; add `--tool mlir-opt` to `shakedown opt`, or convert it to text with `mlir-opt --mlir-print-op-generic`".into()
         }
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => "this file is UTF-16; save it as UTF-8".into(),
         _ => {

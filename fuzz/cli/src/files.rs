@@ -3,7 +3,9 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-pub use shakedown_campaign::files::{error_in, is_standard_stream, read_program, write_atomically};
+pub use shakedown_campaign::files::{
+    error_in, is_standard_stream, not_text, read_bytes, read_program, write_atomically,
+};
 
 /// What diagnostics call the input at `path`, where `-` is standard input.
 pub fn input_name(path: &Path) -> String {
@@ -11,14 +13,14 @@ pub fn input_name(path: &Path) -> String {
 }
 
 /// Writes `text` to `path`, where `-` is standard output.
-pub fn write_output(path: &Path, text: &str) -> io::Result<()> {
-    if is_standard_stream(path) { print(text) } else { write_atomically(path, text.as_bytes()) }
+pub fn write_output(path: &Path, text: &(impl AsRef<[u8]> + ?Sized)) -> io::Result<()> {
+    if is_standard_stream(path) { print(text) } else { write_atomically(path, text.as_ref()) }
 }
 
 /// Writes to standard output.
-pub fn print(text: &str) -> io::Result<()> {
+pub fn print(text: &(impl AsRef<[u8]> + ?Sized)) -> io::Result<()> {
     let mut output = io::stdout().lock();
-    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+    match output.write_all(text.as_ref()).and_then(|()| output.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome,
     }

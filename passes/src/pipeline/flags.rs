@@ -8,19 +8,9 @@ use super::{PASSES, Pass, PassInfo, Pipeline};
 impl Pipeline {
     /// Takes the passes out of `mlir-opt`-style arguments, and returns the other arguments in order.
     pub fn from_flags<S: AsRef<str>>(arguments: &[S]) -> Result<(Self, Vec<String>)> {
-        let Arguments { passes, others, unanchored } =
-            Arguments::read(arguments, |name| PassInfo::named(name).is_some());
-        if let Some(text) = unanchored {
-            return Err(Diagnostic::unplaced(format!(
-                "expected a pipeline like 'builtin.module(...)', not '{text}'"
-            )));
-        }
-        if passes.iter().any(|pass| pass.nesting.len() > MAX_NESTING) {
-            return Err(Diagnostic::unplaced(format!(
-                "the pipeline nests deeper than the limit of {MAX_NESTING}"
-            )));
-        }
-        Ok((Self { passes: passes.iter().map(PassFlag::to_pass).collect::<Result<_>>()? }, others))
+        let read = Arguments::read(arguments, |name| PassInfo::named(name).is_some());
+        read.require_sound_nesting()?;
+        Ok((Self { passes: read.passes.iter().map(PassFlag::to_pass).collect::<Result<_>>()? }, read.others))
     }
 
     /// Reads the value of `--pass-pipeline`.
@@ -38,6 +28,23 @@ impl Pipeline {
     }
 }
 
+impl Arguments {
+    /// An error unless each pipeline starts at a module and keeps within the limit.
+    pub fn require_sound_nesting(&self) -> Result<()> {
+        if let Some(text) = &self.unanchored {
+            return Err(Diagnostic::unplaced(format!(
+                "expected a pipeline like 'builtin.module(...)', not '{text}'"
+            )));
+        }
+        if self.passes.iter().any(|pass| pass.nesting.len() > MAX_NESTING) {
+            return Err(Diagnostic::unplaced(format!(
+                "the pipeline nests deeper than the limit of {MAX_NESTING}"
+            )));
+        }
+        Ok(())
+    }
+}
+
 /// The form that `--pass-pipeline` takes.
 impl std::fmt::Display for Pipeline {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -49,7 +56,7 @@ impl Pass {
     /// The pass `name` with `options`, which are like `a b=1`.
     pub fn parse(name: &str, options: &str) -> Result<Self> {
         let Some(info) = PassInfo::named(name) else {
-            let hint = suggestion(name, PASSES.iter().map(|info| info.name));
+            let hint = advice_on_flag(name, []);
             return Err(Diagnostic::unplaced(format!("unknown pass '{name}'{hint}")));
         };
         let mut pass = Self::new(info);
@@ -58,10 +65,18 @@ impl Pass {
     }
 }
 
-/// The end of a message about the unknown word `given`, which names the nearest of the `known` ones.
+/// The end of a message about the unknown word `given`, which names the nearest of the `known` ones if that is near.
 pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let nearest = known.into_iter().min_by_key(|word| strsim::damerau_levenshtein(given, word));
-    nearest.map(|word| format!("; did you mean '{word}'?")).unwrap_or_default()
+    let distances = known.into_iter().map(|word| (strsim::damerau_levenshtein(given, word), word));
+    let nearest = distances.min_by_key(|&(distance, _)| distance);
+    let is_near = |&(distance, word): &(usize, &str)| 3 * distance <= given.len().max(word.len());
+    nearest.filter(is_near).map(|(_, word)| format!("; did you mean '{word}'?")).unwrap_or_default()
+}
+
+/// The end of a message about `name`, which is neither a pass of ours nor one of the `other_flags`.
+pub fn advice_on_flag<'a>(name: &str, other_flags: impl IntoIterator<Item = &'a str>) -> String {
+    let hint = suggestion(name, other_flags.into_iter().chain(PASSES.iter().map(|pass| pass.name)));
+    format!("; if it is mlir-opt's, add `--tool mlir-opt`{hint}")
 }
 
 #[cfg(test)]

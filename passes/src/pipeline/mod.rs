@@ -7,10 +7,10 @@ mod text;
 
 use shakedown_core::{Code, Diagnostic, Ir, Op, OpKind, Result, verify};
 
-pub use flags::suggestion;
+pub use flags::{advice_on_flag, suggestion};
 pub use options::{OptionKind, OptionSpec, Options};
 pub use registry::PASSES;
-pub use text::{Arguments, PassFlag, to_arguments, to_pipeline};
+pub use text::{Arguments, PassFlag, split_flag, to_arguments, to_pipeline};
 
 /// What there is to know about one pass. The driver, the generators and the reducer all read it.
 pub struct PassInfo {

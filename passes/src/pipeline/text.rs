@@ -25,6 +25,8 @@ pub struct Arguments {
     pub passes: Vec<PassFlag>,
     /// Those that are no passes, in order.
     pub others: Vec<String>,
+    /// Whether `--pass-pipeline` is among them.
+    pub has_pipeline: bool,
     /// The first value of `--pass-pipeline` that does not start at a module. Its passes are listed all the same.
     pub unanchored: Option<String>,
 }
@@ -35,9 +37,7 @@ impl Arguments {
         let mut read = Self::default();
         let mut arguments = arguments.iter().map(AsRef::as_ref);
         while let Some(argument) = arguments.next() {
-            let flag = argument.strip_prefix("--").or_else(|| argument.strip_prefix('-')).unwrap_or_default();
-            let (name, value) =
-                flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+            let (name, value) = split_flag(argument).unwrap_or_default();
             if name == "pass-pipeline" || name == "p" {
                 read.add_pipeline(value.or_else(|| arguments.next()).unwrap_or_default());
             } else if is_pass(name) {
@@ -50,12 +50,19 @@ impl Arguments {
     }
 
     fn add_pipeline(&mut self, text: &str) {
+        self.has_pipeline = true;
         let (anchor, list) = split_nested(text.trim()).unwrap_or(("", text));
         if anchor != OpKind::Module.name() && anchor != "any" {
             self.unanchored.get_or_insert_with(|| text.into());
         }
         add_list(&mut self.passes, list, &[]);
     }
+}
+
+/// The name and value of `--name=value`, with one dash or two; `None` for an argument that is no flag.
+pub fn split_flag(argument: &str) -> Option<(&str, Option<&str>)> {
+    let flag = argument.strip_prefix("--").or(argument.strip_prefix('-')).filter(|flag| !flag.is_empty())?;
+    Some(flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value))))
 }
 
 /// Adds the passes in `list`, which is like `a{x=1},func.func(b)`. It does not look inside what nests past the limit.

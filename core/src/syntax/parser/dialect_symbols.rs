@@ -65,8 +65,9 @@ impl<'a> Parser<'a> {
         if self.allow_unregistered || is_upstream_dialect(dialect) {
             return Ok(());
         }
-        let message =
-            format!("the dialect '{dialect}' is not registered; --allow-unregistered-dialect accepts it");
+        let message = format!(
+            "the dialect '{dialect}' is not registered; --allow-unregistered-dialect accepts it, and so does `shakedown opt` with a `--tool` that has it"
+        );
         Err(Diagnostic::new(loc, message))
     }
 

@@ -234,7 +234,7 @@ fn unknown_custom_op(name: &str) -> Diagnostic {
     }
     let advice = match name.contains('.') {
         true => {
-            "; convert the file with `mlir-opt --mlir-print-op-generic`, since any op is read in generic form"
+            "; add `--tool mlir-opt` to `shakedown opt`, or convert the file with `mlir-opt --mlir-print-op-generic`"
         }
         false => "",
     };

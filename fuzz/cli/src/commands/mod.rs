@@ -69,8 +69,7 @@ impl Command {
 fn print_completions(shell: clap_complete::Shell) -> Result<ExitCode> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut crate::Arguments::command(), env!("CARGO_BIN_NAME"), &mut script);
-    files::print(&String::from_utf8_lossy(&script))
-        .map_err(|error| Diagnostic::unplaced(error.to_string()))?;
+    files::print(&script).map_err(|error| Diagnostic::unplaced(error.to_string()))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -11,6 +11,7 @@ mod install;
 mod limits;
 mod models;
 mod opt;
+mod opt_with_tool;
 mod reduce;
 mod reports;
 mod run;

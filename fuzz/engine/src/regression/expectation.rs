@@ -19,7 +19,8 @@ impl Outcome {
         match self {
             Self::Error(error) => {
                 !text.lines().any(is_output_line)
-                    && expectations::check(&Source::new("", text), 0..text.len(), &[], Some(error)).is_empty()
+                    && expectations::check(&Source::new("", text), 0..text.len(), error.messages("error"))
+                        .is_empty()
             }
             Self::Output(_) => self.added_to(&strip(text)).trim_end() == text.trim_end(),
         }

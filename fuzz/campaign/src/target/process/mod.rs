@@ -31,6 +31,11 @@ pub struct Limits {
     pub output: usize,
 }
 
+impl Limits {
+    /// For a run that is the user's own work, and may take what it needs.
+    pub const NONE: Self = Self { time: Duration::MAX, memory: u64::MAX, output: usize::MAX / 2 };
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self { time: Duration::from_secs(10), memory: 4096 << 20, output: 512 << 20 }

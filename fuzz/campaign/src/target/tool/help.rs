@@ -15,6 +15,8 @@ use crate::lock;
 pub struct Help {
     pub passes: BTreeMap<String, PassHelp>,
     pub other_flags: BTreeSet<String>,
+    /// Those of them that need a value, which may be the next argument.
+    pub flags_with_values: BTreeSet<String>,
     /// `None` if it does not list them.
     pub dialects: Option<BTreeSet<String>>,
 }
@@ -141,6 +143,9 @@ impl Help {
                 (2, _) if is_flag => {
                     heading = None;
                     help.other_flags.insert(name.into());
+                    if !kind.is_empty() && !name.ends_with('[') {
+                        help.flags_with_values.insert(name.into());
+                    }
                 }
                 _ => {}
             }

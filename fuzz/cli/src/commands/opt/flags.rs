@@ -1,15 +1,18 @@
 //! The driver's own flags, spelled as `mlir-opt` spells them, and its help.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches};
+use shakedown_core::syntax::CASE_SEPARATOR;
 use shakedown_core::{Diagnostic, Result};
-use shakedown_passes::pipeline::{OptionKind, PASSES, suggestion};
+use shakedown_passes::pipeline::{OptionKind, PASSES, advice_on_flag, split_flag};
 
-const EXAMPLE: &str =
-    "Example:\n  shakedown opt model.mlir --one-shot-bufferize=bufferize-function-boundaries -o out.mlir";
+const EXAMPLE: &str = "Examples:
+  shakedown opt model.mlir --one-shot-bufferize=bufferize-function-boundaries -o out.mlir
+  shakedown opt --tool mlir-opt model.mlir --cse --one-shot-bufferize --convert-linalg-to-loops";
 
 /// Runs passes on a file, and exits with 1 after a diagnostic. Flags take one dash or two.
 #[derive(clap::Parser)]
@@ -25,12 +28,18 @@ pub struct Flags {
     /// Passes as 'builtin.module(pass{options},func.func(pass))'
     #[arg(short, long = "pass-pipeline", value_name = "PIPELINE")]
     _pass_pipeline: Option<String>,
+    /// Hand other passes and flags, and input that cannot be read, to this program, such as `mlir-opt`
+    #[arg(long = "tool", value_name = "CMD")]
+    _tool: Option<String>,
     /// Accept ops, types and attributes of dialects that upstream does not have
     #[arg(long)]
     pub allow_unregistered_dialect: bool,
-    /// Treat each part between '// -----' lines as a file of its own
-    #[arg(long)]
-    pub split_input_file: bool,
+    /// Treat each part between markers, by default '// -----', as a file of its own
+    #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    split_input_file: Option<String>,
+    /// What stands between the outputs of those parts
+    #[arg(long, value_name = "MARKER", default_value = CASE_SEPARATOR)]
+    pub output_split_marker: String,
     /// Succeed if the diagnostics are those that 'expected-error' and 'expected-note' comments name
     #[arg(long)]
     pub verify_diagnostics: bool,
@@ -43,19 +52,30 @@ pub struct Flags {
     /// Print the location of every op and argument
     #[arg(long)]
     pub mlir_print_debuginfo: bool,
+    /// Print the program on standard error before these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    pub mlir_print_ir_before: Vec<String>,
+    /// The same, after these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    pub mlir_print_ir_after: Vec<String>,
+    /// The same, before each pass
+    #[arg(long)]
+    pub mlir_print_ir_before_all: bool,
+    /// The same, after each pass
+    #[arg(long)]
+    pub mlir_print_ir_after_all: bool,
     /// Report the time of each step on standard error
     #[arg(long)]
     pub mlir_timing: bool,
-    /// Accepted for compatibility: there is only one thread
-    #[arg(long = "mlir-disable-threading")]
-    _disable_threading: bool,
+    /// For the tool; our passes have only one thread
+    #[arg(long)]
+    pub mlir_disable_threading: bool,
 }
 
 impl Flags {
     /// Reads the `arguments` that are not passes. Exits after `--help` or `--version`.
     pub fn read(arguments: &[String]) -> Result<Self> {
-        let mut command = Self::command().mut_args(with_optional_value);
-        command.build();
+        let mut command = Self::built_command();
         let spelled =
             arguments.iter().map(|argument| respell(argument, &command)).collect::<Result<Vec<_>>>()?;
         if spelled.iter().any(|argument| argument == "--help" || argument == "-h") {
@@ -71,11 +91,40 @@ impl Flags {
             Diagnostic::unplaced(message.lines().next().unwrap_or_default().trim_start_matches("error: "))
         })
     }
+
+    /// The name of each flag, with whether the next argument may be its value.
+    pub fn names() -> HashMap<String, bool> {
+        let mut names = HashMap::new();
+        for flag in Self::built_command().get_arguments() {
+            let takes_next = flag.get_action().takes_values() && !flag.is_require_equals_set();
+            let spellings =
+                flag.get_long().map(String::from).into_iter().chain(flag.get_short().map(String::from));
+            names.extend(spellings.map(|name| (name, takes_next)));
+        }
+        names
+    }
+
+    /// Where the input is to be split, if at all.
+    pub fn split_marker(&self) -> Option<&str> {
+        match self.split_input_file.as_deref()? {
+            "false" | "0" => None,
+            "" | "true" | "1" => Some(CASE_SEPARATOR),
+            marker => Some(marker),
+        }
+    }
+
+    fn built_command() -> clap::Command {
+        let mut command = Self::command().mut_args(with_optional_value);
+        command.build();
+        command
+    }
 }
 
 /// The argument that most likely names the input, for errors about the other arguments.
 pub fn likely_input(arguments: &[String]) -> PathBuf {
-    let takes_value = |flag: &str| matches!(flag.trim_start_matches('-'), "o" | "p" | "pass-pipeline");
+    let names = Flags::names();
+    let takes_value =
+        |flag: &str| matches!(split_flag(flag), Some((name, None)) if names.get(name) == Some(&true));
     let is_input =
         |&at: &usize| !arguments[at].starts_with('-') && (at == 0 || !takes_value(&arguments[at - 1]));
     (0..arguments.len()).find(is_input).map_or("-", |at| &arguments[at]).into()
@@ -98,19 +147,15 @@ fn with_optional_value(flag: Arg) -> Arg {
 
 /// `argument` with as many dashes as clap wants.
 fn respell(argument: &str, command: &clap::Command) -> Result<String> {
-    let Some(flag) =
-        argument.strip_prefix("--").or(argument.strip_prefix('-')).filter(|flag| !flag.is_empty())
-    else {
-        return Ok(argument.into());
-    };
-    let name = flag.split_once('=').map_or(flag, |(name, _)| name);
+    let Some((name, _)) = split_flag(argument) else { return Ok(argument.into()) };
+    let flag = argument.trim_start_matches('-');
     let long_names = || command.get_arguments().filter_map(Arg::get_long);
     if long_names().any(|long| long == name) {
         Ok(format!("--{flag}"))
     } else if command.get_arguments().filter_map(Arg::get_short).any(|short| name.chars().eq([short])) {
         Ok(format!("-{flag}"))
     } else {
-        let hint = suggestion(name, long_names().chain(PASSES.iter().map(|pass| pass.name)));
+        let hint = advice_on_flag(name, long_names());
         Err(Diagnostic::unplaced(format!("unknown flag or pass '{name}'{hint}")))
     }
 }

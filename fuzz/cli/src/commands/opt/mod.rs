@@ -1,17 +1,22 @@
-//! `shakedown opt`: parse, verify, run passes and print, as `mlir-opt` does.
+//! `shakedown opt`: parse, verify, run passes and print, as `mlir-opt` does. What we cannot do goes to `--tool`.
 
+mod command_line;
 mod flags;
+mod helper;
+mod messages;
+mod part;
 mod timing;
 
-use std::ops::Range;
+use std::path::Path;
 use std::process::ExitCode;
 
-use shakedown_core::syntax::{self, ParseOptions, PrintOptions, Source, expectations};
-use shakedown_core::{Diagnostic, Result, verify};
-use shakedown_passes::Pipeline;
+use shakedown_campaign::target::interrupt;
+use shakedown_core::syntax::{self, Source};
+use shakedown_core::{Diagnostic, Result};
 
 use crate::files;
-use flags::Flags;
+use command_line::{CommandLine, Job};
+use part::Given;
 use timing::Timing;
 
 #[derive(clap::Args)]
@@ -22,92 +27,70 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { arguments }: &Arguments) -> ExitCode {
-    let succeeded = drive(arguments).unwrap_or_else(|error| {
-        files::report(&error.render(&files::input_name(&flags::likely_input(arguments)), ""));
-        false
+    let mut input = None;
+    let outcome = CommandLine::read(arguments).and_then(|command_line| match command_line {
+        CommandLine::Staged(job) => {
+            input = Some(job.flags.file.clone());
+            drive(*job)
+        }
+        CommandLine::ToolAlone { tool, arguments, output } => {
+            let (bytes, succeeded) = helper::run_alone(&tool, &arguments)?;
+            write(&output, &bytes, succeeded).map(|()| succeeded)
+        }
     });
-    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    match outcome {
+        _ if interrupt::is_requested() => interrupt::EXIT_CODE.into(),
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            let input = input.unwrap_or_else(|| flags::likely_input(arguments));
+            files::report(&error.render(&files::input_name(&input), ""));
+            ExitCode::FAILURE
+        }
+    }
 }
 
-/// Whether every part of the input went well. An `Err` is about the flags or the files, and has no place.
-fn drive(arguments: &[String]) -> Result<bool> {
-    let (pipeline, others) = Pipeline::from_flags(arguments)?;
-    let (flags, mut timing) = (Flags::read(&others)?, Timing::default());
-    let (name, text) =
-        (files::input_name(&flags.file), timing.measure("Input", || files::read_program(&flags.file))?);
-    let mut driver = Driver { flags: &flags, pipeline, source: Source::new(&name, &text), timing };
-    let (output, succeeded) = driver.all_parts();
-    if succeeded || files::is_standard_stream(&flags.output) {
-        let cannot_write =
-            |error| Diagnostic::unplaced(format!("cannot write '{}': {error}", flags.output.display()));
-        driver
-            .timing
-            .measure("Output", || files::write_output(&flags.output, &output))
-            .map_err(cannot_write)?;
+/// Whether every part of the input went well. An `Err` is about the flags, the files or the tool, and has no place.
+fn drive(mut job: Job) -> Result<bool> {
+    let (name, mut timing) = (files::input_name(&job.flags.file), Timing::default());
+    let bytes = timing.measure("Input", || files::read_bytes(&job.flags.file))?;
+    let given = match str::from_utf8(&bytes) {
+        Ok(text) => Given { source: Source::new(&name, text), binary: None },
+        Err(_) if job.helper.is_some() => Given { source: Source::new(&name, ""), binary: Some(&bytes) },
+        Err(error) => return Err(files::not_text(&bytes, error.valid_up_to())),
+    };
+    if job.helper.is_some() {
+        // So that its temporary files are removed.
+        interrupt::defer().map_err(|error| Diagnostic::unplaced(error.to_string()))?;
     }
-    if flags.mlir_timing {
-        files::report(&driver.timing.to_string());
+    let (output, succeeded) = all_parts(&mut job, &given, &mut timing)?;
+    if interrupt::is_requested() {
+        return Ok(false);
+    }
+    timing.measure("Output", || write(&job.flags.output, &output, succeeded))?;
+    if job.flags.mlir_timing {
+        files::report(&timing.to_string());
     }
     Ok(succeeded)
 }
 
-struct Driver<'a> {
-    flags: &'a Flags,
-    pipeline: Pipeline,
-    source: Source<'a>,
-    timing: Timing,
+fn all_parts(job: &mut Job, given: &Given, timing: &mut Timing) -> Result<(Vec<u8>, bool)> {
+    let text = given.source.text;
+    let Some(marker) = job.flags.split_marker() else { return part::run(job, given, 0..text.len(), timing) };
+    let parts = syntax::split_at_marker(text, marker).into_iter();
+    let (outputs, successes): (Vec<_>, Vec<_>) =
+        parts.map(|part| part::run(job, given, part, timing)).collect::<Result<_>>()?;
+    Ok((
+        outputs.join(format!("\n{}\n", job.flags.output_split_marker).as_bytes()),
+        !successes.contains(&false),
+    ))
 }
 
-impl Driver<'_> {
-    /// The output, and whether there was nothing to report.
-    fn all_parts(&mut self) -> (String, bool) {
-        if !self.flags.split_input_file {
-            return self.part(0..self.source.text.len());
-        }
-        let (outputs, successes): (Vec<_>, Vec<_>) =
-            syntax::split_cases(self.source.text).into_iter().map(|part| self.part(part)).unzip();
-        (outputs.join("\n// -----\n"), !successes.contains(&false))
+/// A file is replaced only if all went well.
+fn write(path: &Path, output: &[u8], succeeded: bool) -> Result<()> {
+    if !succeeded && !files::is_standard_stream(path) {
+        return Ok(());
     }
-
-    fn part(&mut self, part: Range<usize>) -> (String, bool) {
-        let mut remarks = Vec::new();
-        let outcome = self.transform(part.clone(), &mut remarks);
-        let error = outcome.as_ref().err();
-        let errors = if self.flags.verify_diagnostics {
-            expectations::check(&self.source, part, &remarks, error)
-        } else {
-            remarks.iter().for_each(|remark| files::report(&self.source.render_as("remark", remark)));
-            error.cloned().into_iter().collect()
-        };
-        errors.iter().for_each(|error| files::report(&self.source.render(error)));
-        (outcome.unwrap_or_default(), errors.is_empty())
-    }
-
-    fn transform(&mut self, part: Range<usize>, remarks: &mut Vec<Diagnostic>) -> Result<String> {
-        let Self { flags, pipeline, source, timing } = self;
-        let options = ParseOptions { allow_unregistered: flags.allow_unregistered_dialect };
-        let mut ir = timing
-            .measure("Parser", || syntax::parse_part(source.text, part, Default::default(), &options))?;
-        timing.measure("Verifier", || verify(&ir))?;
-        for pass in &pipeline.passes {
-            let step = Pipeline { passes: vec![pass.clone()] };
-            let outcome = timing.measure(pass.info.name, || step.run(&mut ir, flags.verify_each));
-            remarks.append(&mut ir.remarks);
-            outcome?;
-        }
-        // Custom syntax would hide what is wrong with a program that does not verify.
-        let is_unchecked = !flags.verify_each && !pipeline.passes.is_empty();
-        let generic = flags.mlir_print_op_generic
-            || is_unchecked && timing.measure("Verifier", || verify(&ir)).is_err();
-        if flags.mlir_print_debuginfo {
-            source.attach_locations(&mut ir);
-        }
-        let options = PrintOptions { generic, debug_info: flags.mlir_print_debuginfo };
-        let output = timing.measure("Printer", || syntax::print(&ir, &options));
-        if !flags.split_input_file {
-            // The process is about to end, and freeing a large program takes time.
-            std::mem::forget(ir);
-        }
-        Ok(output)
-    }
+    files::write_output(path, output)
+        .map_err(|error| Diagnostic::unplaced(format!("cannot write '{}': {error}", path.display())))
 }

@@ -10,14 +10,14 @@ use super::captures::{captured_values, ops_inside, remap_operands};
 
 /// Moves the body of `launch` into a new kernel, which has no name or place yet. Also gives the values that
 /// the kernel takes.
-pub fn extract_kernel(ir: &mut Ir, launch: Op) -> Result<(Op, Vec<Value>)> {
+pub fn extract_kernel(ir: &mut Ir, launch: Op, argument_attrs: Option<Attr>) -> Result<(Op, Vec<Value>)> {
     let (Some(&body), Some(old_entry), Some(memory)) =
         (ir.regions(launch).first(), ir.body(launch), Attributions::of(ir, launch))
     else {
         return Err(ir.error(launch, "has no body to outline"));
     };
     let captured = captured_values(ir, launch);
-    let signature = kernel_signature(ir, launch, &captured, memory);
+    let signature = kernel_signature(ir, launch, &captured, memory).attr("arg_attrs", argument_attrs);
     let parameters = [&captured, memory.workgroup, memory.private].concat();
     let (region, entry) = ir.new_region_with_block(ir.types_of(&parameters));
 

@@ -7,6 +7,7 @@ mod globals;
 mod kernel;
 mod loans;
 mod outline;
+mod promises;
 mod sink;
 
 pub use outline::{KERNEL_OUTLINING, OutliningOptions, outline_kernels};

@@ -16,6 +16,7 @@ use super::dependencies::{Dependencies, Reached, chain_error};
 use super::globals::shared_globals;
 use super::kernel::{extract_kernel, replace_launch};
 use super::loans::Loans;
+use super::promises::Promises;
 use crate::pipeline::{Anchor, OptionKind, OptionSpec, PassInfo};
 
 pub static KERNEL_OUTLINING: PassInfo = PassInfo {
@@ -93,6 +94,7 @@ struct Plan {
     kernel_module: Op,
     /// The symbols that no earlier launch brings to that module.
     symbols: Vec<Op>,
+    argument_attrs: Option<Attr>,
 }
 
 impl Plan {
@@ -131,7 +133,7 @@ impl Outliner {
             ir.blame(launch, error)
                 .with_note(ir.loc(launch), "launches with the same 'module(@name)' share copies")
         })?;
-        self.plans.push(Plan { launch, function, kernel_name, kernel_module, symbols });
+        self.plans.push(Plan { launch, function, kernel_name, kernel_module, symbols, argument_attrs: None });
         Ok(())
     }
 
@@ -158,6 +160,8 @@ impl Outliner {
                 *symbol = copy;
             }
         }
+        let mut promises = Promises::default();
+        self.plans.iter_mut().for_each(|plan| plan.argument_attrs = promises.of_kernel(ir, plan.launch));
         let mut renames: IdMap<Op, Renames> = IdMap::default();
         let mut last_placed = IdMap::default();
         for plan in &self.plans {
@@ -212,7 +216,7 @@ impl Outliner {
         let (Some(body), Some(module_name)) = (ir.body(module), ir.symbol_name(module)) else {
             return Err(ir.error(module, "needs a name and a body"));
         };
-        let (kernel, arguments) = extract_kernel(ir, plan.launch)?;
+        let (kernel, arguments) = extract_kernel(ir, plan.launch, plan.argument_attrs)?;
         // The kernel comes first but is named last, so that it takes no name which a copy needs.
         let start = ir.last_op(body).map_or(Point::Start(body), Point::After);
         for &copy in &plan.symbols {

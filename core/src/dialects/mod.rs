@@ -17,6 +17,7 @@ pub mod memref;
 pub mod ml_program;
 pub mod quant;
 pub mod scf;
+pub mod shape;
 mod shaped;
 pub mod tensor;
 pub mod tosa;
@@ -41,6 +42,7 @@ pub(crate) fn records() -> impl Iterator<Item = crate::ops::OpDef> {
         ml_program::records(),
         quant::records(),
         scf::records(),
+        shape::records(),
         tensor::records(),
         tosa::records(),
         ub::records(),

@@ -23,6 +23,8 @@ pub struct Machine<'a> {
     pub symbols: SymbolTables,
     /// The launches that are running, innermost last: whatever their dialect needs to answer for a thread.
     pub launches: Vec<Shape>,
+    /// What the running block of a launch has of it.
+    pub(crate) dynamic_shared_memory: Option<Datum>,
     /// What the program has printed, in order.
     pub output: Vec<Event>,
     pub(super) values: SecondaryMap<Value, Datum>,
@@ -85,6 +87,7 @@ impl<'a> Machine<'a> {
             ir,
             symbols: SymbolTables::default(),
             launches: Vec::new(),
+            dynamic_shared_memory: None,
             output: Vec::new(),
             values: SecondaryMap::with_capacity(ir.value_count().min(MOST_RESERVED)),
             memory: Memory::default(),

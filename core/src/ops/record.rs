@@ -104,7 +104,7 @@ bitflags::bitflags! {
         const ALLOCATE = 1 << 3;
         /// The result is new memory on the stack.
         const ALLOCATE_STACK = 1 << 4;
-        /// The op's first result is a view of this operand.
+        /// The op's result with the same number is a view of this operand.
         const VIEWED = 1 << 5;
         /// Only its sizes or its identity are looked at.
         const INSPECTED = 1 << 6;

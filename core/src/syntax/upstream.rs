@@ -30,7 +30,7 @@ const KNOWN_OPS: [(&str, &[&str]); 14] = [
     ("func", &[]),
     ("index", &[]),
     ("math", &[]),
-    ("memref", &["distinct_objects"]),
+    ("memref", &[]),
     ("quant", &[]),
     ("scf", &[]),
     ("tensor", &[]),

@@ -210,6 +210,33 @@ fn races_are_found_between_blocks_threads_and_iterations() {
 }
 
 #[test]
+fn the_threads_of_a_block_share_its_dynamic_memory() {
+    let program = |size: i32| {
+        let body = "%bytes = gpu.dynamic_shared_memory : memref<?xi8, #gpu.address_space<workgroup>>
+            %row = memref.view %bytes[%zero][]
+              : memref<?xi8, #gpu.address_space<workgroup>> to memref<3xindex, #gpu.address_space<workgroup>>
+            %id = gpu.global_id x
+            memref.store %id, %row[%thread] : memref<3xindex, #gpu.address_space<workgroup>>
+            gpu.barrier
+            %last = memref.load %row[%two] : memref<3xindex, #gpu.address_space<workgroup>>
+            vector.print %last : index";
+        let launch = launch("dynamic_shared_memory_size %size", body);
+        format!("%zero = arith.constant 0 : index\n%size = arith.constant {size} : i32\n{launch}")
+    };
+    check("", &program(24), Ok("2 2 2 5 5 5"));
+    check_trap(&program(16), Trap::OutOfBounds);
+}
+
+#[test]
+fn a_memset_fills_its_buffer() {
+    check("",
+        "%m = memref.alloca() : memref<2xi32>  %x = arith.constant 7 : i32  gpu.memset %m, %x : memref<2xi32>, i32
+         %y = affine.load %m[1] : memref<2xi32>  vector.print %y : i32",
+        Ok("7"),
+    );
+}
+
+#[test]
 fn a_data_layout_is_read_entry_by_entry() {
     let read =
         |text| parse_data_layout(text, &Default::default()).map(drop).map_err(|error| error.to_string());

@@ -74,6 +74,7 @@ fn function(kind: OpKind, named: Named, attrs: &str, (input, output): (&str, &st
         None => vec![2; count + 1],
     };
     let ty = |number: usize| match ranks[number] {
+        0 if named.formula == Formula::Random => ["f64", "f64", "i32"][number].into(),
         0 if number < count => input.to_string(),
         rank => format!("memref<{}{}>", "?x".repeat(rank), if number < count { input } else { output }),
     };

@@ -107,7 +107,7 @@ fn of_op(ir: &Ir, op: Op) -> Option<&str> {
         // These are oddities.
         Module => None,
         CfBr | CfCondBr | CfSwitch => Some(BRANCH),
-        ScfIf | ScfIndexSwitch | ScfExecuteRegion | ArithSelect => Some(CHOICE),
+        ScfIf | ScfIndexSwitch | ScfExecuteRegion | ShapeAssuming | ArithSelect => Some(CHOICE),
         TensorCollapseShape | TensorExpandShape => Some(REASSOCIATION),
         FuncFunc | ArithConstant | IndexConstant | UbPoison | VectorPrint | VectorBroadcast | LinalgFill
         | LinalgIndex => None,

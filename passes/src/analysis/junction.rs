@@ -56,6 +56,7 @@ impl Junction {
                 | AffineFor
                 | AffineIf
                 | MemRefAllocaScope
+                | ShapeAssuming
         )
     }
 

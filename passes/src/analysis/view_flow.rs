@@ -158,7 +158,7 @@ impl ViewFlow {
         for &value in ir.results(op).iter().chain(arguments) {
             match (self.nodes.get(&value).map(|node| node.origin), first) {
                 (Some(Origin::View), _) => {
-                    viewed(ir, op).into_iter().for_each(|source| self.link(source, value))
+                    viewed(ir, op, value).into_iter().for_each(|source| self.link(source, value))
                 }
                 (Some(Origin::Choice | Origin::Call | Origin::Unknown), Some(first)) => {
                     self.link(first, value)
@@ -292,14 +292,14 @@ fn origin_of(ir: &Ir, value: Value) -> Origin {
         OpKind::MemRefRealloc => Origin::Unknown,
         _ if effects.contains(Effects::ALLOCATE) => Origin::Heap,
         _ if effects.contains(Effects::ALLOCATE_STACK) => Origin::Stack,
-        _ if viewed(ir, op).is_some() => Origin::View,
+        _ if viewed(ir, op, value).is_some() => Origin::View,
         _ => Origin::Unknown,
     }
 }
 
-fn viewed(ir: &Ir, op: Op) -> Option<Value> {
+fn viewed(ir: &Ir, op: Op, result: Value) -> Option<Value> {
     let (_, range) = ir.operand_groups(op).find(|(group, _)| group.effects.contains(Effects::VIEWED))?;
-    ir.operands(op).get(range.start).copied()
+    ir.operands(op)[range].get(ir.position(result)).copied()
 }
 
 /// The values that the results and block arguments of `op` may be views of, now or once tensors are buffers.

@@ -174,7 +174,9 @@ impl<'a> Scope<'a> {
             }
             // Upstream has no rule for these, so whoever allows unknown ops expects to find them unchanged.
             AffineFor | AffineIf | MemRefAllocaScope | UbPoison if self.options.allow_unknown_ops => None,
+            LinalgPack | LinalgUnpack if self.options.allow_unknown_ops => None,
             ScfIf | ScfIndexSwitch | ScfExecuteRegion | AffineIf | MemRefAllocaScope => Some(Role::Choice),
+            ShapeAssuming => Some(Role::Choice),
             ScfFor | ScfWhile | AffineFor => Some(Role::Loop),
             ScfForall => Some(Role::Forall),
             _ => is_plain(ir, op).then_some(Role::Plain),
@@ -229,6 +231,7 @@ fn follows_parent(ir: &Ir, op: Op) -> Option<Op> {
         ScfYield | ScfCondition | AffineYield | VectorYield | MemRefAllocaScopeReturn | FuncReturn => {
             Some(parent)
         }
+        ShapeAssumingYield => Some(parent),
         TensorParallelInsertSlice => ir.parent_op(parent),
         // A mask holds one op, which leaves no room for a conversion of its result.
         _ if ir.kind(parent) == VectorMask && touches_tensors(ir, parent) => Some(parent),
@@ -244,6 +247,11 @@ fn is_plain(ir: &Ir, op: Op) -> bool {
         UbPoison => ir.results(op).iter().all(|&result| ir.has_static_shape(ir.type_of(result))),
         ArithConstant | LinalgSoftmax | VectorGather | VectorTransferRead | VectorTransferWrite => true,
         VectorScatter => true,
+        // The verifier lets the elements of the two sides differ, which has no meaning.
+        LinalgPack | LinalgUnpack => {
+            let element = |index: usize| ir.element_type(ir.type_of(ir.operands(op)[index]));
+            element(0) == element(1)
+        }
         BufferizationAllocTensor | BufferizationDeallocTensor | BufferizationMaterializeInDestination => true,
         TensorCast | TensorCollapseShape | TensorExpandShape | TensorExtractSlice | TensorReshape => true,
         TensorConcat | TensorEmpty | TensorFromElements | TensorGenerate | TensorPad | TensorSplat => true,
@@ -258,6 +266,7 @@ pub fn destination(ir: &Ir, result: Value) -> Option<shakedown_core::Use> {
     let op = ir.defining_op(result)?;
     let index = match ir.kind(op) {
         TensorInsert | TensorInsertSlice | VectorTransferWrite | BufferizationMaterializeInDestination => 1,
+        LinalgPack | LinalgUnpack => 1,
         VectorScatter => 0,
         kind if kind == LinalgSoftmax || is_structured(kind) => {
             ir.operands(op).len().checked_sub(ir.results(op).len())? + ir.position(result)

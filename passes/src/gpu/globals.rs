@@ -120,7 +120,7 @@ fn any_use_of_buffer(ir: &Ir, getter: Op, matters: impl Fn(Use) -> bool) -> bool
             if matters(operand) {
                 return true;
             } else if effects(ir, operand).contains(Effects::VIEWED) {
-                views.extend(ir.results(operand.op).first());
+                views.extend(ir.results(operand.op).get(operand.index));
             }
         }
     }

@@ -160,7 +160,7 @@ fn is_reinterpreted(ir: &Ir, memref: Value) -> bool {
             if ir.kind(at.op) == OpKind::MemRefReinterpretCast {
                 return true;
             }
-            views.extend(ir.results(at.op).first());
+            views.extend(ir.results(at.op).get(at.index));
         }
     }
     false

@@ -29,6 +29,15 @@ pub fn memcpy(machine: &mut Machine, op: Op) -> Run<()> {
     })
 }
 
+pub fn memset(machine: &mut Machine, op: Op) -> Run<()> {
+    in_turn(machine, op, |machine, op| {
+        let (target, value) = (machine.operand(op, "dst")?.memref()?, machine.operand(op, "value")?.clone());
+        machine
+            .for_each_index(&target.sizes, |machine, index| machine.store(&target, index, value.clone()))?;
+        Ok(Data::new())
+    })
+}
+
 pub fn launch(machine: &mut Machine, op: Op) -> Run<()> {
     in_turn(machine, op, |machine, op| grid::launch(machine, op).map(|()| Data::new()))
 }

@@ -11,7 +11,7 @@ use super::{
 use crate::dialects::scf::stepping;
 use crate::interpret::{Data, Datum, Machine, Origin, Run, Saved, Stop, Trap};
 use crate::tables::IdSet;
-use crate::{Op, OpKind, Shape, Traits, Value};
+use crate::{DYNAMIC, Op, OpKind, Shape, Traits, Type, Value};
 
 type Triple = [i64; 3];
 
@@ -68,12 +68,20 @@ pub fn index_query(machine: &mut Machine, op: Op) -> Run<Datum> {
     let value = running_index(machine, ir.kind(op), axis(ir, op).ok_or_else(Stop::malformed)?)?;
     let is_id = matches!(
         ir.kind(op),
-        OpKind::GpuBlockId | OpKind::GpuThreadId | OpKind::GpuClusterId | OpKind::GpuClusterBlockId
+        OpKind::GpuBlockId
+            | OpKind::GpuThreadId
+            | OpKind::GpuClusterId
+            | OpKind::GpuClusterBlockId
+            | OpKind::GpuGlobalId
     );
     let is_within =
         ir.integer(op, "upper_bound").is_none_or(|bound| value < bound || value == bound && !is_id);
     Trap::InvalidOperand.unless(is_within, format_args!("{value} is beyond the stated upper bound"))?;
     Ok(value.into())
+}
+
+pub fn dynamic_shared_memory(machine: &mut Machine, _: Op) -> Run<Datum> {
+    machine.dynamic_shared_memory.clone().ok_or_else(outside_launch)
 }
 
 /// A barrier at which the thread cannot pause.
@@ -112,6 +120,7 @@ impl Grid {
             machine.in_stack_frame(|machine| self.run_block(machine, block))
         });
         machine.launches.clear();
+        machine.dynamic_shared_memory = None;
         outcome
     }
 
@@ -121,15 +130,27 @@ impl Grid {
             return Err(Stop::malformed());
         };
         let workgroup = self.allocate(machine, memory.workgroup)?;
+        machine.dynamic_shared_memory = self.allocate_dynamic(machine)?;
         let cluster_id = std::array::from_fn(|axis| block[axis] / self.cluster[axis]);
         let clusters = std::array::from_fn(|axis| self.blocks[axis] / self.cluster[axis]);
         let in_cluster = std::array::from_fn(|axis| block[axis] % self.cluster[axis]);
         let index_count = if self.code == self.launch { index_argument_count(ir, self.launch) } else { 0 };
         let mut paused = Vec::new();
         for_each_id(machine, self.launch, self.threads, |machine, thread| {
+            let in_grid = std::array::from_fn(|axis| block[axis] * self.threads[axis] + thread[axis]);
             let indices = Shape::from_slice(
-                [block, thread, self.blocks, self.threads, cluster_id, self.cluster, clusters, in_cluster]
-                    .as_flattened(),
+                [
+                    block,
+                    thread,
+                    self.blocks,
+                    self.threads,
+                    cluster_id,
+                    self.cluster,
+                    clusters,
+                    in_cluster,
+                    in_grid,
+                ]
+                .as_flattened(),
             );
             let private = self.allocate(machine, memory.private)?;
             let leading = indices.iter().take(index_count).map(|&index| Datum::from(index));
@@ -184,6 +205,18 @@ impl Grid {
         Ok(None)
     }
 
+    /// The bytes that `gpu.dynamic_shared_memory` gives the threads of one block, if the program asks for them.
+    fn allocate_dynamic(&self, machine: &mut Machine) -> Run<Option<Datum>> {
+        let ir = machine.ir;
+        if !ir.may_have(OpKind::GpuDynamicSharedMemory) {
+            return Ok(None);
+        }
+        let size =
+            ir.operand(self.launch, "dynamicSharedMemorySize").map_or(Ok(0), |size| machine.integer(size))?;
+        let bytes = ir.memref_type(&[DYNAMIC], Type::I8).map_err(|_| Stop::malformed())?;
+        Ok(Some(machine.allocate(self.code, Origin::Stack, bytes, &[size])?.into()))
+    }
+
     fn allocate(&self, machine: &mut Machine, attributions: &[Value]) -> Run<Data> {
         let ir = machine.ir;
         let allocate = |&value: &Value| {
@@ -213,12 +246,15 @@ fn for_each_id(
 
 /// What the op `kind`, such as `gpu.thread_id`, gives in the thread that is running.
 fn running_index(machine: &Machine, kind: OpKind, axis: usize) -> Run<i64> {
-    let indices =
-        machine.launches.last().ok_or_else(|| Stop::unsupported("a device op outside any launch"))?;
+    let indices = machine.launches.last().ok_or_else(outside_launch)?;
     let row = LAUNCH_INDICES
         .iter()
         .chain(&DERIVED_INDICES)
         .position(|&listed| listed == kind)
         .ok_or_else(Stop::malformed)?;
     indices.get(row * AXES.len() + axis).copied().ok_or_else(Stop::malformed)
+}
+
+fn outside_launch() -> Stop {
+    Stop::unsupported("a device op outside any launch")
 }

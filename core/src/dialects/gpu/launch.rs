@@ -20,8 +20,9 @@ pub const LAUNCH_INDICES: [OpKind; 6] = [
     OpKind::GpuClusterDimBlocks,
 ];
 
-/// What a thread can ask beyond those: the number of clusters, and the place of its block in its cluster.
-pub(super) const DERIVED_INDICES: [OpKind; 2] = [OpKind::GpuClusterDim, OpKind::GpuClusterBlockId];
+/// What a thread can ask beyond those: the number of clusters, the place of its block in its cluster, and its own in the grid.
+pub(super) const DERIVED_INDICES: [OpKind; 3] =
+    [OpKind::GpuClusterDim, OpKind::GpuClusterBlockId, OpKind::GpuGlobalId];
 
 /// The memory that a `gpu.launch` or `gpu.func` gets as the last arguments of its body.
 #[derive(Clone, Copy, Debug, Default)]

@@ -16,7 +16,7 @@ pub(crate) use verify::check_discardable_attr;
 use crate::ops::attr_rules::{ARRAY, FLAT_SYMBOL_REF, STRING, SYMBOL_REF};
 use crate::ops::type_rules::{ANY, I32, INDEX, RANKED_MEMREF};
 use crate::ops::{AttrRule, Effects, OpDef, RegionShape, TypeRule};
-use crate::{Attr, AttrData, Context, OpKind, Traits, Type};
+use crate::{Attr, AttrData, Context, DYNAMIC, OpKind, Traits, Type};
 
 /// Marks a module whose functions may launch the kernels of the `gpu.module`s in it.
 pub const CONTAINER_MODULE: &str = "gpu.container_module";
@@ -34,6 +34,16 @@ const LAUNCH_SIZE: TypeRule =
     TypeRule::new("index, i32 or i64", |_, ty| matches!(ty, Type::INDEX | Type::I32 | Type::I64));
 const SCALAR: TypeRule = TypeRule::new("an integer, index or float", Context::is_scalar);
 const FUNCTION: TypeRule = TypeRule::new("a function type", |cx, ty| cx.as_function(ty).is_some());
+const UNRANKED_MEMREF: TypeRule =
+    TypeRule::new("an unranked memref", |cx, ty| cx.is_memref(ty) && cx.rank(ty).is_none());
+const WORKGROUP_BYTES: TypeRule =
+    TypeRule::new("a memref<?xi8> in #gpu.address_space<workgroup>", |cx, ty| {
+        let space =
+            cx.as_memref(ty).and_then(|memref| cx.as_dialect_attr(memref.space?, "gpu.address_space"));
+        space.is_some_and(|space| space.trim() == "workgroup")
+            && cx.shape(ty) == Some(&[DYNAMIC])
+            && cx.element_type(ty) == Some(Type::I8)
+    });
 const SIZE_HINT: AttrRule = AttrRule::Where(
     "an array<i32> of three sizes",
     |cx, attr| matches!(cx.attr_data(attr), AttrData::DenseArray { element: Type::I32, values } if values.len() == AXES.len()),
@@ -48,7 +58,7 @@ const TARGETS: AttrRule = AttrRule::Where("an array of one or more target attrib
 
 pub(super) fn records() -> Vec<OpDef> {
     let indices = LAUNCH_INDICES.into_iter().chain(launch::DERIVED_INDICES).map(index_query);
-    indices.chain(launches()).chain(kernels()).chain(host_ops()).collect()
+    indices.chain(launches()).chain(kernels()).chain(host_ops()).chain(setup()).collect()
 }
 
 fn index_query(kind: OpKind) -> OpDef {
@@ -105,7 +115,7 @@ fn launches() -> [OpDef; 3] {
     ]
 }
 
-fn kernels() -> [OpDef; 5] {
+fn kernels() -> [OpDef; 6] {
     [
         OpDef::new(OpKind::GpuModule)
             .traits(
@@ -151,6 +161,11 @@ fn kernels() -> [OpDef; 5] {
             .operands("operands", ANY)
             .verify(verify::return_op)
             .format("attr-dict ($operands^ `:` type($operands))?"),
+        OpDef::new(OpKind::GpuDynamicSharedMemory)
+            .traits(Traits::PURE)
+            .result("resultMemref", WORKGROUP_BYTES)
+            .evaluate(grid::dynamic_shared_memory)
+            .format("attr-dict `:` type($resultMemref)"),
         OpDef::new(OpKind::GpuBarrier)
             .evaluate_effect(grid::nested_barrier)
             .traits(Traits::UNKNOWN_EFFECTS)
@@ -163,7 +178,7 @@ fn kernels() -> [OpDef; 5] {
     ]
 }
 
-fn host_ops() -> [OpDef; 4] {
+fn host_ops() -> [OpDef; 5] {
     [
         asynchronous(OpDef::new(OpKind::GpuWait))
             .evaluate_effect(eval::wait)
@@ -200,6 +215,30 @@ fn host_ops() -> [OpDef; 4] {
                 "custom<Async>(type($asyncToken), $asyncDependencies) \
                  $dst `,` $src `:` type($dst) `,` type($src) attr-dict",
             ),
+        asynchronous(OpDef::new(OpKind::GpuMemset))
+            .operand("dst", RANKED_MEMREF)
+            .effects("dst", Effects::WRITE)
+            .operand("value", ANY)
+            .effects("value", Effects::STORED)
+            .element_of("value", "dst")
+            .evaluate_effect(eval::memset)
+            .format(
+                "custom<Async>(type($asyncToken), $asyncDependencies) \
+                 $dst `,` $value `:` type($dst) `,` type($value) attr-dict",
+            ),
+    ]
+}
+
+/// In a run these do nothing, since there is one device and it reaches all memory.
+fn setup() -> [OpDef; 3] {
+    let record = |kind| OpDef::new(kind).traits(Traits::UNKNOWN_EFFECTS).evaluate_effect(|_, _| Ok(()));
+    let registration =
+        |kind| record(kind).operand("value", UNRANKED_MEMREF).format("$value attr-dict `:` type($value)");
+    [
+        // No effects are listed, since the driver keeps the buffer, and a copy would not be registered.
+        registration(OpKind::GpuHostRegister),
+        registration(OpKind::GpuHostUnregister).effects("value", Effects::INSPECTED),
+        record(OpKind::GpuSetDefaultDevice).operand("devIndex", I32).format("attr-dict $devIndex"),
     ]
 }
 

@@ -31,6 +31,8 @@ pub enum Formula {
     OffsetProduct,
     /// A function of the output and the first input; the second only gives the window's shape.
     Pool(&'static str),
+    /// A number between the first two inputs, made from the third and the element's place.
+    Random,
 }
 
 /// The cases of `#linalg.elementwise_kind`.
@@ -64,7 +66,7 @@ pub const FUNCTIONS: &[&str] = &[
 impl Formula {
     pub fn input_count(self) -> usize {
         match self {
-            Self::Apply("select") => 3,
+            Self::Apply("select") | Self::Random => 3,
             Self::Apply(function) if function != "powf" && !is_arithmetic(function) => 1,
             Self::Forward | Self::Convert => 1,
             Self::Apply(_) | Self::Product | Self::Pool(_) => 2,
@@ -103,6 +105,8 @@ struct Step {
 enum ScalarOp {
     Known(OpKind),
     Constant(Attr),
+    /// The counter of the loop that this attribute numbers.
+    Index(Attr),
 }
 
 impl Plan {
@@ -139,6 +143,7 @@ impl Plan {
             let new = match step.op {
                 ScalarOp::Known(kind) => NewOp::new(kind),
                 ScalarOp::Constant(value) => NewOp::new(OpKind::ArithConstant).attr("value", value),
+                ScalarOp::Index(dim) => NewOp::new(OpKind::LinalgIndex).attr("dim", dim),
             };
             values.push(builder.value(new.operands(step.operands.iter().map(|&at| values[at])), step.ty));
         }
@@ -174,12 +179,12 @@ impl Plan {
 
 impl ScalarOp {
     fn is(self, ir: &Ir, op: Op) -> bool {
-        match self {
-            Self::Known(kind) => ir.kind(op) == kind && ir.attrs(op).is_empty(),
-            Self::Constant(value) => {
-                ir.kind(op) == OpKind::ArithConstant && matches!(ir.attrs(op), &[(_, only)] if only == value)
-            }
-        }
+        let (kind, attr) = match self {
+            Self::Known(kind) => (kind, None),
+            Self::Constant(value) => (OpKind::ArithConstant, Some(value)),
+            Self::Index(dim) => (OpKind::LinalgIndex, Some(dim)),
+        };
+        ir.kind(op) == kind && ir.attrs(op).iter().map(|entry| entry.1).eq(attr)
     }
 }
 
@@ -196,6 +201,7 @@ impl Planner<'_> {
         let (function, term) = match formula {
             Formula::Forward => return Ok(0),
             Formula::Convert => return self.convert(0, ty),
+            Formula::Random => return self.random(ty),
             Formula::Apply("select") => {
                 return Ok(self.known(OpKind::ArithSelect, &[0, 1, 2], self.type_of(1)));
             }
@@ -212,6 +218,29 @@ impl Planner<'_> {
             }
         };
         self.binary(function, output, term)
+    }
+
+    /// One step of a linear congruential generator for each loop, and then a scaling into the range.
+    fn random(&mut self, ty: Type) -> Result<usize> {
+        let (least, most, mut state) = (0, 1, 2);
+        let [multiplier, increment] = [1_103_515_245, 12_345].map(|number: i64| {
+            self.step(ScalarOp::Constant(self.cx.integer_attr(number, Type::I32)), &[], Type::I32)
+        });
+        for dim in 0..2i64 {
+            let counter = self.step(ScalarOp::Index(self.cx.integer_attr(dim, Type::I64)), &[], Type::INDEX);
+            let counter = self.convert(counter, Type::I32)?;
+            let sum = self.binary("add", counter, state)?;
+            let product = self.binary("mul", sum, multiplier)?;
+            state = self.binary("add", product, increment)?;
+        }
+        let (signed, shift) = (self.convert(state, Type::F64)?, self.float(i32::MAX.into(), Type::F64));
+        let unsigned = self.binary("add", signed, shift)?;
+        // MLIR rounds 2^-32 to these digits.
+        let (range, unit) = (self.binary("sub", most, least)?, self.float(2.328_306_4e-10, Type::F64));
+        let scale = self.binary("mul", range, unit)?;
+        let distance = self.binary("mul", unsigned, scale)?;
+        let number = self.binary("add", distance, least)?;
+        self.convert(number, ty)
     }
 
     fn difference(&mut self, value: usize, zero_point: usize, ty: Type) -> Result<usize> {

@@ -25,7 +25,7 @@ const WINDOWS: [(char, char, char); 3] = [('D', 'd', 'z'), ('H', 'h', 'y'), ('W'
 
 impl Named {
     pub fn of(kind: OpKind) -> Option<Self> {
-        use Formula::{Apply, Convert, OffsetProduct, Pool, Product};
+        use Formula::{Apply, Convert, OffsetProduct, Pool, Product, Random};
         use OpKind::*;
         let pointwise = |formula| Some(Self { nest: None, formula });
         let looped = |loops, operands, formula| Some(Self { nest: Some(Nest { loops, operands }), formula });
@@ -53,6 +53,7 @@ impl Named {
             LinalgPowf => pointwise(Apply("powf")),
             LinalgSelect => pointwise(Apply("select")),
             LinalgCopy | LinalgFill => pointwise(Convert),
+            LinalgFillRng2d => looped("mn", ",,,mn", Random),
             LinalgDot => looped("k", "k,k,", Product),
             LinalgMatvec => looped("mk", "mk,k,m", Product),
             LinalgVecmat => looped("nk", "k,kn,n", Product),

@@ -28,6 +28,16 @@ impl<'ir> Tiling<'ir> {
         self.outer_order.get(outer).map_or(outer, |&dim| dim as usize)
     }
 
+    /// For each plain dimension, the packed ones that it is split into: its tiles, and the place in one if it is tiled.
+    pub fn splits(&self, plain_rank: usize) -> Vec<Vec<usize>> {
+        let mut splits = vec![Vec::new(); plain_rank];
+        let outer = (0..plain_rank).map(|outer| self.plain_dim(outer));
+        for (packed, plain) in outer.chain(self.tiled_dims.iter().map(|&dim| dim as usize)).enumerate() {
+            splits[plain].push(packed);
+        }
+        splits
+    }
+
     /// The packed sizes for `plain` and tiles of these sizes, any of which may be [`DYNAMIC`].
     pub fn packed_shape(&self, plain: &[i64], tiles: &[i64]) -> Shape {
         let tile_count = |outer: usize| {

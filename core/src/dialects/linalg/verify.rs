@@ -41,7 +41,7 @@ pub(crate) fn destinations(ir: &Ir, op: Op, outputs: &[Value]) -> Result<()> {
 }
 
 pub(super) fn in_body(ir: &Ir, op: Op) -> Result<()> {
-    // A structured op without a record, such as `linalg.fill_rng_2d`, has a body too.
+    // A structured op without a record, such as one from a later MLIR, has a body too.
     let has_body = |parent| is_structured(ir.kind(parent)) || ir.dialect(parent) == "linalg";
     ensure!(ir, op, ir.parent_op(op).is_some_and(has_body), "must stand directly in a structured op's body");
     Ok(())

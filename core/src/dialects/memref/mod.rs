@@ -11,6 +11,7 @@ mod view_types;
 use smallvec::smallvec;
 
 pub use super::shaped::slices::dropped_dims;
+pub(super) use syntax::{parse_scope, print_scope};
 pub use verify::layout_symbol_count;
 pub use view_types::{
     collapsed_type, contents_type, expanded_type, has_identity_layout, is_surely_collapsible, subview_type,
@@ -229,6 +230,13 @@ fn casts() -> Vec<OpDef> {
         .verify(verify::assume_alignment)
         .result_name("assume_align")
         .evaluate(eval::assume_alignment),
+        (pure(OpKind::MemRefDistinctObjects)
+            .operands("operands", RANKED_MEMREF)
+            .results("results", RANKED_MEMREF))
+        .effects("operands", Effects::VIEWED)
+        .syntax(syntax::parse_distinct_objects, syntax::print_distinct_objects)
+        .verify(verify::distinct_objects)
+        .evaluate_all(|machine, op| Ok(machine.get_all(machine.ir.operands(op)))),
     ]
 }
 

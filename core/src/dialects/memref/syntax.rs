@@ -41,13 +41,13 @@ pub(super) fn print_global_contents(p: &mut Printer, op: Op) {
     };
 }
 
-pub(super) fn parse_scope(p: &mut Parser, state: &mut OpState) -> Result<()> {
+pub(crate) fn parse_scope(p: &mut Parser, state: &mut OpState) -> Result<()> {
     state.set_types("results", p.arrow_types()?);
     state.regions.push(p.region(&[])?);
     p.attr_dict(state)
 }
 
-pub(super) fn print_scope(p: &mut Printer, op: Op) {
+pub(crate) fn print_scope(p: &mut Printer, op: Op) {
     let ir = p.ir;
     if !ir.results(op).is_empty() {
         p.text(" -> (").types_of(ir.results(op)).text(")");
@@ -77,4 +77,19 @@ pub(super) fn print_permutation(p: &mut Printer, op: Op) {
 pub(super) fn group_name(ir: &Ir, op: Op, position: usize) -> Option<Cow<'static, str>> {
     let mut groups = ir.result_groups(op).filter(|(_, range)| !range.is_empty());
     groups.find(|(_, range)| range.start == position).map(|(group, _)| group.name.into())
+}
+
+pub(super) fn parse_distinct_objects(p: &mut Parser, state: &mut OpState) -> Result<()> {
+    state.set_operands("operands", p.operands()?);
+    p.attr_dict(state)?;
+    p.expect(":")?;
+    let types = p.types()?;
+    state.set_types("operands", types.iter().copied());
+    state.set_types("results", types);
+    Ok(())
+}
+
+pub(super) fn print_distinct_objects(p: &mut Printer, op: Op) {
+    let operands = p.ir.operands(op);
+    p.text(" ").values(operands).attr_dict(op, &[]).text(" : ").types_of(operands);
 }

@@ -138,6 +138,13 @@ pub(super) fn assume_alignment(ir: &Ir, op: Op) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn distinct_objects(ir: &Ir, op: Op) -> Result<()> {
+    ensure!(ir, op, !ir.operands(op).is_empty(), "needs at least one operand");
+    let are_same = ir.types_of(ir.operands(op)) == ir.types_of(ir.results(op));
+    ensure!(ir, op, are_same, "needs a result of the same type for each operand");
+    Ok(())
+}
+
 pub(super) fn subview(ir: &Ir, op: Op) -> Result<()> {
     let (source, result) = source_and_result(ir, op);
     require_same_storage(ir, op)?;

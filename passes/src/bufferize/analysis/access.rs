@@ -73,7 +73,7 @@ impl Model<'_> {
             (VectorTransferWrite, _) => {
                 self.write(operand(1), read_unless(transfer_covers_all(ir, op)), result);
             }
-            (LinalgSoftmax, Some(_)) => {
+            (LinalgSoftmax | LinalgPack | LinalgUnpack, Some(_)) => {
                 self.edge(operand(0), Read::Always);
                 self.write(operand(1), Read::Never, result);
             }

@@ -204,5 +204,6 @@ fn runs_once(kind: OpKind) -> bool {
             | AffineIf
             | VectorMask
             | MemRefAllocaScope
+            | ShapeAssuming
     )
 }

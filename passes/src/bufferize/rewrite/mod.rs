@@ -6,6 +6,7 @@
 mod control;
 mod globals;
 mod producers;
+mod relayout;
 mod updates;
 
 use shakedown_core::tables::IdMap;
@@ -106,6 +107,7 @@ impl<'a> Rewriter<'a> {
                 self.produce(op)
             }
             (_, TensorGenerate | TensorPad | TensorConcat | UbPoison) => self.produce(op),
+            (_, LinalgPack | LinalgUnpack) => self.relayout(op),
             _ => self.update(op),
         }
     }

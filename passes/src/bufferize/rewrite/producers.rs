@@ -120,12 +120,12 @@ impl Rewriter<'_> {
     }
 }
 
-fn unit_stride(offsets: MixedList, sizes: MixedList) -> Slice {
+pub(super) fn unit_stride(offsets: MixedList, sizes: MixedList) -> Slice {
     Slice { strides: sizes.iter().map(|_| Mixed::Static(1)).collect(), offsets, sizes }
 }
 
 /// Sets each element of `buffer` to what `element` emits.
-fn fill(b: &mut Builder, buffer: Value, element: impl FnOnce(&mut Builder) -> Value) {
+pub(super) fn fill(b: &mut Builder, buffer: Value, element: impl FnOnce(&mut Builder) -> Value) {
     let (region, block) = b.ir.new_region_with_block([b.ir.element_or_self(b.ir.type_of(buffer))]);
     b.add(NewOp::new(OpKind::LinalgMap).operands(None::<Value>).operand(buffer).region(region));
     let mut body = b.at_end(block);

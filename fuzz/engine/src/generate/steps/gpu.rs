@@ -5,7 +5,7 @@ use shakedown_core::dialects::gpu::{
 };
 use shakedown_core::ir::Values;
 use shakedown_core::types::MemRefType;
-use shakedown_core::{Attr, NewOp, OpKind, Type, Value};
+use shakedown_core::{Attr, DYNAMIC, NewOp, OpKind, Type, Value};
 
 use super::structured::MAX_CARRIED;
 use crate::generate::feature::Feature;
@@ -127,13 +127,16 @@ impl Generator<'_> {
         self.consume(output)
     }
 
-    /// A number whose digits are the ids and sizes that a thread is given, and the count of clusters.
+    /// A number whose digits are the ids and sizes that a thread is given, and some that it asks for.
     fn describe_place(&mut self, grid: Grid, indices: &[Value]) -> Value {
         let mut digits: Vec<Value> = (indices.chunks(AXES).enumerate())
             .map(|(row, axes)| axes[grid.axes[usize::from(row == 1 || row == 3)]])
             .collect();
         if grid.cluster.is_some() && self.draw.flip() {
             digits.push(self.query(OpKind::GpuClusterDim, grid.axes[0]));
+        }
+        if self.draw.one_in(4) {
+            digits.push(self.query(OpKind::GpuGlobalId, grid.axes[1]));
         }
         let (zero, ten) = (self.index(0), self.index(10));
         digits.into_iter().fold(zero, |number, digit| {
@@ -179,14 +182,36 @@ impl Generator<'_> {
             Some(()) => self.call_new("make", &[], &[host.form.ty], |this, _| vec![allocate(this)])[0],
             None => allocate(self),
         };
-        for (target, source) in [(device, host.value), (host.value, device)] {
-            self.emit_and_wait(op(OpKind::GpuMemcpy).operands(nothing()).operand(target).operand(source));
+        let copy = |target, source| op(OpKind::GpuMemcpy).operands(nothing()).operand(target).operand(source);
+        let registered = self.draw.one_in(4).then(|| self.register(host)).flatten();
+        let upload = match self.draw.one_in(4) {
+            true => op(OpKind::GpuMemset)
+                .operands(nothing())
+                .operand(device)
+                .operand(self.scalar(self.element(host.form))),
+            false => copy(device, host.value),
+        };
+        self.emit_and_wait(upload);
+        self.emit_and_wait(copy(host.value, device));
+        if let Some(registered) = registered {
+            op(OpKind::GpuHostUnregister).operand(registered).emit(self);
         }
         let device = Item::new(device, host.form);
         self.maybe(Feature::ManualFrees, |this| this.release_in_callee(device))
             .unwrap_or_else(|| self.release(device.value));
         self.keep(host);
         Some(())
+    }
+
+    /// Pins `host` for the first device, and gives the unranked memref that it goes by.
+    fn register(&mut self, host: Item) -> Option<Value> {
+        require(!self.scope.is_unordered)?;
+        self.risks |= Risks::HIDDEN_USE;
+        op(OpKind::GpuSetDefaultDevice).operand(self.number(0, Type::I32)).emit(self);
+        let unranked =
+            op(OpKind::MemRefCast).operand(host.value).value(self, self.reshaped(host.form.ty, None));
+        op(OpKind::GpuHostRegister).operand(unranked).emit(self);
+        Some(unranked)
     }
 
     fn release(&mut self, buffer: Value) {
@@ -212,12 +237,19 @@ impl Generator<'_> {
         if self.draw.flip() {
             op(OpKind::GpuBarrier).emit(self);
         } else {
-            op(OpKind::GpuPrintf)
-                .operand(self.number(1, Type::I32))
-                .attr("format", self.cx.string_attr("%d\n"))
-                .emit(self);
+            let number =
+                if self.draw.flip() { self.dynamic_shared_size()? } else { self.number(1, Type::I32) };
+            op(OpKind::GpuPrintf).operand(number).attr("format", self.cx.string_attr("%d\n")).emit(self);
         }
         Some(())
+    }
+
+    fn dynamic_shared_size(&mut self) -> Option<Value> {
+        let space = Some(self.cx.dialect_attr("gpu.address_space", "workgroup"));
+        let bytes = MemRefType { shape: Some([DYNAMIC][..].into()), element: Type::I8, layout: None, space };
+        let memory = op(OpKind::GpuDynamicSharedMemory).value(self, self.cx.memref_from(bytes).ok()?);
+        let size = op(OpKind::MemRefDim).operand(memory).operand(self.index(0)).value(self, Type::INDEX);
+        Some(op(OpKind::ArithIndexCast).operand(size).value(self, Type::I32))
     }
 
     fn define_kernel(&mut self, name: Attr, grid: Grid, inputs: &[Form], output: Form) {
@@ -267,7 +299,7 @@ impl Generator<'_> {
             launch = launch
                 .operands(grid.cluster.map(|size| self.index(if axis == grid.axes[0] { size } else { 1 })));
         }
-        launch.operands(self.maybe(Feature::Attributions, |this| Some(this.number(0, Type::I32))))
+        launch.operands(self.maybe(Feature::Attributions, |this| Some(this.number(16, Type::I32))))
     }
 
     fn query_place(&mut self, grid: Grid) -> [Value; 2] {

@@ -103,6 +103,11 @@ impl Generator<'_> {
         for (position, sizes) in shapes.iter().enumerate() {
             inputs.push(match formula {
                 _ if kind == OpKind::LinalgFill => self.scalar(element),
+                Formula::Random => {
+                    let (number, ty) =
+                        [(-4, Type::F64), (4, Type::F64), (self.next_number(), Type::I32)][position];
+                    self.number(number, ty)
+                }
                 Formula::OffsetProduct if position > 1 => self.scalar(element),
                 Formula::Apply("select") if position == 0 => self.conditions(sizes, carrier),
                 _ => self.input(sizes, output),
@@ -125,6 +130,7 @@ impl Generator<'_> {
         let usual = self.swarm.element;
         let needs_integers = formula == Formula::OffsetProduct || kind.name().ends_with("unsigned");
         match formula {
+            Formula::Random => Type::F32,
             _ if needs_integers || usual == Type::INDEX && !matches!(formula, Formula::Apply(_)) => Type::I32,
             Formula::Apply(function) if !EXACT_FUNCTIONS.contains(&function) || usual == Type::INDEX => {
                 Type::F32

@@ -157,7 +157,8 @@ impl Generator<'_> {
     /// Views of a buffer that only memrefs have.
     pub fn reinterpret(&mut self) -> Step {
         use OpKind::{
-            MemRefAssumeAlignment, MemRefExtractStridedMetadata, MemRefReinterpretCast, MemRefTranspose,
+            MemRefAssumeAlignment, MemRefDistinctObjects, MemRefExtractStridedMetadata,
+            MemRefReinterpretCast, MemRefTranspose,
         };
         let source = self.pick_shaped(Carrier::Buffer, Self::is_sliceable)?;
         let kind = self.choose_kind(&[
@@ -165,7 +166,17 @@ impl Generator<'_> {
             MemRefReinterpretCast,
             MemRefExtractStridedMetadata,
             MemRefAssumeAlignment,
+            MemRefDistinctObjects,
         ])?;
+        if kind == MemRefDistinctObjects {
+            let pair = [self.private_buffer(), source];
+            let views =
+                op(kind).operands(pair.map(|it| it.value)).results(pair.map(|it| it.form.ty)).emit(self);
+            for (position, source) in pair.into_iter().enumerate() {
+                self.keep_view(self.ir.results(views)[position], source.form, source);
+            }
+            return Some(());
+        }
         let view = op(kind).operand(source.value);
         let (view, form) = match kind {
             MemRefTranspose => self.transposed_view(view, source)?,

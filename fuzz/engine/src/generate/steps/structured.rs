@@ -2,6 +2,7 @@
 //!
 //! Every loop counts to a small bound, so it ends.
 
+use shakedown_core::dialects::shape::witness_type;
 use shakedown_core::ir::Values;
 use shakedown_core::{NewOp, OpKind, Region, Type, Value};
 
@@ -92,6 +93,12 @@ impl Generator<'_> {
     pub fn execute_region(&mut self) -> Step {
         self.require_room(1)?;
         let forms = self.carried_forms(MAX_CARRIED);
+        if self.draw.one_in(4) {
+            let witness = op(OpKind::ShapeConstWitness).attr("passing", self.cx.integer_attr(1, Type::I1));
+            let assuming = op(OpKind::ShapeAssuming).operand(witness.value(self, witness_type(self.cx)));
+            assuming.region(self.arm(&forms, OpKind::ShapeAssumingYield)).keep_all(self, &forms);
+            return Some(());
+        }
         let body = self.region(1, &[], |this, _| {
             this.scope.exit = Some((OpKind::ScfYield, forms.as_slice().into()));
             this.fill_region();

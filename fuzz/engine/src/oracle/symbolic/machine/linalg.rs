@@ -296,15 +296,9 @@ impl Machine<'_> {
         };
         self.require_sizes(packed, &terms.ints(&tiling.packed_shape(&sizes, &tiles)), Trap::ShapeMismatch)?;
         let (mut padded, mut split, mut order) = (List::new(), List::new(), vec![0; packed.len()]);
-        for dim in 0..plain.len() {
-            let outer = (0..plain.len()).find(|&outer| tiling.plain_dim(outer) == dim);
-            let inner = tiling
-                .tiled_dims
-                .iter()
-                .position(|&tiled| tiled as usize == dim)
-                .map(|tile| plain.len() + tile);
+        for positions in tiling.splits(plain.len()) {
             let start = split.len();
-            for position in outer.into_iter().chain(inner) {
+            for position in positions {
                 order[position] = split.len();
                 split.push(packed[position]);
             }

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use shakedown_core::dialects::ml_program::accessed_global;
 use shakedown_core::dialects::tensor::reassociation;
 use shakedown_core::interpret::{Origin, Trap};
-use shakedown_core::{Attr, DYNAMIC, Ir, Op, OpKind, Type};
+use shakedown_core::{Attr, DYNAMIC, Ir, Op, OpKind, Type, Value};
 use smallvec::smallvec;
 
 use super::super::Side;
 use super::super::domain::{Claim, Head, List, Term, Window};
-use super::view::row_major;
+use super::view::{Sharing, row_major};
 use super::{Machine, Run, Val, Vals, View, part, qualified_name, unknown};
 
 impl Machine<'_> {
@@ -22,6 +22,7 @@ impl Machine<'_> {
             MemRefLoad => return self.load(operands[0], &self.group("indices")?),
             MemRefStore => return self.store(operands[0], operands[1], &self.group("indices")?),
             MemRefAllocaScope => return self.run_region(op, 0, []),
+            MemRefDistinctObjects => return self.distinct_objects(operands),
             MemRefAtomicRmw => return self.uninterpreted(op),
             MemRefExtractStridedMetadata => return self.metadata(&*self.view(operands[0])?),
             MemRefDealloc => return self.free(self.view(operands[0])?.buffer).map(|()| Vals::new()),
@@ -83,6 +84,17 @@ impl Machine<'_> {
             _ => return self.unsupported(),
         };
         Ok(smallvec![result])
+    }
+
+    fn distinct_objects(&self, memrefs: &[Value]) -> Run<Vals> {
+        let views = memrefs.iter().map(|&memref| self.view(memref)).collect::<Run<Vec<_>>>()?;
+        let shares = |at: usize| {
+            views[..at].iter().any(|other| other.sharing(self.terms, &views[at]) != Sharing::Nothing)
+        };
+        if (0..views.len()).any(shares) {
+            return unknown("objects that are said to be distinct and may overlap");
+        }
+        self.get_all(memrefs)
     }
 
     pub(super) fn global_op(&mut self, op: Op) -> Run<Vals> {

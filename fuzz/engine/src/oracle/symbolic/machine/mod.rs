@@ -241,6 +241,8 @@ impl<'a> Machine<'a> {
             "bufferization" => self.bufferization_op(op),
             "ml_program" => self.global_op(op),
             "scf" => self.scf_op(op),
+            "shape" if kind == OpKind::ShapeAssuming => self.run_region(op, 0, []),
+            "shape" => self.uninterpreted(op),
             "affine" => self.affine_op(op),
             "func" => self.func_op(op),
             "vector" => self.vector_op(op),

@@ -234,6 +234,31 @@ func.func @f(%x: i32, %i: index) -> (i32, i32) {
 }
 
 // -----
+// That holds for a store by a callee too, however many unknown ops, which may also store, stand around it.
+// CALL: 7 0 1 -> 1
+ml_program.global private mutable @g(dense<1> : !t) : !t
+func.func private @set(%x: i32) {
+  %t = tensor.splat %x : !t
+  ml_program.global_store @g = %t : !t
+  return
+}
+func.func @f(%x: i32, %c0: index, %c1: index) -> i32 {
+  %seen = memref.alloca() : memref<i32>
+  "emitc.for"(%c0, %c1, %c1) ({
+    "emitc.for"(%c0, %c1, %c1) ({
+      "emitc.for"(%c0, %c1, %c1) ({
+        %before = ml_program.global_load @g : !t
+        func.call @set(%x) : (i32) -> ()
+        %old = tensor.extract %before[%c0] : !t
+        memref.store %old, %seen[] : memref<i32>
+      }) : (index, index, index) -> ()
+    }) : (index, index, index) -> ()
+  }) : (index, index, index) -> ()
+  %y = memref.load %seen[] : memref<i32>
+  return %y : i32
+}
+
+// -----
 // A loop that updates its own argument needs no other buffer.
 // LACKS: memref.alloc
 func.func @f(%t: !t, %x: i32, %c0: index, %c1: index, %c2: index) -> !t {

@@ -20,6 +20,8 @@ impl Coalescer<'_> {
         for store in &graph.global_stores {
             stores.entry(store.global).or_default().push((program.timeline.op(store.op).write(), store.op));
         }
+        // An op is noted after those in its regions, but writes before them.
+        stores.values_mut().for_each(|list| list.sort_by_key(|&(time, _)| time));
         let returned =
             graph.returns.iter().flatten().flatten().filter(|_| program.units.is_called(self.unit));
         let returned: IdSet<Node> = returned.map(|&node| self.classes.leader(node)).collect();

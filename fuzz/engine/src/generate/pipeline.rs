@@ -20,20 +20,19 @@ bitflags::bitflags! {
         /// A write must be in place, though the old contents may still be needed.
         const FORCED_IN_PLACE = 1 << 1;
         const SEVERAL_BLOCKS = 1 << 2;
-        const BLOCK_LOOP = 1 << 3;
-        const FREES = 1 << 4;
-        const FUNCTION_VALUE = 1 << 5;
+        const FREES = 1 << 3;
+        const FUNCTION_VALUE = 1 << 4;
         /// A kernel reaches a launch, or a global that the host may write to.
-        const UNFIT_FOR_DEVICE = 1 << 6;
-        const UNREGISTERED = 1 << 7;
+        const UNFIT_FOR_DEVICE = 1 << 5;
+        const UNREGISTERED = 1 << 6;
         /// An affine op carries a tensor, and so stays if unknown ops are allowed.
-        const AFFINE_TENSORS = 1 << 8;
+        const AFFINE_TENSORS = 1 << 7;
         /// A `ub.poison` does not say how large its buffer would be.
-        const UNSIZED_POISON = 1 << 9;
+        const UNSIZED_POISON = 1 << 8;
         /// A buffer is used where no SSA value shows it, so it is not known when it may be freed.
-        const HIDDEN_USE = 1 << 10;
+        const HIDDEN_USE = 1 << 9;
         /// Some code runs later, or more often, than where it stands shows.
-        const UNKNOWN_TIMING = 1 << 11;
+        const UNKNOWN_TIMING = 1 << 10;
     }
 }
 
@@ -133,7 +132,7 @@ pub(super) fn must_succeed(pipeline: &Pipeline, outline: Outline) -> bool {
             let is_sure = !has_tensors
                 && !has_realloc
                 && outline.family != Family::Gpu
-                && !risks.intersects(Risks::FREES | Risks::BLOCK_LOOP | Risks::HIDDEN_USE);
+                && !risks.intersects(Risks::FREES | Risks::HIDDEN_USE);
             risks |= Risks::FREES;
             is_sure
         }
@@ -172,7 +171,7 @@ impl Chooser<'_> {
         let is_about_buffers = matches!(focus, Passes::Deallocating) || !bufferizes && !outlines;
         if is_about_buffers || self.draw.one_in(3) && family != Family::Gpu {
             self.add_stage(PLACE);
-            let may_refuse = risks.intersects(Risks::FREES | Risks::BLOCK_LOOP);
+            let may_refuse = risks.contains(Risks::FREES);
             if self.draw.one_in(8) == may_refuse {
                 let stage = self.draw.one_of([DEALLOCATE_AT_ONCE, DEALLOCATE_BY_STEPS]);
                 self.add_stage(stage);

@@ -51,7 +51,6 @@ impl Generator<'_> {
     pub fn block_loop(&mut self) -> Step {
         let trips = self.trips()?.max(1);
         let (after, forms) = self.new_join()?;
-        self.risks |= Risks::BLOCK_LOOP;
         let head = self.new_block(&[types(&forms), vec![Type::INDEX]].concat());
         let mut initial = self.obtain_all(&forms);
         initial.push(self.index(0));

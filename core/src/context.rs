@@ -3,7 +3,7 @@
 //! The tables only grow, so interning needs no `&mut` and what they lend stays valid.
 
 use std::borrow::Borrow;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, Hash};
 
 use cranelift_entity::{EntityRef, entity_impl};
@@ -11,6 +11,7 @@ use elsa::FrozenVec;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
+use crate::syntax::is_upstream_dialect;
 use crate::{Attr, AttrData, Type, TypeData};
 
 /// An interned identifier: the name of an attribute, or of an op that has no record.
@@ -23,11 +24,18 @@ pub struct Context {
     types: Interner<TypeData>,
     attrs: Interner<AttrData>,
     names: Interner<str>,
+    /// See [`Context::assume_all_dialects_registered`].
+    are_all_dialects_registered: Cell<bool>,
 }
 
 impl Default for Context {
     fn default() -> Self {
-        let context = Self { types: Interner::new(), attrs: Interner::new(), names: Interner::new() };
+        let context = Self {
+            types: Interner::new(),
+            attrs: Interner::new(),
+            names: Interner::new(),
+            are_all_dialects_registered: false.into(),
+        };
         for data in Type::PREDEFINED {
             context.intern_type(data);
         }
@@ -37,6 +45,16 @@ impl Default for Context {
 }
 
 impl Context {
+    /// For programs from a compiler that has more dialects than upstream, and that will verify what is made of them.
+    /// Their ops then get the benefit of the doubt as upstream's do, and their types may be the elements of a memref.
+    pub fn assume_all_dialects_registered(&self) {
+        self.are_all_dialects_registered.set(true);
+    }
+
+    pub(crate) fn is_registered(&self, dialect: &str) -> bool {
+        self.are_all_dialects_registered.get() || is_upstream_dialect(dialect)
+    }
+
     pub fn type_data(&self, ty: Type) -> &TypeData {
         &self.types.items[ty.index()]
     }

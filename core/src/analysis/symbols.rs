@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 
-use crate::syntax::is_upstream_dialect;
 use crate::tables::IdMap;
 use crate::{Attr, AttrData, Ir, Op, Traits};
 
@@ -29,7 +28,7 @@ impl SymbolTables {
     /// unregistered op with one region, which may be a table of its own.
     pub fn resolve(&self, ir: &Ir, user: Op, reference: Attr) -> Option<Op> {
         let may_be_table = |op: Op| {
-            ir.opaque(op).is_some() && ir.regions(op).len() == 1 && !is_upstream_dialect(ir.dialect(op))
+            ir.opaque(op).is_some() && ir.regions(op).len() == 1 && !ir.is_registered(ir.dialect(op))
         };
         let nearest =
             ir.ancestors(user).find(|&op| ir.has_trait(op, Traits::SYMBOL_TABLE) || may_be_table(op))?;

@@ -2,6 +2,7 @@
 //! type is always valid and a pass cannot make a memref of an element that no memref holds.
 
 use super::{FloatKind, FunctionType, MemRefType, Signedness, TensorType, VectorType};
+use crate::syntax::is_upstream_dialect;
 use crate::{Attr, AttrData, Context, DYNAMIC, Diagnostic, Result, Type, TypeData};
 
 /// The dialect types that upstream lets a memref hold, and those that it lets a vector hold.
@@ -98,7 +99,11 @@ impl Context {
     pub fn is_memref_element(&self, ty: Type) -> bool {
         match self.type_data(ty) {
             TypeData::Complex(_) | TypeData::Vector(_) | TypeData::MemRef(_) => true,
-            TypeData::Dialect { name, .. } => MEMREF_ELEMENTS.contains(&&**name),
+            TypeData::Dialect { name, .. } => {
+                let dialect = name.split('.').next().unwrap_or_default();
+                MEMREF_ELEMENTS.contains(&&**name)
+                    || self.is_registered(dialect) && !is_upstream_dialect(dialect)
+            }
             _ => self.is_scalar(ty),
         }
     }

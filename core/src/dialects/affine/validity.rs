@@ -9,7 +9,6 @@ use std::collections::hash_map::Entry;
 use super::{FOR_BOUNDS, ParallelBounds, condition, map, verify};
 use crate::affine::AffineMap;
 use crate::dialects::memref::dma::Transfer;
-use crate::syntax::is_upstream_dialect;
 use crate::tables::{IdMap, IdSet};
 use crate::{DYNAMIC, Ir, Op, OpKind, Region, Result, Traits, Type, Value, ensure};
 
@@ -174,7 +173,7 @@ fn can_speculate(ir: &Ir, op: Op) -> bool {
         OpKind::AffineFor => ir.integer(op, "step") == Some(1),
         OpKind::AffineIf | OpKind::AffineParallel | OpKind::ScfIf => true,
         // One of upstream's that has no record here, such as `shape.rank`, gets the benefit of the doubt.
-        OpKind::Opaque => is_upstream_dialect(ir.dialect(op)),
+        OpKind::Opaque => ir.is_registered(ir.dialect(op)),
         _ => ir.has_trait(op, Traits::PURE) && ir.regions(op).is_empty(),
     }
 }

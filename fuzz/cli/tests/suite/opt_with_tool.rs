@@ -129,6 +129,7 @@ fn errors_of_either_side_point_into_the_input_and_keep_the_output_file() {
         1,
         &["SIGSEGV", "cse"],
     );
+    sandbox.check("opt --tool true model.mlir --one-shot-bufferize -o out.mlir", 1, &["wrote no program"]);
     assert_eq!(sandbox.read("out.mlir").unwrap(), "earlier");
 }
 
@@ -177,4 +178,31 @@ fn one_command_takes_tensors_to_a_native_run() {
     let ran =
         Runner::beside(tool).unwrap().run(&sandbox.read("out.mlir").unwrap(), &Default::default()).unwrap();
     assert_eq!((ran.printed.trim(), ran.death), ("729", None));
+}
+
+#[test]
+fn the_dialects_of_the_tool_count_as_registered() {
+    // Stands for a compiler with a dialect of its own: it copies its input, and gives the syntax of `my.op` a meaning.
+    let tool = r#"#!/bin/sh
+        for output; do :; done
+        sed 's/my\.op$/"my.op"() : () -> ()/' "$1" >"$output""#;
+    let program = r#"my.op
+        func.func private @f(tensor<2x!my.type>)
+        func.func @g() { "my.region"() ({ func.call @g() : () -> ()  "my.yield"() : () -> () }) : () -> ()  return }"#;
+    let sandbox = Sandbox::with(&[("tool", tool), ("in.mlir", program)]);
+    let flags = "--one-shot-bufferize=bufferize-function-boundaries";
+    sandbox.check(&format!("opt --tool ./tool in.mlir {flags}"), 0, &["memref<2x!my.type"]);
+    sandbox.write("in.mlir", program.lines().nth(1).unwrap());
+    sandbox.check(&format!("opt --allow-unregistered-dialect in.mlir {flags}"), 1, &["element type"]);
+}
+
+#[test]
+fn a_tool_that_cannot_read_its_own_output_need_not_print_it() {
+    let tool = r#"#!/bin/sh
+        for output; do :; done
+        case "$*" in *cse*) exec cp "$1" "$output" ;; esac
+        echo "x:1:1: error: operation being parsed with an unregistered dialect" >&2; exit 1"#;
+    let sandbox = Sandbox::with(&[("tool", tool), ("plain.mlir", PLAIN)]);
+    let command = "opt --tool ./tool plain.mlir -p 'builtin.module(cse,one-shot-bufferize)'";
+    assert!(!sandbox.check(command, 0, &["arith.addi"]).contains("error"));
 }

@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 use shakedown_campaign::target::process::{self, End};
 use shakedown_campaign::target::{Limits, OutsideTool};
 use shakedown_core::{Context, Diagnostic, Result};
+use shakedown_engine::oracle::{ALLOW_UNREGISTERED, PRINT_GENERIC};
 use shakedown_passes::PassInfo;
 use shakedown_passes::pipeline::split_flag;
 use tempfile::TempDir;
@@ -79,12 +80,12 @@ impl Helper {
     /// `own_flags` are those that we do not know. The tool also gets those of `shared` that mean something to it.
     pub fn new(tool: OutsideTool, shared: &Flags, own_flags: Vec<String>) -> Self {
         let switches = [
-            (shared.allow_unregistered_dialect, "--allow-unregistered-dialect"),
+            (shared.allow_unregistered_dialect, ALLOW_UNREGISTERED),
             (shared.mlir_disable_threading, "--mlir-disable-threading"),
             (shared.mlir_print_debuginfo, "--mlir-print-debuginfo"),
             (shared.mlir_print_ir_after_all, "--mlir-print-ir-after-all"),
             (shared.mlir_print_ir_before_all, "--mlir-print-ir-before-all"),
-            (shared.mlir_print_op_generic, "--mlir-print-op-generic"),
+            (shared.mlir_print_op_generic, PRINT_GENERIC),
             (shared.mlir_timing, "--mlir-timing"),
             (!shared.verify_each, "--verify-each=false"),
             // As when the tool checks expectations itself.
@@ -113,12 +114,12 @@ impl Helper {
     pub fn run(&mut self, input: Input, name: &str, passes: &[String], form: Form) -> Result<Ran> {
         let in_folder = |error| Diagnostic::unplaced(format!("cannot use a temporary file: {error}"));
         let folder = self.folder().map_err(in_folder)?;
-        let (source, output) = (folder.join("source"), folder.join("output"));
+        let [source, located, output] = ["source", "located", "output"].map(|name| folder.join(name));
         let write = |path: PathBuf, bytes| std::fs::write(&path, bytes).map(|()| path).map_err(in_folder);
         let path = match input {
             Input::File(path) => path.into(),
             Input::Source(bytes) => write(source.clone(), bytes)?,
-            Input::Located(bytes) => write(folder.join("program"), bytes)?,
+            Input::Located(bytes) => write(located.clone(), bytes)?,
         };
         // That of an earlier run must not pass for this one's.
         write(output.clone(), &[])?;
@@ -127,9 +128,10 @@ impl Helper {
         command.arg(path).args(self.flags_for(passes, form)).args(passes).arg("-o").arg(&output);
         let finished =
             process::run(&mut command, "", Limits::NONE).map_err(|error| cannot_run(&self.tool, &error))?;
-        files::print(&finished.stdout).ok();
         let source = source.to_string_lossy();
-        let messages = finished.stderr.replace(&*source, name);
+        files::print(&finished.stdout.replace(&*source, name)).ok();
+        let messages =
+            finished.stderr.replace(&*source, name).replace(&*located.to_string_lossy(), "<between passes>");
         let End::Exited(status) = finished.end else {
             return Err(cannot_run(&self.tool, &"it passed a limit"));
         };
@@ -149,6 +151,10 @@ impl Helper {
                 )));
             }
         };
+        if program.as_ref().is_some_and(Vec::is_empty) {
+            files::report(&messages);
+            return Err(Diagnostic::unplaced(format!("`{}` wrote no program", self.tool)));
+        }
         let rename = |text: Vec<u8>| {
             String::from_utf8_lossy(&text).replace(&escaped(&source), &escaped(name)).into_bytes()
         };
@@ -157,10 +163,9 @@ impl Helper {
 
     fn flags_for(&self, passes: &[String], form: Form) -> impl Iterator<Item = &str> {
         let (added, left_out): (&[&str], _) = match form {
-            Form::Generic => (
-                &["--mlir-print-op-generic", "--mlir-print-debuginfo"],
-                [&ENCODING_FLAGS[..], &PRINTING_FLAGS].concat(),
-            ),
+            Form::Generic => {
+                (&[PRINT_GENERIC, "--mlir-print-debuginfo"], [&ENCODING_FLAGS[..], &PRINTING_FLAGS].concat())
+            }
             Form::Bytecode => (&["--emit-bytecode"], ENCODING_FLAGS.to_vec()),
             Form::Final => (&[], Vec::new()),
         };

@@ -9,7 +9,7 @@ use shakedown_passes::{Pass, Pipeline};
 
 use super::command_line::{Job, Stage};
 use super::flags::Flags;
-use super::helper::{Form, Helper, Input};
+use super::helper::{Form, Helper, Input, Ran};
 use super::messages::Messages;
 use super::timing::Timing;
 use crate::files;
@@ -97,8 +97,16 @@ impl Part<'_> {
             };
         }
         // Only the tool has the custom syntax of its own ops.
-        if self.has_used_tool || self.helper.as_ref().is_some_and(|helper| helper.has_own_flags) {
-            return self.hand_over(program, &[], Form::Final);
+        let has_own_flags = self.helper.as_ref().is_some_and(|helper| helper.has_own_flags);
+        if self.has_used_tool || has_own_flags {
+            let ran = self.run_tool(&mut program, &[], Form::Final)?;
+            // A tool may load a dialect only for a pass that needs it, and then cannot read its own output.
+            if has_own_flags
+                || ran.program.is_some()
+                || !ran.messages.contains("parsed with an unregistered dialect")
+            {
+                return self.accept(ran);
+            }
         }
         let mut ir = self.read(program)?;
         let output = self.print(&mut ir, !stages.is_empty());
@@ -119,7 +127,8 @@ impl Part<'_> {
             },
             _ => self.hand_over(program, &[], Form::Generic)?,
         };
-        // The tool has accepted these dialects.
+        // The tool has accepted these dialects, and will verify the output too.
+        self.cx.assume_all_dialects_registered();
         let (text, options) = (String::from_utf8_lossy(&generic), ParseOptions { allow_unregistered: true });
         let parsed = self.timing.measure("Parser", || syntax::parse(&text, Rc::clone(&self.cx), &options));
         let mut ir = parsed.map_err(|error| {
@@ -175,7 +184,17 @@ impl Part<'_> {
     }
 
     /// What the tool makes of `program` with `passes`.
-    fn hand_over(&mut self, program: Program, passes: &[String], form: Form) -> Result<Vec<u8>, Stop> {
+    fn hand_over(&mut self, mut program: Program, passes: &[String], form: Form) -> Result<Vec<u8>, Stop> {
+        let ran = self.run_tool(&mut program, passes, form)?;
+        self.accept(ran)
+    }
+
+    fn accept(&mut self, ran: Ran) -> Result<Vec<u8>, Stop> {
+        self.messages.add_from_tool(&ran.messages);
+        ran.program.ok_or(Stop::Reported)
+    }
+
+    fn run_tool(&mut self, program: &mut Program, passes: &[String], form: Form) -> Result<Ran, Stop> {
         let Given { source, binary } = self.given;
         let bytes;
         let input = match (program, binary) {
@@ -187,25 +206,16 @@ impl Part<'_> {
                 bytes = ("\n".repeat(line.saturating_sub(1)) + &source.text[self.range.clone()]).into_bytes();
                 Input::Source(&bytes)
             }
-            (Program::Ours(mut ir), _) => {
-                bytes =
-                    self.print_as(&mut ir, &PrintOptions { generic: true, debug_info: true }).into_bytes();
+            (Program::Ours(ir), _) => {
+                bytes = self.print_as(ir, &PrintOptions { generic: true, debug_info: true }).into_bytes();
                 Input::Located(&bytes)
             }
-            (Program::Theirs(output, _), _) => {
-                bytes = output;
-                Input::Located(&bytes)
-            }
+            (Program::Theirs(output, _), _) => Input::Located(output),
         };
         let helper =
             self.helper.as_mut().ok_or_else(|| Stop::Fatal(Diagnostic::unplaced("this needs `--tool`")))?;
-        let ran = self
-            .timing
-            .measure("Tool", || helper.run(input, source.name, passes, form))
-            .map_err(Stop::Fatal)?;
         self.has_used_tool = true;
-        self.messages.add_from_tool(&ran.messages);
-        ran.program.ok_or(Stop::Reported)
+        self.timing.measure("Tool", || helper.run(input, source.name, passes, form)).map_err(Stop::Fatal)
     }
 
     /// Whether the part is all of a file that the tool can open too, as it cannot one of our streams.

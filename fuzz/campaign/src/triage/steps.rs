@@ -121,13 +121,9 @@ impl Steps {
     }
 
     pub fn reduce(&self, case: &Case, finding: &Finding) -> Result<Option<(Case, Record)>> {
-        // Its frames tell a crash however large it stays, and a hang is often only slow, so a short campaign gives them less.
+        // Only wrong code is told by nothing but its reduced program, so a short campaign gives the other kinds less.
         let share = (self.clock.deadline - self.clock.started) / SHARE_OF_ONE_REDUCTION;
-        let least = if matches!(finding.kind, Kind::Crash | Kind::Hang) {
-            LEAST_REDUCTION_TIME
-        } else {
-            REDUCTION_TIME
-        };
+        let least = if finding.kind == Kind::WrongCode { REDUCTION_TIME } else { LEAST_REDUCTION_TIME };
         let (goal, deadline) =
             (Goal::Finding(finding.clone()), Instant::now() + share.clamp(least, REDUCTION_TIME));
         // Taking a program apart easily makes one that the compiler hangs on.
@@ -188,7 +184,7 @@ impl Steps {
         let Some(finding) = verdict.finding().filter(|found| found.kind == cause.kind) else {
             return Ok(None);
         };
-        let mut record = Record { reproduced, ..Record::new(&self.target.legible(case)?, finding) };
+        let mut record = Record { reproduced, ..Record::new(&self.quick_target.legible(case)?, finding) };
         // Given more time, a hang may run out of memory first.
         record.cause.add_signature(&cause.signature);
         let exhibit = evidence::gather(&*self.target, case, finding, &mut record)?;

@@ -114,7 +114,7 @@ impl Exemption {
         Self::broken_by(input, passes).find(explains)
     }
 
-    fn count_breaches(self, ir: &Ir, passes: &[PassFlag]) -> usize {
+    pub(crate) fn count_breaches(self, ir: &Ir, passes: &[PassFlag]) -> usize {
         let count = |kind, breaks: fn(&Ir, Op) -> bool| {
             ir.find_all(ir.root(), kind).into_iter().filter(|&op| breaks(ir, op)).count()
         };

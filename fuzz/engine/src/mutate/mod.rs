@@ -25,6 +25,7 @@ pub use acceptance::Acceptance;
 pub use mutator::Mutator;
 use vocabulary::Vocabulary;
 
+use crate::contract::Exemption;
 use crate::generate::{Draw, Program, Settings, WINDOW, generate_in};
 use crate::oracle::Promise;
 
@@ -116,12 +117,17 @@ impl Seeds {
         let mut changed = ir.clone();
         let mut site = Site { ir: &mut changed, op, seeds: self, draw };
         let edit = Edit { mutator, op: mutator.apply(&mut site)? };
-        (self.has_dialects_of(&changed, ir) && verify(&changed).is_ok()).then_some((changed, edit))
+        (verify(&changed).is_ok() && self.suits_tool(&changed, ir)).then_some((changed, edit))
     }
 
-    /// Whether each op of `changed` is of a dialect that the tool has, or that `original` uses too.
-    fn has_dialects_of(&self, changed: &Ir, original: &Ir) -> bool {
+    /// Whether each op of `changed` is of a dialect that the tool has, or that `original` uses too. A named linalg op
+    /// must keep its body, since upstream's passes may ignore any other.
+    fn suits_tool(&self, changed: &Ir, original: &Ir) -> bool {
         let Some(dialects) = &self.dialects else { return true };
+        let foreign_bodies = |ir| Exemption::ForeignBody.count_breaches(ir, &[]);
+        if foreign_bodies(changed) > foreign_bodies(original) {
+            return false;
+        }
         let was_used =
             |dialect| original.walk(original.root()).iter().any(|&op| original.dialect(op) == dialect);
         let mut used = changed.walk(changed.root()).into_iter().map(|op| changed.dialect(op));

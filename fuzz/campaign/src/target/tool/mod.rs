@@ -13,7 +13,7 @@ use std::collections::HashMap;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use shakedown_core::{Diagnostic, Result};
@@ -37,7 +37,7 @@ pub struct OutsideTool {
     help: OnceLock<Result<Help>>,
     parts: Mutex<HashMap<PassFlag, Vec<PassFlag>>>,
     anchors: Mutex<HashMap<String, Option<&'static str>>>,
-    traces: Traces,
+    traces: Arc<Traces>,
     servers: Servers,
 }
 
@@ -76,7 +76,7 @@ impl OutsideTool {
             help: OnceLock::new(),
             parts: Mutex::default(),
             anchors: Mutex::default(),
-            traces: Traces::default(),
+            traces: Arc::default(),
             servers: Servers::default(),
         }
     }
@@ -102,8 +102,8 @@ impl OutsideTool {
     pub fn with_short_timeout(&self) -> Result<Self> {
         const STARTS: u32 = 6;
         const LEAST: Duration = Duration::from_millis(120);
-        let mut quick =
-            Self { lowering: self.lowering.clone(), ..Self::new(self.command.clone(), self.limits) };
+        let (lowering, traces) = (self.lowering.clone(), Arc::clone(&self.traces));
+        let mut quick = Self { lowering, traces, ..Self::new(self.command.clone(), self.limits) };
         quick.use_fork_server().ok();
         let started = Instant::now();
         quick.run("", &Flags::default())?;

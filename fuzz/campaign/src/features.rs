@@ -6,7 +6,7 @@ use shakedown_core::dialects::linalg::is_structured;
 use shakedown_core::syntax::is_upstream_dialect;
 use shakedown_core::{Ir, Op, OpKind, Traits};
 use shakedown_engine::oracle::{ALLOW_UNREGISTERED, Finding, Flags, Kind};
-use shakedown_engine::standing::{Oddity, oddities};
+use shakedown_engine::standing::{CornerCase, corner_cases};
 use shakedown_passes::PassInfo;
 
 const BRANCH: &str = "branch";
@@ -53,16 +53,16 @@ pub fn of_program<'a>(ir: &'a Ir, flags: &Flags) -> BTreeSet<&'a str> {
     if flags.has_driver_flag(ALLOW_UNREGISTERED) {
         ops.retain(|&op| is_upstream_dialect(ir.dialect(op)));
     }
-    let oddities = to_tool(oddities(ir), flags).into_iter().map(|oddity| oddity.name());
-    ops.into_iter().filter_map(|op| of_op(ir, op)).chain(oddities).collect()
+    let corner_cases = to_tool(corner_cases(ir), flags).into_iter().map(|corner_case| corner_case.name());
+    ops.into_iter().filter_map(|op| of_op(ir, op)).chain(corner_cases).collect()
 }
 
-/// Those of a program's `oddities` that are odd to the tool too, which knows its own dialects where we do not.
-pub fn to_tool(mut oddities: BTreeSet<Oddity>, flags: &Flags) -> BTreeSet<Oddity> {
-    if !flags.has_driver_flag(ALLOW_UNREGISTERED) && oddities.remove(&Oddity::UnregisteredOp) {
-        oddities.remove(&Oddity::OddElement);
+/// Those of a program's `corner_cases` that are odd to the tool too, which knows its own dialects where we do not.
+pub fn to_tool(mut corner_cases: BTreeSet<CornerCase>, flags: &Flags) -> BTreeSet<CornerCase> {
+    if !flags.has_driver_flag(ALLOW_UNREGISTERED) && corner_cases.remove(&CornerCase::UnregisteredOp) {
+        corner_cases.remove(&CornerCase::OddElement);
     }
-    oddities
+    corner_cases
 }
 
 /// Whether `feature` can bear on `finding`. One elementwise op is like another, except to wrong code in a pass that
@@ -89,7 +89,7 @@ pub fn in_words(feature: &str) -> &str {
     }
 }
 
-/// Whether `feature` is an oddity or an option, which unlike the name of an op have no dot.
+/// Whether `feature` is a corner case or an option, which unlike the name of an op have no dot.
 pub fn is_rare(feature: &str) -> bool {
     !feature.contains('.') && ![BRANCH, CHOICE, LINALG, REASSOCIATION].contains(&feature)
 }
@@ -104,7 +104,7 @@ pub fn is_telling(feature: &str) -> bool {
 fn of_op(ir: &Ir, op: Op) -> Option<&str> {
     use OpKind::*;
     match ir.kind(op) {
-        // These are oddities.
+        // These are corner cases.
         Module => None,
         CfBr | CfCondBr | CfSwitch => Some(BRANCH),
         ScfIf | ScfIndexSwitch | ScfExecuteRegion | ShapeAssuming | ArithSelect => Some(CHOICE),

@@ -10,8 +10,8 @@ use rustc_hash::FxHashSet;
 use shakedown_core::analysis::Cfg;
 use shakedown_core::interpret::{Trap, byte_size};
 use shakedown_core::syntax::is_upstream_dialect;
-use shakedown_core::types::{element_count, sizes_agree};
-use shakedown_core::{DYNAMIC, Ir, Mixed, Op, OpKind, Region, Type};
+use shakedown_core::types::{MemRefType, element_count, sizes_agree};
+use shakedown_core::{DYNAMIC, Ir, Mixed, Op, OpKind, Region, Type, Value};
 use shakedown_passes::pipeline::PassFlag;
 
 use crate::contract::Exemption;
@@ -22,12 +22,12 @@ use crate::oracle::meaning::certain_traps;
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Standing {
     pub broken_rules: BTreeSet<Exemption>,
-    pub oddities: BTreeSet<Oddity>,
+    pub corner_cases: BTreeSet<CornerCase>,
 }
 
 /// What verifies, and real programs seldom have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Oddity {
+pub enum CornerCase {
     ValueCycle,
     DeadBlock,
     /// Blocks that have no way out.
@@ -48,6 +48,14 @@ pub enum Oddity {
     NestedLaunch,
     /// A global's initial value has another type than the global.
     FalseInitializer,
+    /// An argument's `buffer_layout` has another rank than the argument.
+    FalseLayout,
+    /// An `unrealized_conversion_cast` of a memref, which MLIR gives no "representational or execution semantics".
+    DescriptorCast,
+    /// A `vector.mask` around no op.
+    EmptyMask,
+    /// An asynchronous op whose token nothing uses.
+    UnawaitedTask,
     /// A function traps in this way, and no arguments were found that avoid a trap.
     UndefinedBehaviour(Trap),
 }
@@ -55,30 +63,31 @@ pub enum Oddity {
 impl Standing {
     /// `ir` verifies, and is the input of `passes`.
     pub fn of(ir: &Ir, passes: &[PassFlag]) -> Self {
-        let mut oddities = oddities(ir);
+        let mut corner_cases = corner_cases(ir);
         // A panic in the interpreter may be the very failure that is being reduced.
-        oddities
-            .extend(catch_panic(|| certain_traps(ir)).into_iter().flatten().map(Oddity::UndefinedBehaviour));
+        corner_cases.extend(
+            catch_panic(|| certain_traps(ir)).into_iter().flatten().map(CornerCase::UndefinedBehaviour),
+        );
         let prefixes = (passes.len().min(1)..=passes.len()).map(|count| &passes[..count]);
         Self {
             broken_rules: prefixes.flat_map(|passes| Exemption::broken_by(ir, passes)).collect(),
-            oddities,
+            corner_cases,
         }
     }
 
     pub fn is_ordinary(&self) -> bool {
-        self.broken_rules.is_empty() && self.oddities.is_empty()
+        self.broken_rules.is_empty() && self.corner_cases.is_empty()
     }
 
-    /// Whether it has no oddity, and breaks no rule, that `other` does not.
+    /// Whether it has no corner case, and breaks no rule, that `other` does not.
     pub fn is_no_worse_than(&self, other: &Self) -> bool {
-        self.oddities.is_subset(&other.oddities) && self.broken_rules.is_subset(&other.broken_rules)
+        self.corner_cases.is_subset(&other.corner_cases) && self.broken_rules.is_subset(&other.broken_rules)
     }
 }
 
 impl fmt::Display for Standing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<&str> = self.oddities.iter().map(|oddity| oddity.name()).collect();
+        let names: Vec<&str> = self.corner_cases.iter().map(|corner_case| corner_case.name()).collect();
         match self.broken_rules.first() {
             Some(rule) => write!(f, "outside the pass's contract: {rule}"),
             None if names.is_empty() => f.write_str("ordinary"),
@@ -87,9 +96,9 @@ impl fmt::Display for Standing {
     }
 }
 
-impl Oddity {
-    /// Those that [`oddities`] finds.
-    pub const STATIC: [Self; 15] = [
+impl CornerCase {
+    /// Those that [`corner_cases`] finds.
+    pub const STATIC: [Self; 19] = [
         Self::ValueCycle,
         Self::DeadBlock,
         Self::EndlessLoop,
@@ -105,6 +114,10 @@ impl Oddity {
         Self::RawAddress,
         Self::NestedLaunch,
         Self::FalseInitializer,
+        Self::FalseLayout,
+        Self::DescriptorCast,
+        Self::EmptyMask,
+        Self::UnawaitedTask,
     ];
 
     /// Stored campaigns hold these names.
@@ -125,19 +138,23 @@ impl Oddity {
             Self::RawAddress => "raw address",
             Self::NestedLaunch => "nested launch",
             Self::FalseInitializer => "false initializer",
+            Self::FalseLayout => "false layout",
+            Self::DescriptorCast => "cast to a descriptor",
+            Self::EmptyMask => "empty mask",
+            Self::UnawaitedTask => "unawaited task",
             Self::UndefinedBehaviour(_) => "undefined behaviour",
         }
     }
 }
 
-/// The oddities of `ir` that show without running it.
-pub fn oddities(ir: &Ir) -> BTreeSet<Oddity> {
+/// The corner cases of `ir` that show without running it.
+pub fn corner_cases(ir: &Ir) -> BTreeSet<CornerCase> {
     let (mut found, mut earlier) = (BTreeSet::new(), FxHashSet::default());
     for op in ir.walk(ir.root()).into_iter().skip(1) {
         let comes_later =
             |source: Op| ir.parent_block(source) == ir.parent_block(op) && !earlier.contains(&source);
         if ir.operands(op).iter().filter_map(|&value| ir.defining_op(value)).any(comes_later) {
-            found.insert(Oddity::ValueCycle);
+            found.insert(CornerCase::ValueCycle);
         }
         earlier.insert(op);
         found.extend(of_op(ir, op));
@@ -156,33 +173,52 @@ pub fn oddities(ir: &Ir) -> BTreeSet<Oddity> {
     found
 }
 
-fn of_op(ir: &Ir, op: Op) -> Option<Oddity> {
+fn of_op(ir: &Ir, op: Op) -> Option<CornerCase> {
     use OpKind::*;
     let has_zero_stride =
         || ir.slice(op).strides.iter().any(|&stride| ir.fold_mixed(stride) == Mixed::Static(0));
     match ir.kind(op) {
-        Module => Some(Oddity::NestedModule),
-        Opaque => (!is_upstream_dialect(ir.dialect(op))).then_some(Oddity::UnregisteredOp),
-        MemRefExtractAlignedPointerAsIndex => Some(Oddity::RawAddress),
+        Module => Some(CornerCase::NestedModule),
+        Opaque => (!is_upstream_dialect(ir.dialect(op))).then_some(CornerCase::UnregisteredOp),
+        MemRefExtractAlignedPointerAsIndex => Some(CornerCase::RawAddress),
+        UnrealizedConversionCast => {
+            let is_memref = |&value: &Value| ir.is_memref(ir.type_of(value));
+            ir.operands(op).iter().any(is_memref).then_some(CornerCase::DescriptorCast)
+        }
+        FuncFunc => has_false_layout(ir, op).then_some(CornerCase::FalseLayout),
+        VectorMask => (ir.walk(op).len() <= 2).then_some(CornerCase::EmptyMask),
+        AsyncExecute | GpuMemcpy => {
+            let is_unawaited = !ir.results(op).is_empty() && !ir.results(op).iter().any(|&it| ir.is_used(it));
+            is_unawaited.then_some(CornerCase::UnawaitedTask)
+        }
         GpuLaunch => {
             let is_device = |outer| outer != op && matches!(ir.kind(outer), GpuLaunch | GpuModule);
-            ir.ancestors(op).any(is_device).then_some(Oddity::NestedLaunch)
+            ir.ancestors(op).any(is_device).then_some(CornerCase::NestedLaunch)
         }
         MlProgramGlobal => {
             let (given, ty) = (ir.attr_type(ir.attr(op, "value")?)?, ir.as_type(ir.attr(op, "type")?)?);
             let fits = ir.element_or_self(given) == ir.element_or_self(ty) && ir.shapes_agree(given, ty);
-            (given != ty && !fits).then_some(Oddity::FalseInitializer)
+            (given != ty && !fits).then_some(CornerCase::FalseInitializer)
         }
         TensorExpandShape | MemRefExpandShape => {
             let stated = ir.mixed(op, "output_shape", "static_output_shape");
             let stated: Vec<i64> = stated.iter().map(|&size| ir.fold_mixed(size).or_dynamic()).collect();
             let shape = ir.shape(ir.type_of(*ir.results(op).first()?))?;
-            (!sizes_agree(&stated, shape)).then_some(Oddity::FalseSizes)
+            (!sizes_agree(&stated, shape)).then_some(CornerCase::FalseSizes)
         }
-        _ if ir.has_attr(op, "static_strides") && has_zero_stride() => Some(Oddity::ZeroStride),
-        MemRefView | MemRefReinterpretCast => reaches_beyond(ir, op)?.then_some(Oddity::ViewBeyondBuffer),
+        _ if ir.has_attr(op, "static_strides") && has_zero_stride() => Some(CornerCase::ZeroStride),
+        MemRefView | MemRefReinterpretCast => reaches_beyond(ir, op)?.then_some(CornerCase::ViewBeyondBuffer),
         _ => None,
     }
+}
+
+fn has_false_layout(ir: &Ir, function: Op) -> bool {
+    ir.signature(function).inputs.iter().enumerate().any(|(position, &ty)| {
+        let layout = ir.argument_attr(function, position, "bufferization.buffer_layout");
+        let shape = ir.shape(ty).map(Into::into);
+        layout.is_some()
+            && ir.memref_from(MemRefType { shape, element: Type::I8, layout, space: None }).is_err()
+    })
 }
 
 /// `None` unless the sizes of the view and of all its buffer are static.
@@ -205,23 +241,23 @@ fn reaches_beyond(ir: &Ir, view: Op) -> Option<bool> {
     Some(is_whole && count > 0 && reaches.fold(layout.offset, i64::saturating_add) >= length)
 }
 
-fn add_of_type(ir: &Ir, ty: Type, found: &mut BTreeSet<Oddity>) {
+fn add_of_type(ir: &Ir, ty: Type, found: &mut BTreeSet<CornerCase>) {
     let Some(element) = ir.element_type(ty) else { return };
     let layout = ir.as_memref(ty).and_then(|memref| memref.layout).map(|_| ir.strided_layout(ty));
     let cases = [
-        (Oddity::Unranked, ir.shape(ty).is_none()),
-        (Oddity::OddElement, !ir.is_scalar(element)),
-        (Oddity::ZeroSize, ir.shape(ty).is_some_and(|shape| shape.contains(&0))),
-        (Oddity::UnstridedLayout, layout == Some(None)),
-        (Oddity::ZeroStride, layout.flatten().is_some_and(|layout| layout.strides.contains(&0))),
+        (CornerCase::Unranked, ir.shape(ty).is_none()),
+        (CornerCase::OddElement, !ir.is_scalar(element)),
+        (CornerCase::ZeroSize, ir.shape(ty).is_some_and(|shape| shape.contains(&0))),
+        (CornerCase::UnstridedLayout, layout == Some(None)),
+        (CornerCase::ZeroStride, layout.flatten().is_some_and(|layout| layout.strides.contains(&0))),
     ];
-    found.extend(cases.into_iter().filter_map(|(oddity, holds)| holds.then_some(oddity)));
+    found.extend(cases.into_iter().filter_map(|(corner_case, holds)| holds.then_some(corner_case)));
 }
 
-fn add_of_blocks(ir: &Ir, region: Region, found: &mut BTreeSet<Oddity>) {
+fn add_of_blocks(ir: &Ir, region: Region, found: &mut BTreeSet<CornerCase>) {
     let cfg = Cfg::new(ir, region);
     if cfg.order.len() < ir.blocks(region).len() {
-        found.insert(Oddity::DeadBlock);
+        found.insert(CornerCase::DeadBlock);
     }
     let mut pending: Vec<usize> =
         (0..cfg.order.len()).filter(|&block| cfg.successors[block].is_empty()).collect();
@@ -230,6 +266,6 @@ fn add_of_blocks(ir: &Ir, region: Region, found: &mut BTreeSet<Oddity>) {
         pending.extend(cfg.predecessors[block].iter().filter(|&&earlier| can_leave.insert(earlier)));
     }
     if can_leave.len() < cfg.order.len() {
-        found.insert(Oddity::EndlessLoop);
+        found.insert(CornerCase::EndlessLoop);
     }
 }

@@ -140,10 +140,10 @@ pub fn caveats(record: &Record) -> Vec<String> {
     let mut caveats = Vec::new();
     if !record.input_valid {
         caveats.push("The input does not verify.".into());
-    } else if !record.oddities.is_empty() {
+    } else if !record.corner_cases.is_empty() {
         caveats.push(format!(
             "The input verifies, but is odd: {}.",
-            Vec::from_iter(record.oddities.iter().cloned()).join(", ")
+            Vec::from_iter(record.corner_cases.iter().cloned()).join(", ")
         ));
     } else if record.is_odd {
         caveats.push("The input verifies, but is odd.".into());

@@ -25,7 +25,7 @@ pub struct Record {
     /// Whether the input has what real programs seldom do, such as dead blocks or unranked types.
     pub is_odd: bool,
     /// Their names, which folders of version 0.1.0 lack.
-    pub oddities: BTreeSet<String>,
+    pub corner_cases: BTreeSet<String>,
     /// The rule of upstream's that the input breaks, if any, so that this is no bug.
     pub outside_contract: Option<String>,
     /// In how many of how many runs the reproducer failed.
@@ -73,16 +73,16 @@ impl Record {
             of_program.chain(features::of_flags(&case.flags, &finding.pass)).map(String::from).collect();
         let Finding { kind, pass, signature, detail, input_valid, exemption, .. } = finding.clone();
         let cause = Cause { kind, pass, signature, other_signatures: BTreeSet::new(), features };
-        let oddities = program
-            .map(|ir| features::to_tool(Standing::of(&ir, &[]).oddities, &case.flags))
+        let corner_cases = program
+            .map(|ir| features::to_tool(Standing::of(&ir, &[]).corner_cases, &case.flags))
             .unwrap_or_default();
         // FNV-1a, which unlike the standard hasher is the same in every build.
         let mix = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
         Self {
             format: FORMAT,
             id: format!("{kind}-{:08x}", cause.to_string().bytes().fold(0x811c_9dc5, mix)),
-            is_odd: !oddities.is_empty(),
-            oddities: oddities.iter().map(|oddity| oddity.name().into()).collect(),
+            is_odd: !corner_cases.is_empty(),
+            corner_cases: corner_cases.iter().map(|corner_case| corner_case.name().into()).collect(),
             cause,
             input_valid,
             hits: 1,

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use shakedown_engine::oracle::{Finding, Kind, Signature};
-use shakedown_engine::standing::Oddity;
+use shakedown_engine::standing::CornerCase;
 
 use crate::features::{self, Fingerprint};
 use crate::store::{Cause, Record};
@@ -47,11 +47,11 @@ pub(super) fn explains(known: &Record, finding: &Finding, program: &Fingerprint)
 
 /// Whether `program` may give an odd finding an ordinary reproducer.
 fn may_be_plainer(known: &Record, program: &Fingerprint) -> bool {
-    let has_oddity =
-        |features: &BTreeSet<String>| Oddity::STATIC.iter().any(|it| features.contains(it.name()));
+    let has_corner_case =
+        |features: &BTreeSet<String>| CornerCase::STATIC.iter().any(|it| features.contains(it.name()));
     // What only a run can show, `program` may have as well, so it gets its chance less and less often.
-    let is_due = has_oddity(&known.cause.features) || known.hits.is_power_of_two();
-    known.is_odd && known.input_valid && is_due && !has_oddity(&program.features)
+    let is_due = has_corner_case(&known.cause.features) || known.hits.is_power_of_two();
+    known.is_odd && known.input_valid && is_due && !has_corner_case(&program.features)
 }
 
 /// Whether `new` adds nothing to `known` in a running campaign.
@@ -242,7 +242,7 @@ mod tests {
     }
 
     #[test]
-    fn crashes_are_told_by_their_frames_unless_they_need_the_same_oddity() {
+    fn crashes_are_told_by_their_frames_unless_they_need_the_same_corner_case() {
         assert!(are_one("crash|p|SIGSEGV in f|branch", "crash|p|SIGSEGV in f < g|choice"));
         assert!(!are_one("crash|p|SIGSEGV in f|branch", "crash|p|SIGSEGV in g|branch"));
         assert!(are_one("crash|p|SIGSEGV in f|some-option", "crash|p|SIGSEGV in g|some-option"));

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use shakedown_engine::oracle::{Kind, Signature};
-use shakedown_engine::standing::Oddity;
+use shakedown_engine::standing::CornerCase;
 use shakedown_passes::PassInfo;
 
 use super::Failure;
@@ -76,8 +76,8 @@ impl Queue {
         if hangs().count() < HANGS_TO_GUESS_FROM {
             return None;
         }
-        Oddity::STATIC
-            .map(Oddity::name)
+        CornerCase::STATIC
+            .map(CornerCase::name)
             .into_iter()
             .find(|feature| hangs().all(|hang| hang.fingerprint.features.contains(*feature)))
     }

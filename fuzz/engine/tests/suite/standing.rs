@@ -13,7 +13,7 @@ fn standing(program: &str) -> String {
 }
 
 #[test]
-fn each_oddity_is_named() {
+fn each_corner_case_is_named() {
     for (body, expected) in [
         ("%x = memref.load %m[%i] : memref<4xi8>  memref.dealloc %m : memref<4xi8>  return", "ordinary"),
         ("return  ^dead: %x = arith.addi %x, %x : i8  return", "odd: value cycle, dead block"),
@@ -37,6 +37,8 @@ fn each_oddity_is_named() {
         let ids = |n| format!("(%{n}0, %{n}1, %{n}2) in (%{n}3 = %i, %{n}4 = %i, %{n}5 = %i)");
         format!("gpu.launch blocks{} threads{} {{ {body} gpu.terminator }}", ids(x), ids(y))
     };
+    let with_layout =
+        |layout| format!("func.func private @f(tensor<4xi8> {{bufferization.buffer_layout = {layout}}})");
     for (program, expected) in [
         (function(&(launch("", ['a', 'b']) + " return")), "ordinary"),
         (function(&(launch(&launch("", ['x', 'y']), ['a', 'b']) + " return")), "odd: nested launch"),
@@ -49,6 +51,20 @@ fn each_oddity_is_named() {
             "ml_program.global private @g(dense<0> : tensor<5xi8>) : tensor<1xi8>".into(),
             "odd: false initializer",
         ),
+        (with_layout("strided<[2]>"), "ordinary"),
+        (with_layout("strided<[2, 1]>"), "odd: false layout"),
+        (
+            function("%d = builtin.unrealized_conversion_cast %m : memref<4xi8> to !llvm.ptr  return"),
+            "odd: cast to a descriptor",
+        ),
+        (
+            function(
+                "%k = vector.create_mask %i : vector<2xi1>  vector.mask %k { vector.yield } : vector<2xi1>  return",
+            ),
+            "odd: empty mask",
+        ),
+        (function("%k = async.execute { async.yield }  return"), "odd: unawaited task"),
+        (function("%k = async.execute { async.yield }  async.await %k : !async.token  return"), "ordinary"),
         ("func.func private @f(tensor<!llvm.ptr>)".into(), "odd: odd element type"),
     ] {
         assert_eq!(standing(&program), expected, "{program}");

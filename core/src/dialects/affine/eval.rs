@@ -55,9 +55,15 @@ pub fn linearize(machine: &mut Machine, op: Op) -> Run<Datum> {
     let Some((&outermost, inner)) = indices.split_first() else { return Ok(Datum::ZERO) };
     let (bound, sizes) = sizes.split_at(sizes.len().saturating_sub(inner.len()));
     let mut digits = inner.iter().zip(sizes);
-    let total =
-        digits.clone().try_fold(outermost, |total, (&at, &size)| total.checked_mul(size)?.checked_add(at));
-    let total = total.ok_or_else(|| Trap::InvalidOperand.because("a linear index overflows"))?;
+    // The definition is a sum of products, whose terms a lowering may add in any order.
+    let (mut total, mut reach) = (outermost, Some(outermost.unsigned_abs()));
+    for (&at, &size) in digits.clone() {
+        total = total.wrapping_mul(size).wrapping_add(at);
+        reach =
+            reach.and_then(|reach| reach.checked_mul(size.unsigned_abs())?.checked_add(at.unsigned_abs()));
+    }
+    let fits = reach.is_some_and(|reach| reach <= i64::MAX.unsigned_abs());
+    Trap::InvalidOperand.unless(fits || inner.is_empty(), format_args!("a linear index overflows"))?;
     let may_overlap = machine.ir.attr(op, "disjoint") != Some(crate::Attr::UNIT);
     let is_as_promised = bound.iter().all(|&bound| outermost < bound)
         && (may_overlap || digits.all(|(at, &size)| (0..size).contains(at)));

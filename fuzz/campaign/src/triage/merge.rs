@@ -89,6 +89,13 @@ pub fn is_same_cause(first: &Record, second: &Record) -> bool {
     let shares_signature = a.has_signature(&b.signature) || b.has_signature(&a.signature);
     let overlaps = !a.features.is_disjoint(&b.features);
     let both_overflow = a.signature.is_stack_overflow() && b.signature.is_stack_overflow();
+    // A lowering that leaves a type or a scope behind gets one complaint from each op that meets it. Folds are many.
+    let has_same_complaint = a.signature.complaint().is_some()
+        && a.signature.complaint() == b.signature.complaint()
+        && a.pass.starts_with("convert-");
+    if a.kind == b.kind && a.pass == b.pass && has_same_complaint {
+        return true;
+    }
     if a.kind != b.kind || !(shares_signature || overlaps || both_overflow) {
         return false;
     }
@@ -113,7 +120,14 @@ pub fn is_same_cause(first: &Record, second: &Record) -> bool {
             let callers = a.signature.callers_of_unnamed_frame();
             let is_same_caller =
                 overlaps && callers.is_some() && callers == b.signature.callers_of_unnamed_frame();
-            shares_signature || needs_same_rarity || is_same_overflow || is_same_chance || is_same_caller
+            let is_same_damage =
+                is_related && a.signature.is_in_later_walk() && b.signature.is_in_later_walk();
+            shares_signature
+                || needs_same_rarity
+                || is_same_overflow
+                || is_same_chance
+                || is_same_caller
+                || is_same_damage
         }
         _ => shares_signature && is_related || needs_same_rarity,
     }
@@ -239,6 +253,18 @@ mod tests {
         assert!(!are_one(in_loop, "wrong-code|p|changed-value|scf.parallel,linalg"));
         assert!(!are_one(in_loop, "wrong-code|q|changed-value|affine.for,linalg"));
         assert!(!are_one(in_loop, "wrong-code|p|changed-value|"));
+    }
+
+    #[test]
+    fn what_one_pass_leaves_broken_is_one_cause_wherever_it_shows() {
+        let invalid = |pass, message| format!("invalid-output|{pass}|{message}|");
+        let (add, cast) = ("'x.add' op operand N must be small", "'x.cast' op result N must be small");
+        assert!(are_one(&invalid("convert-a", add), &invalid("convert-a", cast)));
+        assert!(!are_one(&invalid("convert-a", add), &invalid("convert-b", cast)));
+        assert!(!are_one(&invalid("canonicalize", add), &invalid("canonicalize", cast)));
+        let verifying = "crash|p|SIGSEGV in A::verifyInvariantsImpl|scf.for";
+        assert!(are_one(verifying, "crash|p|SIGSEGV in AsmPrinter::print|scf.for,func.call"));
+        assert!(!are_one(verifying, "crash|p|SIGSEGV in AsmPrinter::print|scf.while,func.call"));
     }
 
     #[test]

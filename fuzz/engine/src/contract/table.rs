@@ -15,6 +15,10 @@ const LOCAL_PREFIXES: [&str; 4] = ["affine-", "linalg-", "loop-invariant-", "scf
 const STRICT: Contract =
     Contract { refusals: &[], freedoms: Freedom::empty(), replaces: &[], exemptions: &[] };
 
+const fn unknown_and(freedom: Freedom) -> Contract {
+    Contract { freedoms: UNKNOWN.freedoms.union(freedom), ..STRICT }
+}
+
 macro_rules! table {
     ($($constant:ident $name:literal => $contract:expr,)*) => {
         /// The names of passes.
@@ -146,4 +150,9 @@ table! {
     // Only upstream has these.
     CANONICALIZE "canonicalize" => Contract { freedoms: Freedom::FOLD, ..STRICT },
     CSE "cse" => STRICT,
+    // Its option `force-32bit-vector-indices` is on by default.
+    VECTOR_TO_LLVM "convert-vector-to-llvm" => unknown_and(Freedom::NARROW_VECTOR_INDICES),
+    // `ConvertVectorPrint` in lib/Dialect/Arith/Transforms/EmulateWideInt.cpp, which both use.
+    ARITH_EMULATE_WIDE_INT "arith-emulate-wide-int" => unknown_and(Freedom::SPLIT_PRINTED_INTEGERS),
+    MEMREF_EMULATE_WIDE_INT "memref-emulate-wide-int" => unknown_and(Freedom::SPLIT_PRINTED_INTEGERS),
 }

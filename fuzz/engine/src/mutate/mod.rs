@@ -30,9 +30,9 @@ use crate::generate::{Draw, Program, Settings, WINDOW, generate_in};
 use crate::oracle::Promise;
 
 /// How many edits are tried for one mutant.
-const ATTEMPTS: usize = 16;
-/// How many are kept. Each is one more chance that the tool rejects the mutant.
-const EDIT_COUNTS: [usize; 8] = [1, 1, 1, 1, 2, 2, 3, 4];
+const ATTEMPTS: usize = 24;
+/// How many are kept. Each is one more chance of a failure, and one more that the tool rejects the mutant.
+const EDIT_COUNTS: [usize; 8] = [1, 2, 2, 3, 3, 4, 4, 6];
 /// Enough for [`Seeds::mutant`].
 pub const MUTATION_BYTES: usize = 2 * WINDOW * ATTEMPTS;
 

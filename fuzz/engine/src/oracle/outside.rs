@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use shakedown_core::syntax::{ParseOptions, parse};
+use shakedown_core::syntax::{ParseOptions, is_upstream_dialect, parse};
 use shakedown_core::{Context, Diagnostic, Ir, Result, verify};
 
 use super::lowering::compare_lowered;
@@ -21,6 +21,7 @@ use super::{
 use crate::contract::Exemption;
 
 const SKIP_VERIFIER: &str = "--verify-each=false";
+const READ_ONE_IN: u64 = 4;
 
 /// What a judge looks for, beside crashes and hangs.
 #[derive(Clone, Copy)]
@@ -210,6 +211,9 @@ impl Judge {
                         Ok(output) => batch.verdicts[at] = Some(self.compare(&inputs[at], Ok(&output))),
                         Err(fault) => match self.recall_unreadable(&fault) {
                             Some(finding) => batch.end(at, finding),
+                            None if self.may_leave_unread(&fault, &inputs[at], tool) => {
+                                batch.verdicts[at] = Some(self.compare(&inputs[at], Err(&fault)));
+                            }
                             None => unread.push((at, text, Some(fault))),
                         },
                     }
@@ -341,6 +345,16 @@ impl Judge {
         if known.recalls.is_power_of_two() { None } else { known.finding.clone() }
     }
 
+    /// Output in a syntax that only the tool knows takes a second run to read. Where the input cannot be interpreted
+    /// anyway, that shows only faults of printing, which a sample finds too.
+    fn may_leave_unread(&self, fault: &str, input: &Input, tool: &dyn Tool) -> bool {
+        let is_sampled =
+            |known: &Unreadable| known.finding.is_some() || known.recalls.is_multiple_of(READ_ONE_IN);
+        tool.lowering().is_empty()
+            && input.ir.is_ok_and(has_unknown_dialect)
+            && lock(&self.unreadable_output).get(fault).is_some_and(|known| !is_sampled(known))
+    }
+
     /// `finding` is `None` if the tool could read the output.
     fn note_unreadable(&self, fault: String, finding: Option<&Finding>) {
         let mut all = lock(&self.unreadable_output);
@@ -386,6 +400,10 @@ fn read_with_help(program: &str, flags: &Flags, tool: &dyn Tool) -> Result<Resul
         return Ok(read(&generic, Rc::default()));
     }
     Ok(ir)
+}
+
+fn has_unknown_dialect(ir: &Ir) -> bool {
+    ir.walk(ir.root()).into_iter().any(|op| !is_upstream_dialect(ir.dialect(op)))
 }
 
 fn error_ending(errors: &str, is_refusal: bool) -> Ending {

@@ -74,6 +74,19 @@ impl Signature {
         (top.starts_with('?') && !callers.is_empty()).then_some(callers)
     }
 
+    /// Whether a crash came in the verifier or the printer, which walk what a pass has left broken.
+    pub fn is_in_later_walk(&self) -> bool {
+        self.frames().iter().any(|frame| frame.contains("::verifyInvariants") || frame.contains("AsmPrinter"))
+    }
+
+    /// What a verifier's message says of an op, without the op's name and the position of the value.
+    pub fn complaint(&self) -> Option<&str> {
+        let Self::Message(message) = self else { return None };
+        let (_, complaint) = message.split_once("' op ")?;
+        let of_value = ["operand N ", "result N "].into_iter().find_map(|role| complaint.strip_prefix(role));
+        Some(of_value.unwrap_or(complaint))
+    }
+
     pub fn is_stack_overflow(&self) -> bool {
         matches!(self, Self::StackOverflow { .. })
     }

@@ -69,6 +69,70 @@ fn a_zero_has_either_sign_only_where_an_op_says_so() {
 }
 
 #[test]
+fn complex_division_is_held_only_to_operands_that_can_be_squared() {
+    let divide = |size| {
+        let program = format!(
+            "func.func @f() -> complex<f32> {{ %z = complex.constant [{size} : f32, 1.0 : f32] : complex<f32>
+            %r = complex.div %z, %z : complex<f32>  return %r : complex<f32> }}"
+        );
+        outcome("convert-complex-to-llvm", &program, "complex.div", "complex.sub")
+    };
+    assert_eq!((divide("1.0e30"), divide("3.0")), ("agrees", "changed-value"));
+}
+
+#[test]
+fn a_lowering_may_narrow_vector_indices_and_split_printed_integers() {
+    let mask = |pass, length| {
+        let program = format!(
+            "func.func @f() -> vector<2xi1> {{ %n = arith.constant {length} : index  %z = arith.constant 0 : index
+            %m = vector.create_mask %n : vector<2xi1>  return %m : vector<2xi1> }}"
+        );
+        outcome(pass, &program, "create_mask %n", "create_mask %z")
+    };
+    assert_eq!(mask("convert-vector-to-llvm", 1_i64 << 32), "skipped");
+    assert_eq!([mask("convert-vector-to-llvm", 2), mask("canonicalize", 1 << 32)], ["changed-value"; 2]);
+
+    let program = "func.func @f() { %c = arith.constant 0 : i64  vector.print %c : i64  return }";
+    let halves = "dense<0> : vector<2xi32>  vector.print %c : vector<2xi32>";
+    let split = |pass| outcome(pass, program, "0 : i64  vector.print %c : i64", halves);
+    assert_eq!((split("arith-emulate-wide-int"), split("canonicalize")), ("skipped", "changed-value"));
+    assert_eq!(outcome("arith-emulate-wide-int", program, "constant 0", "constant 1"), "changed-value");
+}
+
+#[test]
+fn a_linear_index_has_no_meaning_if_a_term_of_its_sum_overflows() {
+    let linearize = |outermost: i64| {
+        let program = format!(
+            "func.func @f() -> index {{ %a = arith.constant {outermost} : index  %b = arith.constant 2 : index
+            %r = affine.linearize_index [%a, %b, %b] by (3, 2) : index  return %r : index }}"
+        );
+        outcome("lower-affine", &program, "return %r", "return %b")
+    };
+    assert_eq!((linearize(i64::MIN / 6 - 1), linearize(-5)), ("skipped", "changed-value"));
+}
+
+#[test]
+fn an_address_has_no_remainder_that_a_pass_must_keep() {
+    let program = "func.func @f(%m: memref<i8>) -> index { %k = arith.constant 3 : index
+        %p = memref.extract_aligned_pointer_as_index %m : memref<i8> -> index
+        %r = arith.remui %p, %k : index  return %r : index }";
+    assert_eq!(outcome("cse", program, "return %r", "return %k"), "skipped");
+}
+
+#[test]
+fn a_lowered_function_that_gives_its_number_in_another_form_is_not_compared() {
+    let program = "func.func @f(%x: i32) -> i32 { return %x : i32 }";
+    let lowered = |ty| {
+        let output = format!(
+            r#""llvm.func"() <{{sym_name = "f", function_type = !llvm.func<{ty} (i32)>}}> ({{ ^bb(%x: i32):
+            %r = "llvm.mlir.zero"() : () -> {ty}  "llvm.return"(%r) : ({ty}) -> () }}) : () -> ()"#
+        );
+        outcome("their-lowering", program, program, &output)
+    };
+    assert_eq!((lowered("!llvm.ptr"), lowered("i32")), ("skipped", "changed-value"));
+}
+
+#[test]
 fn an_expanded_function_may_round_in_its_own_way() {
     let through_logarithm = |op| {
         format!(
@@ -176,6 +240,10 @@ fn a_finding_names_the_rule_that_its_input_breaks() {
             : (f32, tensor<1xf32>) -> tensor<1xf32> {plain}"#
     );
     assert_eq!(exemption("--cse", &fill, negates()), Some(Exemption::ForeignBody));
+
+    let promising = "%r = math.absf %x {lower = 0.0} : f32  return %r : f32";
+    assert_eq!(exemption("--their-pass", promising, negates()), Some(Exemption::UnknownAttribute));
+    assert_eq!(exemption("--buffer-hoisting", promising, negates()), None);
 }
 
 #[test]

@@ -17,6 +17,9 @@ const HEADROOM: f64 = 16.0;
 /// Makes undefined each element of what `op` has just given, for which it might as well have given another.
 pub(super) fn undefine_free_results(machine: &mut Machine, op: Op) -> Run<()> {
     let ir = machine.ir;
+    if complex::is_approximate(ir.kind(op)) {
+        undefine_inexact_parts(machine, op);
+    }
     let flags = ArithFlags::of(ir, op);
     let picks_either_zero = matches!(ir.kind(op), OpKind::ArithMaxnumf | OpKind::ArithMinnumf)
         || ir.attr(op, "kind").is_some_and(|kind| ir.show_attr(kind).contains("numf"));
@@ -55,6 +58,32 @@ pub(super) fn undefine_free_results(machine: &mut Machine, op: Op) -> Run<()> {
         machine.set(result, datum);
     }
     Ok(())
+}
+
+/// MLIR fixes no algorithm for division and the functions of complex numbers; see the option `complex-range` of its
+/// lowerings. The usual ones square their operands, and are accurate only beside the larger part of the result.
+fn undefine_inexact_parts(machine: &mut Machine, op: Op) {
+    let ir = machine.ir;
+    let result = ir.results(op)[0];
+    let Some(number) = float_in(ir, ir.type_of(result)) else { return };
+    let sizes = |datum: &Datum| -> Vec<f64> {
+        datum.lanes().iter().filter_map(Datum::as_bits).map(|bits| number.to_f64(bits).abs()).collect()
+    };
+    let can_be_squared = |size: f64| {
+        let fits = |value: f64| number.to_f64(number.round(HEADROOM * value * value)).is_finite();
+        size == 0.0 || fits(size) && fits(1.0 / size)
+    };
+    let mut operands = ir.operands(op).iter().flat_map(|&operand| sizes(machine.get(operand)));
+    let is_in_range = operands.all(can_be_squared);
+    let mut datum = machine.get(result).clone();
+    let noise = sizes(&datum).into_iter().fold(0.0, f64::max) * epsilon(number).sqrt() * HEADROOM;
+    for part in elements_mut(&mut datum) {
+        let is_lost = part.as_bits().is_some_and(|bits| number.to_f64(bits).abs().max(1.0) < noise);
+        if !is_in_range || is_lost {
+            *part = Datum::Undefined;
+        }
+    }
+    machine.set(result, datum);
 }
 
 fn only_adds_or_multiplies(kind: OpKind) -> bool {

@@ -11,6 +11,7 @@
 //! - Deallocation may stop a program that frees by hand a buffer which it has not marked so.
 //! - `memref.realloc` need not free its source, and a gather has no meaning beyond the row that it starts in.
 //! - A float for which an op allows several values becomes undefined.
+//! - A lowering may assume that vector indices fit in 32 bits, or print a wide integer in halves.
 //! - Buffers may lie at any address, and a task may run at any time before its wait.
 //!
 //! Our out-parameters keep every alias that a caller could notice, and our `dealloc_tensor` frees nothing that lives
@@ -23,7 +24,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Origin, Run, Stop, Watcher};
 use shakedown_core::types::MemRefType;
-use shakedown_core::{DYNAMIC, Op, OpKind, Traits, Type};
+use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Traits, Type};
 
 use super::floats::undefine_free_results;
 use super::ownership::{MANUAL, deallocates, is_for_hand_frees};
@@ -36,6 +37,9 @@ pub(super) struct Freedoms {
     rewrites_floats: bool,
     deallocates: bool,
     copies_results: bool,
+    narrows_vector_indices: bool,
+    /// The types that only the input prints, after a pass that may print them in halves.
+    split_types: Vec<Type>,
     loans: Vec<Loan>,
     /// For each tensor, by its address, the loans whose memory it may share. Holding on to the tensor keeps
     /// the machine from changing it in place.
@@ -57,14 +61,22 @@ struct Loan {
 }
 
 impl Freedoms {
-    pub fn new(&Programs { standard, before, passes, .. }: &Programs, function: Op) -> Self {
+    pub fn new(&Programs { standard, before, after, passes, .. }: &Programs, function: Op) -> Self {
         let is_mlir = standard == Standard::Mlir;
+        let mut split_types = Vec::new();
+        if any_may(passes, Freedom::SPLIT_PRINTED_INTEGERS) {
+            let kept: Vec<String> = printed_types(after).into_iter().map(|ty| after.show_type(ty)).collect();
+            split_types = printed_types(before);
+            split_types.retain(|&ty| !kept.contains(&before.show_type(ty)));
+        }
         Self {
             frees_tensors: is_mlir
                 || before.signature(function).inputs.iter().any(|&ty| before.is_tensor(ty)),
             rewrites_floats: is_mlir,
             deallocates: deallocates(passes),
             copies_results: deallocates(passes) || is_mlir && any_may(passes, Freedom::ADD_OUT_PARAMS),
+            narrows_vector_indices: any_may(passes, Freedom::NARROW_VECTOR_INDICES),
+            split_types,
             loans: Vec::new(),
             borrowers: FxHashMap::default(),
             running: Vec::new(),
@@ -139,6 +151,17 @@ impl Watcher for Freedoms {
             {
                 return Err(Stop::unsupported("a gather or scatter beyond one row of a tensor"));
             }
+            (OpKind::VectorPrint, [_]) if self.split_types.contains(&operand_type(machine.ir, op)) => {
+                return Err(Stop::unsupported("a wide integer that is printed in halves"));
+            }
+            (OpKind::ArithRemui | OpKind::ArithRemsi, [_, divisor])
+                if is_address(machine.ir, op) && !divisor.as_bits().is_some_and(u128::is_power_of_two) =>
+            {
+                return Err(Stop::unsupported("a remainder of an address that no alignment fixes"));
+            }
+            _ if self.narrows_vector_indices && has_wide_vector_index(machine, op) => {
+                return Err(Stop::unsupported("a vector index that does not fit in 32 bits"));
+            }
             (OpKind::FuncCall, _) => require_fit_for_layouts(machine, op, &operands)?,
             _ => {}
         }
@@ -197,6 +220,29 @@ impl Watcher for Freedoms {
         }
         Ok(())
     }
+}
+
+fn operand_type(ir: &Ir, op: Op) -> Type {
+    ir.type_of(ir.operands(op)[0])
+}
+
+fn printed_types(ir: &Ir) -> Vec<Type> {
+    let prints = ir.find_all(ir.root(), OpKind::VectorPrint);
+    prints.into_iter().flat_map(|print| ir.operands(print)).map(|&value| ir.type_of(value)).collect()
+}
+
+fn is_address(ir: &Ir, remainder: Op) -> bool {
+    ir.defined_by(ir.operands(remainder)[0], OpKind::MemRefExtractAlignedPointerAsIndex).is_some()
+}
+
+/// A mask is made from the distance between an index and a size, so that must fit too.
+fn has_wide_vector_index(machine: &Machine, op: Op) -> bool {
+    const WIDEST: u64 = 1 << 30;
+    let ir = machine.ir;
+    let mut indices = ir.operands(op).iter().filter(|&&operand| ir.type_of(operand) == Type::INDEX);
+    ir.dialect(op) == "vector"
+        && ir.kind(op) != OpKind::VectorPrint
+        && indices.any(|&index| machine.get(index).index().is_ok_and(|index| index.unsigned_abs() > WIDEST))
 }
 
 fn require_fit_for_layouts(machine: &mut Machine, call: Op, arguments: &[Datum]) -> Run<()> {

@@ -4,9 +4,9 @@
 use shakedown_core::interpret::{Datum, Event, Number};
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::types::Signedness;
-use shakedown_core::{Ir, Op, OpKind, Type, TypeData};
+use shakedown_core::{Ir, Op, OpKind, Type, TypeData, Value};
 
-use super::symbols::Symbols;
+use super::symbols::{Pair, Symbols};
 
 /// A copy of `after` in which each lowered symbol has the type attribute of its original, which the interpreter then
 /// follows. It shares the types of `before`. `None` if no symbol was lowered.
@@ -17,6 +17,9 @@ pub(super) fn with_original_types(before: &Ir, after: &Ir, symbols: &Symbols) ->
     let mut copy =
         parse(&after.to_string(), before.context(), &ParseOptions { allow_unregistered: true }).ok()?;
     for pair in Symbols::pair_up(before, &copy).lowered {
+        if before.kind(pair.before) == OpKind::FuncFunc && !keeps_numbers(before, &copy, pair) {
+            continue;
+        }
         for name in ["function_type", "type"] {
             if let Some(ty) = before.attr(pair.before, name) {
                 copy.set_attr(pair.after, name, ty);
@@ -24,6 +27,20 @@ pub(super) fn with_original_types(before: &Ir, after: &Ir, symbols: &Symbols) ->
         }
     }
     Some(copy)
+}
+
+/// Whether a function that took only numbers, or gave one, still does. A pipeline may have given them another form
+/// before it lowered them.
+fn keeps_numbers(before: &Ir, after: &Ir, function: Pair) -> bool {
+    let is_number = |ty: Type| ty == Type::INDEX || before.is_integer(ty) || before.is_float(ty);
+    let is_kept = |old: &[Type], new: &[Value]| {
+        !old.iter().all(|&ty| is_number(ty))
+            || old.len() == new.len() && new.iter().all(|&value| is_number(after.type_of(value)))
+    };
+    let old = before.signature(function.before);
+    let mut returns = after.children(function.after).filter(|&op| after.op_name(op) == "llvm.return");
+    after.body(function.after).is_none_or(|body| is_kept(&old.inputs, after.arguments(body)))
+        && (old.results.len() != 1 || returns.all(|end| is_kept(&old.results, after.operands(end))))
 }
 
 /// Whether `op` is an `llvm.func` that takes and gives nothing, and so needs no original to be run.

@@ -1,7 +1,7 @@
 //! One function on one path: the run of the input, the run of the output, and their comparison.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shakedown_core::interpret::Origin;
+use shakedown_core::interpret::{Origin, Trap};
 use shakedown_core::{DYNAMIC, Ir, Op, Type};
 
 use super::blame::{Inquiry, Observed};
@@ -134,7 +134,14 @@ impl Trial<'_, '_> {
                     Ok(()) => Ending::Holds,
                     Err(Halt::Unknown(what)) => Ending::Unknown(what),
                     Err(Halt::Fault(mut fault)) => {
-                        if input.trace.has_leeway {
+                        // One iteration that stands for all shows no trap that the input has in some.
+                        let may_be_the_inputs = input.trace.has_summary
+                            && matches!(
+                                fault.symptom,
+                                Symptom::Trap(Trap::InvalidOperand | Trap::OutOfBounds)
+                            )
+                            && contract::any_may(self.programs.passes, Freedom::RESTRUCTURE);
+                        if input.trace.has_leeway || may_be_the_inputs {
                             fault.certainty = Certainty::Unsure;
                         }
                         Ending::Fails(fault)

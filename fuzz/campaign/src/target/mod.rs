@@ -13,7 +13,7 @@ use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::generate::{Program, Settings};
 use shakedown_engine::oracle::meaning::Effort;
 use shakedown_engine::oracle::{
-    Case, Finding, Flags, Options, PassFlag, Run, Tool, Verdict, first_error, read_program, reread,
+    Case, Finding, Flags, Kind, Options, PassFlag, Run, Tool, Verdict, first_error, read_program, reread,
 };
 
 pub use fit::Fit;
@@ -66,6 +66,12 @@ pub trait Target: Send + Sync {
         self.judge_with(case, Options::default())
     }
 
+    /// Like [`Self::judge`], with long runs of the program only if a failure of this kind may need them.
+    fn judge_for(&self, case: &Case, kind: Kind) -> Result<Verdict> {
+        let effort = if kind == Kind::WrongCode { Effort::Thorough } else { Effort::Brief };
+        self.judge_with(case, Options { effort, ..Options::default() })
+    }
+
     /// How many programs [`Self::judge_batch`] likes to get at once.
     fn batch_size(&self) -> usize;
 
@@ -82,7 +88,7 @@ pub trait Target: Send + Sync {
     fn test_file(&self, case: &Case, fault: &str, message: Option<&str>) -> Result<String>;
 
     fn shows(&self, case: &Case, wanted: &Finding) -> Result<bool> {
-        Ok(self.judge(case)?.finding().is_some_and(|found| found.is_same_as(wanted)))
+        Ok(self.judge_for(case, wanted.kind)?.finding().is_some_and(|found| found.is_same_as(wanted)))
     }
 }
 
@@ -113,13 +119,13 @@ impl dyn Target + '_ {
     }
 
     /// Judges `case` up to `runs` times, for a failure that comes only on some.
-    pub fn judge_until_failure(&self, case: &Case, runs: usize) -> Result<Verdict> {
-        let mut verdict = self.judge(case)?;
+    pub fn judge_until_failure(&self, case: &Case, runs: usize, suspected: Kind) -> Result<Verdict> {
+        let mut verdict = self.judge_for(case, suspected)?;
         for _ in 1..runs {
             if verdict.finding().is_some() {
                 break;
             }
-            verdict = self.judge(case)?;
+            verdict = self.judge_for(case, suspected)?;
         }
         Ok(verdict)
     }

@@ -98,7 +98,7 @@ impl Target for Outside {
             let Run::Failed(found) = self.tool.run(&case.program, &case.flags)? else { return Ok(false) };
             return Ok(found.in_pass(&wanted.pass).is_same_as(wanted));
         }
-        Ok(self.judge(case)?.finding().is_some_and(|found| found.is_same_as(wanted)))
+        Ok(self.judge_for(case, wanted.kind)?.finding().is_some_and(|found| found.is_same_as(wanted)))
     }
 
     fn batch_size(&self) -> usize {

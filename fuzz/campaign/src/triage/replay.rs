@@ -10,7 +10,7 @@ use crate::target::Target;
 pub fn still_fails(record: &Record, reproducer: &str, target: &dyn Target) -> Result<bool> {
     let untold = |reason: String| Err(Diagnostic::unplaced(reason));
     let case = target.prepare(first_case(reproducer), &[])?;
-    let verdict = target.judge_until_failure(&case, record.runs_to_call_fixed())?;
+    let verdict = target.judge_until_failure(&case, record.runs_to_call_fixed(), record.cause.kind)?;
     match verdict.ending {
         Ending::Failed(finding) if finding.kind == record.cause.kind => Ok(true),
         Ending::Failed(finding) => untold(format!("it fails in another way ({})", finding.title())),

@@ -38,7 +38,7 @@ impl Steps {
             |case: &Case, passes| Case { flags: case.flags.with_passes(passes), ..case.clone() };
         if suspected.is_on_reading_back() {
             let bare = with_passes(case, &[]);
-            if let Some(finding) = self.quick_target.judge(&bare)?.finding() {
+            if let Some(finding) = self.quick_target.judge_for(&bare, suspected.kind)?.finding() {
                 return Ok(Some((bare, finding.clone())));
             }
         }
@@ -95,7 +95,7 @@ impl Steps {
 
     fn judge(&self, case: &Case, suspected: &Finding) -> Result<Option<Finding>> {
         let tries = if suspected.kind == Kind::Crash { TRIES_TO_CONFIRM_A_CRASH } else { 1 };
-        Ok(self.quick_target.judge_until_failure(case, tries)?.finding().cloned())
+        Ok(self.quick_target.judge_until_failure(case, tries, suspected.kind)?.finding().cloned())
     }
 
     /// `case` with only the pass at fault, and the program as that pass gets it, if it then fails the same. The
@@ -180,7 +180,7 @@ impl Steps {
             Kind::Crash => reproduced.1.max(TRIES_TO_CONFIRM_A_CRASH),
             _ => reproduced.1,
         };
-        let verdict = self.target.judge_until_failure(case, tries)?;
+        let verdict = self.target.judge_until_failure(case, tries, cause.kind)?;
         let Some(finding) = verdict.finding().filter(|found| found.kind == cause.kind) else {
             return Ok(None);
         };

@@ -140,7 +140,7 @@ fn run_with_progress<S: Source>(
 fn status_line(summary: &Summary) -> String {
     let health = &summary.health;
     format!(
-        "{:.0} s, {} programs, {:.0} a second; {:.0}% valid, {:.0}% got through, {:.0}% executed; {} findings",
+        "{:.0} s, {} programs, {:.0} a second; {:.0}% valid, {:.0}% got through, {:.0}% executed; {} finding{}",
         summary.seconds,
         summary.programs,
         summary.programs as f64 / (summary.seconds - summary.reducing_seconds).max(f64::EPSILON),
@@ -148,6 +148,7 @@ fn status_line(summary: &Summary) -> String {
         health.share(health.compiled),
         health.share(health.executed),
         summary.findings,
+        if summary.findings == 1 { "" } else { "s" },
     )
 }
 
@@ -156,14 +157,16 @@ fn sum_up(summary: &Summary) -> String {
     let classes: Vec<String> =
         health.classes.iter().map(|(class, count)| format!("{class} {count}")).collect();
     let mut text = format!(
-        "{}\nseed {}; a median of {} ops; {} ops reached; {:.0} s spent on findings\nfault classes: {}\n",
+        "{}\nseed {}; a median of {} ops; {} ops reached; {:.0} s spent on findings\n",
         status_line(summary),
         summary.seed,
         summary.median_ops,
         health.ops_reached.len(),
         summary.reducing_seconds,
-        classes.join(", "),
     );
+    if !classes.is_empty() {
+        text += &format!("fault classes: {}\n", classes.join(", "));
+    }
     let active = health.passes.iter().filter(|(_, counts)| counts.changed > 0);
     let mut shares: Vec<String> =
         active.map(|(pass, counts)| format!("{pass} {}%", 100 * counts.changed / counts.programs)).collect();

@@ -53,7 +53,7 @@ fn a_crash_is_found_reduced_stored_once_and_can_be_accepted() {
         Sandbox::with(&[("seeds/a.mlir", seed), ("known.txt", "# accepted\r\ncrash in buffer-hoisting\r\n")])
             .with_tool("kill -SEGV $$");
     let command = "fuzz --tool ./tool --seeds seeds --seed 1 --batches 2 --jobs 1 --timeout 60";
-    let text = sandbox.check(command, 1, &["crash in buffer-hoisting: SIGSEGV", "1 findings"]);
+    let text = sandbox.check(command, 1, &["crash in buffer-hoisting: SIGSEGV", "; 1 finding\n"]);
     let finding = text.lines().find(|line| line.starts_with("campaign/findings/")).unwrap();
     let reproducer = sandbox.read(&format!("{finding}/repro.mlir")).unwrap();
     assert!(reproducer.contains("math.sqrt") && !reproducer.contains("negf"), "{reproducer}");
@@ -64,7 +64,7 @@ fn a_crash_is_found_reduced_stored_once_and_can_be_accepted() {
             .unwrap()
             .contains("./tool --buffer-hoisting repro.mlir")
     );
-    sandbox.check(&format!("{command} --known known.txt"), 0, &["(known)", "1 findings"]);
+    sandbox.check(&format!("{command} --known known.txt"), 0, &["(known)", "; 1 finding\n"]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use shakedown_campaign::target::{Target, interrupt};
 use shakedown_campaign::triage::{self, Goal, Interestingness, REFERENCE, Saved, Script};
 use shakedown_core::{Diagnostic, Result};
-use shakedown_engine::oracle::{Case, Ending, Finding, Promise, Verdict};
+use shakedown_engine::oracle::{Case, Ending, Finding, Kind, Promise, Verdict};
 use shakedown_engine::reduce::{MAX_TRIALS, Reduction, count_ops, reduce};
 use shakedown_engine::target::Target as FuzzTarget;
 
@@ -77,12 +77,12 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
         if !matches!(&goal, Goal::Finding(finding) if finding.kind.rests_on_promise()) {
             case.promise = Promise::None;
         }
-        let Some(reduction) = shrink(&case, &goal, target, args, output)? else {
+        let Some((reduction, runs)) = shrink_quickly(&case, &goal, target, args, output)? else {
             excuse = goal.absence();
             continue;
         };
         write_result(&reduction.case, output)?;
-        summarize(&case, &reduction, &goal, target, start.elapsed());
+        summarize(&case, &reduction, &goal, target, runs, start.elapsed());
         return finish(reduction, save_path.as_deref(), &goal, target);
     }
     files::report(&format!(
@@ -107,7 +107,13 @@ fn choose_goal(
         return Ok(Ok(Goal::Script(Script::new(line, &file_name, args.target.limits())?)));
     }
     let runs = if target.is_in_process() { 1 } else { MAX_TRIALS.div_ceil(case_count) };
-    Ok(match target.judge_until_failure(case, runs)?.ending {
+    // Only a crash comes on some runs and not on others, so one long comparison is enough.
+    let mut verdict = target.judge(case)?;
+    if verdict.finding().is_none() && runs > 1 {
+        let again = target.judge_until_failure(case, runs - 1, Kind::Crash)?;
+        verdict = if again.finding().is_some() { again } else { verdict };
+    }
+    Ok(match verdict.ending {
         Ending::Failed(finding) => Ok(Goal::Finding(finding)),
         Ending::Rejected(error) => {
             Err(format!("the input is invalid (to keep that error, use --match): {error}"))
@@ -118,8 +124,38 @@ fn choose_goal(
         Ending::Compiled if case.flags.passes.is_empty() => {
             Err("it has no RUN line with a pass, and none follows `--`".into())
         }
-        Ending::Compiled => Err(format!("no oracle objects to the output of {}", case.flags)),
+        Ending::Compiled => Err(match verdict.skipped.first() {
+            Some(skipped) => format!("the output of {} could not be judged: {}", case.flags, skipped.reason),
+            None => format!("no oracle objects to the output of {}", case.flags),
+        }),
     })
+}
+
+/// Reduces on a fork server if the tool can have one, and the result then fails in a fresh process too. Also gives the
+/// number of forked runs.
+fn shrink_quickly(
+    case: &Case,
+    goal: &Goal,
+    target: &dyn Target,
+    args: &Arguments,
+    output: Option<&Path>,
+) -> Result<Option<(Reduction, usize)>> {
+    let mut forked_runs = 0;
+    if let Goal::Finding(finding) = goal
+        && !target.is_in_process()
+    {
+        let forking = args.target.start()?;
+        if forking.tool().use_fork_server().is_ok()
+            && let Some(reduction) = shrink(case, goal, &*forking, args, output)?
+        {
+            forked_runs = forking.tool().runs();
+            let fails_afresh = || (0..MAX_TRIALS).any(|_| target.shows(&reduction.case, finding) == Ok(true));
+            if reduction.stopped_by.is_some() || fails_afresh() {
+                return Ok(Some((reduction, forked_runs)));
+            }
+        }
+    }
+    Ok(shrink(case, goal, target, args, output)?.map(|reduction| (reduction, forked_runs)))
 }
 
 /// Reduces with a progress line, and keeps the best case so far in `output`.
@@ -165,7 +201,14 @@ fn write_result(case: &Case, output: Option<&Path>) -> Result<()> {
     output.map_or_else(print, |path| write(path).or_else(|error| print().and(Err(error))))
 }
 
-fn summarize(input: &Case, reduction: &Reduction, goal: &Goal, target: &dyn Target, time: Duration) {
+fn summarize(
+    input: &Case,
+    reduction: &Reduction,
+    goal: &Goal,
+    target: &dyn Target,
+    forked_runs: usize,
+    time: Duration,
+) {
     if let Goal::Finding(finding) = goal {
         // The evidence is that of the reduced case, if it shows on this run.
         let verdict = target.judge(&reduction.case).ok();
@@ -179,7 +222,7 @@ fn summarize(input: &Case, reduction: &Reduction, goal: &Goal, target: &dyn Targ
             "the input failed on {failed} of {tried} runs, so each candidate had several tries\n"
         ));
     }
-    let runs = target.tool().runs();
+    let runs = forked_runs + target.tool().runs();
     let (before, after, seconds) = (size_of(input), size_of(&reduction.case), time.as_secs_f64());
     files::report(&format!(
         "reduced {before} to {after}: {} candidates, {runs} tool runs, {seconds:.1} s\n",

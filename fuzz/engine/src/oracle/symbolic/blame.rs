@@ -241,7 +241,10 @@ impl<'a, 'm> Inquiry<'a, 'm> {
         }
         let site = self.output.trace.sites.get(&theirs);
         let is_spoiled = site.is_some_and(|site| site.reads.iter().any(|read| is_clobbered(read.contents)));
-        let is_another = is_spoiled && terms.outline(ours) != terms.outline(theirs)
+        // In a loop, the result that is found in the wrong place may itself come from such a read, one iteration earlier.
+        let is_like_the_inputs = matches!(terms.head(theirs), Head::Reduce(_))
+            && self.computed[Side::Input as usize].contains_key(&terms.outline(theirs));
+        let is_another = (is_spoiled || is_like_the_inputs) && terms.outline(ours) != terms.outline(theirs)
             || self.is_opaque(theirs) && self.is_of_the_input(theirs);
         // A pass that folds may put an equal value in the place of one that it no longer computes.
         let is_folded = self.may_fold && !self.is_still_computed(ours);

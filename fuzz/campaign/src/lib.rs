@@ -9,6 +9,7 @@ pub mod check;
 mod clock;
 mod features;
 pub mod files;
+pub mod reduction;
 pub mod report;
 pub mod source;
 mod steering;

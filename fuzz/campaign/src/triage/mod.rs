@@ -4,13 +4,10 @@
 //! blamed on a pass, reduced and merged. After each step the known causes are asked again, since the next costs more.
 
 mod evidence;
-mod goal;
 mod known;
 mod merge;
-mod premise;
 mod queue;
 mod replay;
-mod save;
 mod steps;
 
 use std::sync::{Arc, Mutex};
@@ -25,14 +22,11 @@ use crate::lock;
 use crate::store::Record;
 use crate::target::Target;
 pub(crate) use evidence::Exhibit;
-pub use goal::{Goal, Interestingness, Script};
 pub use known::Known;
 pub use merge::{is_same_cause, merge};
-pub use premise::REFERENCE;
 use queue::Queue;
 pub(crate) use replay::first_case;
 pub use replay::{ask_reference, still_fails};
-pub use save::{Saved, save, save_path};
 use steps::Steps;
 
 /// What the oracles said of one program in a batch.

@@ -9,8 +9,8 @@ use shakedown_engine::oracle::{Case, Finding, Kind, PRINT_GENERIC, PassFlag, Run
 use shakedown_engine::reduce::reduce;
 
 use super::evidence::{self, Exhibit};
-use super::goal::{Goal, Interestingness};
 use crate::clock::Clock;
+use crate::reduction::{Goal, Interestingness};
 use crate::store::Record;
 use crate::target::Target;
 

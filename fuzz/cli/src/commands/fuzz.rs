@@ -16,7 +16,7 @@ use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::generate::most_common;
 
 use super::seeds;
-use super::target::TargetArgs;
+use super::target::{TargetArgs, parse_time};
 use crate::files;
 
 /// In per cent.
@@ -182,14 +182,4 @@ fn sum_up(summary: &Summary) -> String {
     text.extend(messages.first().map(|_| "most common diagnostics:\n"));
     text.extend(messages.iter().map(|(message, count)| format!("{count:8}  {message}\n")));
     text
-}
-
-fn parse_time(text: &str) -> Result<Duration, String> {
-    /// A year; a longer time could overflow the clock.
-    const MOST_SECONDS: f64 = 365.0 * 86_400.0;
-    let units = [("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0), ("", 1.0)];
-    let seconds =
-        units.iter().find_map(|(unit, length)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * length));
-    let seconds = seconds.filter(|seconds| *seconds > 0.0 && *seconds <= MOST_SECONDS);
-    seconds.map(Duration::from_secs_f64).ok_or("expected a time such as 90s, 10m or 1h".into())
 }

@@ -15,7 +15,7 @@ pub struct TargetArgs {
     #[arg(long, value_name = "PIPELINE", requires = "tool", allow_hyphen_values = true)]
     pub lower_with: Option<String>,
     /// A run that takes longer is a hang
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_time)]
     pub timeout: Duration,
     /// A run that needs more memory is a hang
     #[arg(long, value_name = "MIB", default_value_t = 4096)]
@@ -59,9 +59,12 @@ impl TargetArgs {
     }
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.trim_end_matches('s').parse().ok().filter(|&seconds| seconds > 0.0);
-    seconds
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or("expected a positive number".into())
+pub fn parse_time(text: &str) -> Result<Duration, String> {
+    /// A year; a longer time could overflow the clock.
+    const MOST_SECONDS: f64 = 365.0 * 86_400.0;
+    let units = [("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0), ("", 1.0)];
+    let seconds =
+        units.iter().find_map(|(unit, length)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * length));
+    let seconds = seconds.filter(|seconds| *seconds > 0.0 && *seconds <= MOST_SECONDS);
+    seconds.map(Duration::from_secs_f64).ok_or("expected a time such as 90s, 10m or 1h".into())
 }

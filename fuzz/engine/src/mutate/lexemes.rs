@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use crate::oracle::is_scalar_type;
+
 pub(super) struct Lexemes<'a> {
     pub text: &'a str,
     pub all: Vec<Lexeme>,
@@ -136,9 +138,4 @@ fn is_word(byte: u8) -> bool {
 /// Our printer writes a quote inside a string as `\22`.
 fn string_length(bytes: &[u8]) -> usize {
     2 + run(&bytes[1..], |byte| byte != b'"')
-}
-
-fn is_scalar_type(word: &str) -> bool {
-    let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
-    word == "index" || stem != word && ["i", "si", "ui", "f", "bf"].contains(&stem)
 }

@@ -70,7 +70,7 @@ fn bracketed_length(text: &str) -> usize {
     text.len()
 }
 
-fn is_scalar_type(word: &str) -> bool {
+pub(crate) fn is_scalar_type(word: &str) -> bool {
     let has_width = |prefix| word.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_numeric));
     word == "index" || ["i", "si", "ui", "f", "bf", "tf"].into_iter().any(has_width)
 }

@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use shakedown_core::syntax::{ParseOptions, is_upstream_dialect, parse};
 use shakedown_core::{Context, Diagnostic, Ir, Result, verify};
 
-use super::lowering::compare_lowered;
+use super::lower_with::compare_lowered;
 use super::meaning::Effort;
 use super::pair::generic_name;
 use super::tool::{Run, Tool, first_error, reread, rereading};

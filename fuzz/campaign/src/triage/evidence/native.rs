@@ -5,9 +5,9 @@
 use shakedown_engine::oracle::native::{interpret_main, lowerings, prints_agree};
 use shakedown_engine::oracle::{Case, Flags, Signature, Symptom, read_program};
 
+use crate::reduction::REFERENCE;
 use crate::store::{Native, NativeVerdict, OUTPUT, REPRODUCER, Record};
 use crate::target::{NativeRun, OutsideTool, Runner, Target};
-use crate::triage::REFERENCE;
 
 const MOST_LINES_SHOWN: usize = 64;
 

@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use shakedown_campaign::reduction::{self, Goal, Interestingness, REFERENCE, Saved, Script};
 use shakedown_campaign::target::{Target, interrupt};
-use shakedown_campaign::triage::{self, Goal, Interestingness, REFERENCE, Saved, Script};
 use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::oracle::{Case, Ending, Finding, Kind, Promise, Verdict};
 use shakedown_engine::reduce::{MAX_TRIALS, Reduction, count_ops, reduce};
@@ -56,7 +56,7 @@ pub fn run(args: &Arguments) -> Result<ExitCode> {
     if output.is_some_and(|output| is_same_file(output, &args.file)) {
         return Err(Diagnostic::unplaced("-o names the input, which is never overwritten"));
     }
-    let save_path = args.save.as_deref().map(triage::save_path).transpose()?;
+    let save_path = args.save.as_deref().map(reduction::save_path).transpose()?;
     let target = &*args.target.start()?;
     let cases = input::read_cases(&args.file, args.fuzz_target)
         .map_err(|error| files::error_in(&args.file, &error))?;
@@ -243,7 +243,7 @@ fn finish(
     if let Some(error) = reduction.stopped_by {
         return Err(Diagnostic::unplaced(format!("stopped early, with the best result so far: {error}")));
     }
-    match save_path.map(|path| triage::save(path, &reduction.case, goal, target)).transpose()? {
+    match save_path.map(|path| reduction::save(path, &reduction.case, goal, target)).transpose()? {
         Some(Saved::New(path)) => files::report(&format!("saved {}\n", path.display())),
         Some(Saved::Before(path)) => {
             files::report(&format!("not saved again: {} has this finding\n", path.display()))

@@ -76,7 +76,7 @@ impl<'a> Interestingness<'a> {
         Ok(Self { goal, target, premise, effort, deadline: None, on_improvement: &|_| {} })
     }
 
-    pub(super) fn check_time(&self) -> Result<()> {
+    pub(crate) fn check_time(&self) -> Result<()> {
         if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
             return Err(Diagnostic::unplaced("out of time"));
         }

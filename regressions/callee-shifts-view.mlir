@@ -38,10 +38,10 @@ func.func @f(%c: i1, %x: i8) {
 // |   func.func @f(%arg0: i1, %arg1: i8) {
 // |     %c0 = arith.constant 0 : index
 // |     %0:2 = call @halves(%arg0) : (i1) -> (memref<4xi8>, memref<4xi8>)
-// |     memref.store %arg1, %0#0[%c0] : memref<4xi8>
-// |     %base_buffer, %offset, %sizes, %strides = memref.extract_strided_metadata %0#0 : memref<4xi8> -> memref<i8>, index, index, index
+// |     %base_buffer, %offset, %sizes, %strides = memref.extract_strided_metadata %0#1 : memref<4xi8> -> memref<i8>, index, index, index
 // |     memref.dealloc %base_buffer : memref<i8>
-// |     %base_buffer_0, %offset_1, %sizes_2, %strides_3 = memref.extract_strided_metadata %0#1 : memref<4xi8> -> memref<i8>, index, index, index
+// |     memref.store %arg1, %0#0[%c0] : memref<4xi8>
+// |     %base_buffer_0, %offset_1, %sizes_2, %strides_3 = memref.extract_strided_metadata %0#0 : memref<4xi8> -> memref<i8>, index, index, index
 // |     memref.dealloc %base_buffer_0 : memref<i8>
 // |     return
 // |   }

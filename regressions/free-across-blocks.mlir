@@ -92,12 +92,12 @@ func.func @branch_loop(%n: index) -> index {
 // |     cf.br ^bb1(%c1, %alloc : index, memref<4xi32>)
 // |   ^bb1(%1: index, %2: memref<4xi32>):
 // |     call @use(%2) : (memref<4xi32>) -> ()
-// |     %alloc_0 = memref.alloc() : memref<4xi32>
-// |     %3 = arith.addi %1, %c1 : index
-// |     %4 = arith.cmpi slt, %3, %arg0 : index
 // |     %base_buffer, %offset, %sizes, %strides = memref.extract_strided_metadata %2 : memref<4xi32> -> memref<i32>, index, index, index
 // |     %true = arith.constant true
 // |     bufferization.dealloc (%base_buffer : memref<i32>) if (%true)
+// |     %alloc_0 = memref.alloc() : memref<4xi32>
+// |     %3 = arith.addi %1, %c1 : index
+// |     %4 = arith.cmpi slt, %3, %arg0 : index
 // |     cf.cond_br %4, ^bb1(%3, %alloc_0 : index, memref<4xi32>), ^bb3
 // |   ^bb2:
 // |     return %0 : index

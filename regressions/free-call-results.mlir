@@ -22,14 +22,14 @@ func.func @caller() {
 // |   func.func private @outside() -> (memref<4xi32>, memref<4xi32>)
 // |   func.func @caller() {
 // |     %0:2 = call @twice() : () -> (memref<4xi32>, memref<4xi32>)
+// |     %base_buffer, %offset, %sizes, %strides = memref.extract_strided_metadata %0#0 : memref<4xi32> -> memref<i32>, index, index, index
+// |     memref.dealloc %base_buffer : memref<i32>
 // |     %1:2 = call @outside() : () -> (memref<4xi32>, memref<4xi32>)
 // |     %intptr = memref.extract_aligned_pointer_as_index %1#0 : memref<4xi32> -> index
 // |     %intptr_0 = memref.extract_aligned_pointer_as_index %1#1 : memref<4xi32> -> index
 // |     %2 = arith.cmpi eq, %intptr, %intptr_0 : index
 // |     %true = arith.constant true
 // |     %3 = arith.xori %2, %true : i1
-// |     %base_buffer, %offset, %sizes, %strides = memref.extract_strided_metadata %0#0 : memref<4xi32> -> memref<i32>, index, index, index
-// |     memref.dealloc %base_buffer : memref<i32>
 // |     %base_buffer_1, %offset_2, %sizes_3, %strides_4 = memref.extract_strided_metadata %1#0 : memref<4xi32> -> memref<i32>, index, index, index
 // |     memref.dealloc %base_buffer_1 : memref<i32>
 // |     %base_buffer_5, %offset_6, %sizes_7, %strides_8 = memref.extract_strided_metadata %1#1 : memref<4xi32> -> memref<i32>, index, index, index
@@ -70,6 +70,8 @@ func.func @caller() -> memref<4xi32> {
 // |     %alloc = memref.alloc() : memref<4xi32>
 // |     %f = constant @by_address : (memref<4xi32>) -> memref<4xi32>
 // |     %0 = call_indirect %f(%alloc) : (memref<4xi32>) -> memref<4xi32>
+// |     %base_buffer, %offset, %sizes, %strides = memref.extract_strided_metadata %0 : memref<4xi32> -> memref<i32>, index, index, index
+// |     memref.dealloc %base_buffer : memref<i32>
 // |     %1:2 = call @same(%alloc) : (memref<4xi32>) -> (memref<4xi32>, i1)
 // |     %intptr = memref.extract_aligned_pointer_as_index %alloc : memref<4xi32> -> index
 // |     %intptr_0 = memref.extract_aligned_pointer_as_index %1#0 : memref<4xi32> -> index
@@ -86,8 +88,6 @@ func.func @caller() -> memref<4xi32> {
 // |       %6 = bufferization.clone %1#0 : memref<4xi32> to memref<4xi32>
 // |       scf.yield %6 : memref<4xi32>
 // |     }
-// |     %base_buffer, %offset, %sizes, %strides = memref.extract_strided_metadata %0 : memref<4xi32> -> memref<i32>, index, index, index
-// |     memref.dealloc %base_buffer : memref<i32>
 // |     return %5 : memref<4xi32>
 // |   }
 // | }

@@ -209,3 +209,27 @@ func.func @f(%x: i32, %i: index) {
 ^next:
   return
 }
+
+// -----
+// A buffer is freed after the last use of anything that may show it, be it an allocation or a call's result.
+// RUN: --buffer-deallocation-pipeline
+// CALL: 3 1 0 -> 6
+// HAS: call @make
+// HAS: memref.load
+// HAS: memref.dealloc
+// HAS: memref.dealloc
+// HAS: arith.addi
+func.func private @make(%x: i32, %i: index) -> !m {
+  %m = memref.alloc() : !m
+  memref.store %x, %m[%i] : !m
+  return %m : !m
+}
+func.func @f(%x: i32, %c: i1, %i: index) -> i32 {
+  %m = memref.alloc() : !m
+  memref.store %x, %m[%i] : !m
+  %n = call @make(%x, %i) : (i32, index) -> !m
+  %either = arith.select %c, %m, %n : !m
+  %a = memref.load %either[%i] : !m
+  %r = arith.addi %a, %a : i32
+  return %r : i32
+}

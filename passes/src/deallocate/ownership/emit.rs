@@ -26,6 +26,9 @@ pub fn emit(ir: &mut Ir, buffers: &Buffers, calls: &Calls, transfers: Vec<Transf
     let anchors = Anchors::new(ir, &buffers.flow, compared.copied(), |value| buffers.may_be_shifted(value));
     let emitter = Emitter { buffers, calls, flags, anchors };
     let mut rewiring = Rewiring::default();
+    for &(handle, op) in transfers.iter().flat_map(|transfer| &transfer.freed_early) {
+        emitter.free(&mut Builder::before(ir, op), &[handle])?;
+    }
     for transfer in &transfers {
         match transfer.exit.kind {
             ExitKind::Send { junction, sender } => {

@@ -23,7 +23,8 @@ use crate::analysis::{DisjointSets, Junction, Origin, ViewFlow};
 pub struct Families<'a> {
     buffers: &'a Buffers,
     sets: DisjointSets<Value>,
-    last_uses: IdMap<Value, usize>,
+    /// Each with its op, unless that is out of sight.
+    last_uses: IdMap<Value, (usize, Option<Op>)>,
 }
 
 /// One sender of one junction. Members born before `horizon` outlive it.
@@ -66,7 +67,12 @@ impl<'a> Families<'a> {
 
     /// The highest number of an op that needs a member of the family of `value`.
     pub fn last_use(&self, value: Value) -> usize {
-        self.last_uses.get(&self.of(value)).copied().unwrap_or_default()
+        self.last_uses.get(&self.of(value)).map_or(0, |&(number, _)| number)
+    }
+
+    /// The op with the number [`Families::last_use`].
+    pub fn last_user(&self, value: Value) -> Option<Op> {
+        self.last_uses.get(&self.of(value))?.1
     }
 
     fn find_last_uses(&mut self, ir: &Ir) {
@@ -78,12 +84,12 @@ impl<'a> Families<'a> {
                 let number = numbering.op(op).start;
                 for &value in owned {
                     let last = self.last_uses.entry(self.of(value)).or_default();
-                    *last = number.max(*last);
+                    *last = (number, Some(op)).max(*last);
                 }
             }
         }
         for &handle in &self.buffers.hidden {
-            self.last_uses.insert(self.of(handle), usize::MAX);
+            self.last_uses.insert(self.of(handle), (usize::MAX, None));
         }
     }
 }

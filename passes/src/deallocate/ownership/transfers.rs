@@ -1,12 +1,13 @@
 //! What becomes of the handles that end at one exit.
 //!
 //! A handle whose own buffer is passed on gives its flag to that operand. One whose family is not passed on is
-//! freed. Any other is an *orphan*: only a comparison of addresses can tell whether an operand inherits its buffer.
+//! freed, as early in the block as its family's last use allows. Any other is an *orphan*: only a comparison of
+//! addresses can tell whether an operand inherits its buffer.
 
 use indexmap::IndexMap;
 use shakedown_core::tables::{IdMap, IdSet, InRuns};
 
-use shakedown_core::{Ir, OpKind, Use, Value};
+use shakedown_core::{Ir, Op, OpKind, Use, Value};
 
 use super::buffers::Buffers;
 use super::calls::{Calls, Sharing};
@@ -23,6 +24,8 @@ pub struct Transfer {
     pub moved: Vec<Option<Value>>,
     pub estates: Vec<Estate>,
     pub freed: Vec<Value>,
+    /// Handles that need not last until the exit, each with the op before which it is freed.
+    pub freed_early: Vec<(Value, Op)>,
     /// For a return, how the results share buffers.
     pub sharing: Option<Sharing>,
     /// The memrefs that it returns whose buffers the caller may also know by another address.
@@ -55,10 +58,16 @@ pub fn plan(ir: &Ir, buffers: &Buffers, families: &Families, calls: &Calls, exit
         }
     }
     let (mut ending, mut freed): (IdMap<Value, Vec<Value>>, _) = (IdMap::default(), Vec::new());
+    let mut freed_early = Vec::new();
     for &handle in &exit.ending {
         let family = families.of(handle);
-        if members.contains_key(&family) { ending.entry(family).or_default() } else { &mut freed }
-            .push(handle);
+        if members.contains_key(&family) {
+            ending.entry(family).or_default().push(handle);
+        } else if let Some(op) = first_op_without(ir, buffers, families, &exit, handle) {
+            freed_early.push((handle, op));
+        } else {
+            freed.push(handle);
+        }
     }
     let sharing = (exit.kind == ExitKind::Return).then(|| planner.sharing(members.values()));
     let mut shifted = match exit.kind {
@@ -83,7 +92,30 @@ pub fn plan(ir: &Ir, buffers: &Buffers, families: &Families, calls: &Calls, exit
             estates.extend(planner.settle(handles, &members, &mut moved));
         }
     }
-    Transfer { exit, passed, moved, estates, freed, sharing, shifted }
+    Transfer { exit, passed, moved, estates, freed, freed_early, sharing, shifted }
+}
+
+/// The op in the block of `exit` from which on nothing needs `handle`, if that comes before the exit.
+fn first_op_without(
+    ir: &Ir,
+    buffers: &Buffers,
+    families: &Families,
+    exit: &Exit,
+    handle: Value,
+) -> Option<Op> {
+    let (numbering, block) = (&buffers.numbering, ir.parent_block(exit.op)?);
+    let is_one_of_several_ways = ir.successors(exit.op).len() > 1 && exit.kind != ExitKind::BeforeBranch;
+    let (birth, last_use) = (numbering.birth(ir, handle), families.last_use(handle));
+    if is_one_of_several_ways || last_use >= numbering.op(exit.op).start {
+        return None;
+    }
+    let first = if birth.max(last_use) <= numbering.block(block).start {
+        ir.first_op(block)?
+    } else {
+        let last = if last_use > birth { families.last_user(handle)? } else { ir.defining_op(handle)? };
+        ir.next_op(ir.ancestor_in(last, ir.block_region(block)?)?)?
+    };
+    (first != exit.op).then_some(first)
 }
 
 fn passed_operands(ir: &Ir, buffers: &Buffers, exit: &Exit) -> Vec<Use> {

@@ -55,12 +55,28 @@ pub fn hoist_buffers_out_of_loops(ir: &mut Ir, root: Op) {
 
 fn hoist_above_loops(ir: &mut Ir, root: Op, callees: &Callees) {
     hoist(ir, root, callees, &[OpKind::MemRefAlloc, OpKind::MemRefAlloca], |ir, buffer, block| {
+        let block = std::iter::successors(Some(block), |&block| block_around_scope(ir, block)).last()?;
         let owner = ir.block_owner(block)?;
         let is_sequential_loop = Junction::describes(ir, owner) && ir.has_trait(owner, Traits::REPEATS);
         let is_local =
             !buffer.reach.fate.intersects(Fate::ESCAPES | Fate::RETURNED) && buffer.stays_under(block);
         (is_sequential_loop && is_local && buffer.can_leave(block)).then_some(owner)
     });
+}
+
+/// The block around `block`, if that is the start of an `scf.execute_region` and so runs exactly as often.
+fn block_around_scope(ir: &Ir, block: Block) -> Option<Block> {
+    let owner = ir.block_owner(block).filter(|&owner| ir.kind(owner) == OpKind::ScfExecuteRegion)?;
+    ir.parent_block(owner).filter(|_| ir.body(owner) == Some(block))
+}
+
+/// Whether stack memory that is taken before `op` would be taken again before it is given back.
+fn piles_up(ir: &Ir, timeline: &Timeline, op: Op) -> bool {
+    let in_scope = ir.ancestors(op).take_while(|&outer| !ir.has_trait(outer, Traits::ALLOCATION_SCOPE));
+    std::iter::once(op).chain(in_scope).any(|outer| {
+        outer != op && ir.has_trait(outer, Traits::REPEATS)
+            || ir.parent_block(outer).is_some_and(|block| timeline.block(block).may_repeat_in_region)
+    })
 }
 
 struct Buffer<'a> {
@@ -100,7 +116,9 @@ fn hoist(
             let births = ir.operands(allocation).iter().map(|&size| timeline.numbering.birth(ir, size));
             let buffer = Buffer { timeline, reach, last_operand: births.max() };
             let higher = |&op: &Op| step(ir, &buffer, ir.parent_block(op)?);
-            if let Some(anchor) = std::iter::successors(higher(&allocation), higher).last() {
+            let is_on_heap = ir.kind(allocation) == OpKind::MemRefAlloc;
+            let anchors: Vec<Op> = std::iter::successors(higher(&allocation), higher).collect();
+            if let Some(&anchor) = anchors.iter().rfind(|&&op| is_on_heap || !piles_up(ir, timeline, op)) {
                 ir.place(allocation, Point::Before(anchor));
             }
         }

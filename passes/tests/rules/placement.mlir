@@ -135,3 +135,35 @@ func.func @f(%x: i32, %i: index) -> i32 {
   memref.dealloc %m : memref<2x1xi32>
   return %sum : i32
 }
+
+// -----
+// An allocation leaves a loop from inside an scf.execute_region.
+// RUN: --buffer-loop-hoisting
+// HAS: memref.alloc
+// HAS: scf.for
+func.func @f(%x: i32, %i: index) {
+  scf.for %n = %i to %i step %i {
+    scf.execute_region {
+      %m = memref.alloc() : !m
+      memref.store %x, %m[%n] : !m
+      scf.yield
+    }
+  }
+  return
+}
+
+// -----
+// Stack memory does not move into a loop of blocks, where it would pile up.
+// RUN: --buffer-loop-hoisting
+// HAS: scf.for
+// HAS: memref.alloca
+func.func @f(%i: index, %again: i1) {
+  cf.br ^loop
+^loop:
+  scf.for %n = %i to %i step %i {
+    %m = memref.alloca() : !m
+  }
+  cf.cond_br %again, ^loop, ^end
+^end:
+  return
+}

@@ -42,23 +42,22 @@ func.func @dynamic(%x: tensor<?xi32>, %pad: i32) -> (tensor<?x?xi32>, tensor<?xi
 // |     %dim = memref.dim %arg0, %c0 : memref<?xi32, strided<[?], offset: ?>>
 // |     %0 = arith.ceildivui %dim, %c4 : index
 // |     %alloc = memref.alloc(%0, %c4) {alignment = 64 : i64} : memref<?x?xi32>
-// |     %alloc_0 = memref.alloc(%0, %c4) {alignment = 64 : i64} : memref<?x?xi32>
-// |     linalg.map outs(%alloc_0 : memref<?x?xi32>) (%init: i32) {
+// |     linalg.map outs(%alloc : memref<?x?xi32>) (%init: i32) {
 // |       linalg.yield %arg1 : i32
 // |     }
-// |     %collapse_shape = memref.collapse_shape %alloc_0 [[0, 1]] : memref<?x?xi32> into memref<?xi32>
-// |     %c0_1 = arith.constant 0 : index
-// |     %dim_2 = memref.dim %arg0, %c0_1 : memref<?xi32, strided<[?], offset: ?>>
-// |     %subview = memref.subview %collapse_shape[0] [%dim_2] [1] : memref<?xi32> to memref<?xi32, strided<[1]>>
+// |     %collapse_shape = memref.collapse_shape %alloc [[0, 1]] : memref<?x?xi32> into memref<?xi32>
+// |     %c0_0 = arith.constant 0 : index
+// |     %dim_1 = memref.dim %arg0, %c0_0 : memref<?xi32, strided<[?], offset: ?>>
+// |     %subview = memref.subview %collapse_shape[0] [%dim_1] [1] : memref<?xi32> to memref<?xi32, strided<[1]>>
 // |     memref.copy %arg0, %subview : memref<?xi32, strided<[?], offset: ?>> to memref<?xi32, strided<[1]>>
-// |     linalg.transpose ins(%alloc_0 : memref<?x?xi32>) outs(%alloc : memref<?x?xi32>) permutation = [0, 1]
-// |     %alloc_3 = memref.alloc(%0, %c4) {alignment = 64 : i64} : memref<?x?xi32>
-// |     %collapse_shape_4 = memref.collapse_shape %alloc_3 [[0, 1]] : memref<?x?xi32> into memref<?xi32>
-// |     %c0_5 = arith.constant 0 : index
-// |     %dim_6 = memref.dim %arg0, %c0_5 : memref<?xi32, strided<[?], offset: ?>>
-// |     %subview_7 = memref.subview %collapse_shape_4[0] [%dim_6] [1] : memref<?xi32> to memref<?xi32, strided<[1]>>
-// |     linalg.transpose ins(%alloc : memref<?x?xi32>) outs(%alloc_3 : memref<?x?xi32>) permutation = [0, 1]
-// |     memref.copy %subview_7, %arg0 : memref<?xi32, strided<[1]>> to memref<?xi32, strided<[?], offset: ?>>
+// |     linalg.transpose ins(%alloc : memref<?x?xi32>) outs(%alloc : memref<?x?xi32>) permutation = [0, 1]
+// |     %alloc_2 = memref.alloc(%0, %c4) {alignment = 64 : i64} : memref<?x?xi32>
+// |     %collapse_shape_3 = memref.collapse_shape %alloc_2 [[0, 1]] : memref<?x?xi32> into memref<?xi32>
+// |     %c0_4 = arith.constant 0 : index
+// |     %dim_5 = memref.dim %arg0, %c0_4 : memref<?xi32, strided<[?], offset: ?>>
+// |     %subview_6 = memref.subview %collapse_shape_3[0] [%dim_5] [1] : memref<?xi32> to memref<?xi32, strided<[1]>>
+// |     linalg.transpose ins(%alloc : memref<?x?xi32>) outs(%alloc_2 : memref<?x?xi32>) permutation = [0, 1]
+// |     memref.copy %subview_6, %arg0 : memref<?xi32, strided<[1]>> to memref<?xi32, strided<[?], offset: ?>>
 // |     return %alloc, %arg0 : memref<?x?xi32>, memref<?xi32, strided<[?], offset: ?>>
 // |   }
 // | }

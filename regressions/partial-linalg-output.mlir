@@ -17,9 +17,9 @@ func.func @diagonal(%d: tensor<2xi8>) -> tensor<2x2xi8> {
 // | module {
 // |   memref.global "private" constant @__constant_2x2xi8 : memref<2x2xi8> = dense<0> {alignment = 64 : i64}
 // |   func.func @diagonal(%arg0: memref<2xi8, strided<[?], offset: ?>>) -> memref<2x2xi8> {
-// |     %0 = memref.get_global @__constant_2x2xi8 : memref<2x2xi8>
 // |     %alloc = memref.alloc() {alignment = 64 : i64} : memref<2x2xi8>
-// |     memref.copy %0, %alloc : memref<2x2xi8> to memref<2x2xi8>
+// |     %c0_i8 = arith.constant 0 : i8
+// |     linalg.fill ins(%c0_i8 : i8) outs(%alloc : memref<2x2xi8>)
 // |     linalg.generic {indexing_maps = [#map, #map1], iterator_types = ["parallel"]} ins(%arg0 : memref<2xi8, strided<[?], offset: ?>>) outs(%alloc : memref<2x2xi8>) {
 // |     ^bb0(%in: i8, %out: i8):
 // |       linalg.yield %in : i8

@@ -37,14 +37,9 @@ func.func @with_stride(%stride: index) -> i32 {
 // |     %c7_i32 = arith.constant 7 : i32
 // |     %c9_i32 = arith.constant 9 : i32
 // |     %alloc = memref.alloc() {alignment = 64 : i64} : memref<2xi32>
-// |     linalg.map outs(%alloc : memref<2xi32>) (%init: i32) {
-// |       linalg.yield %c7_i32 : i32
-// |     }
-// |     %subview = memref.subview %alloc[0] [2] [0] : memref<2xi32> to memref<2xi32, strided<[0]>>
-// |     %alloc_0 = memref.alloc() {alignment = 64 : i64} : memref<2xi32>
-// |     memref.copy %subview, %alloc_0 : memref<2xi32, strided<[0]>> to memref<2xi32>
-// |     memref.store %c9_i32, %alloc_0[%c0] : memref<2xi32>
-// |     %0 = memref.load %alloc_0[%c1] : memref<2xi32>
+// |     linalg.fill ins(%c7_i32 : i32) outs(%alloc : memref<2xi32>)
+// |     memref.store %c9_i32, %alloc[%c0] : memref<2xi32>
+// |     %0 = memref.load %alloc[%c1] : memref<2xi32>
 // |     vector.print %0 : i32
 // |     %1 = call @with_stride(%c0) : (index) -> i32
 // |     vector.print %1 : i32
@@ -56,14 +51,9 @@ func.func @with_stride(%stride: index) -> i32 {
 // |     %c7_i32 = arith.constant 7 : i32
 // |     %c9_i32 = arith.constant 9 : i32
 // |     %alloc = memref.alloc() {alignment = 64 : i64} : memref<2xi32>
-// |     linalg.map outs(%alloc : memref<2xi32>) (%init: i32) {
-// |       linalg.yield %c7_i32 : i32
-// |     }
-// |     %subview = memref.subview %alloc[0] [2] [%arg0] : memref<2xi32> to memref<2xi32, strided<[?]>>
-// |     %alloc_0 = memref.alloc() {alignment = 64 : i64} : memref<2xi32>
-// |     memref.copy %subview, %alloc_0 : memref<2xi32, strided<[?]>> to memref<2xi32>
-// |     memref.store %c9_i32, %alloc_0[%c0] : memref<2xi32>
-// |     %0 = memref.load %alloc_0[%c1] : memref<2xi32>
+// |     linalg.fill ins(%c7_i32 : i32) outs(%alloc : memref<2xi32>)
+// |     memref.store %c9_i32, %alloc[%c0] : memref<2xi32>
+// |     %0 = memref.load %alloc[%c1] : memref<2xi32>
 // |     return %0 : i32
 // |   }
 // | }

@@ -12,9 +12,9 @@ func.func @keep(%t: tensor<*xf32>) -> tensor<*xf32> {
 // |   func.func private @scramble(memref<*xf32>)
 // |   func.func @keep(%arg0: memref<*xf32>) -> memref<*xf32> {
 // |     %rank = memref.rank %arg0 : memref<*xf32>
-// |     %alloc = memref.alloc(%rank) {alignment = 64 : i64} : memref<?xindex>
 // |     %c0 = arith.constant 0 : index
 // |     %c1 = arith.constant 1 : index
+// |     %alloc = memref.alloc(%rank) {alignment = 64 : i64} : memref<?xindex>
 // |     %0 = scf.for %arg1 = %c0 to %rank step %c1 iter_args(%arg2 = %c1) -> (index) {
 // |       %dim = memref.dim %arg0, %arg1 : memref<*xf32>
 // |       memref.store %dim, %alloc[%arg1] : memref<?xindex>

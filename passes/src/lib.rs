@@ -36,6 +36,7 @@ pub mod empty_tensors;
 pub mod gpu;
 pub mod pipeline;
 pub mod placement;
+mod reshapes;
 pub mod signatures;
 
 pub use pipeline::{Pass, PassInfo, Pipeline};

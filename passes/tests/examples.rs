@@ -120,11 +120,11 @@ fn a_kernel_takes_its_constants_and_block_size_along() {
 #[test]
 fn what_cannot_be_done_safely_is_refused_with_its_code() {
     let shared = "%t = bufferization.to_tensor %a : M to T  %y = tensor.rank %t : T  return";
-    let renewed = format!(
-        "{WRITE} %r = scf.for %j = %i to %i step %i iter_args(%old = %u) -> T {{
-            %y = tensor.extract %old[%j] : T  %new = tensor.splat %y : T  scf.yield %new : T
-        }} %z = tensor.extract %r[%i] : T  vector.print %z : i8  return"
-    );
+    let renewed =
+        "%u = tensor.splat %x[%i] : D  %r = scf.for %j = %i to %i step %i iter_args(%old = %u) -> D {
+            %y = tensor.extract %old[%j] : D  %new = tensor.splat %y[%j] : D  scf.yield %new : D
+        } %z = tensor.extract %r[%i] : D  vector.print %z : i8  return"
+            .replace('D', "tensor<?xi8>");
     let still_read = "%s = tensor.splat %x : T  %d = tensor.splat %x : T
         %r = bufferization.materialize_in_destination %s in %d : (T, T) -> T
         %y = tensor.extract %d[%i] : T  %z = tensor.extract %r[%i] : T  return";

@@ -101,4 +101,15 @@ macro_rules! files {
     )*};
 }
 
-files!(conflicts, buffer_types, deallocation, lowering, placement, signatures, empty_tensors, gpu);
+files!(
+    conflicts,
+    slices,
+    reuse,
+    buffer_types,
+    deallocation,
+    lowering,
+    placement,
+    signatures,
+    empty_tensors,
+    gpu
+);

@@ -1,5 +1,6 @@
 //! Emits the small things that every rewrite needs: sizes, allocations, copies and casts.
 
+use shakedown_core::dialects::linalg::NewStructured;
 use shakedown_core::dialects::memref::layout_symbol_count;
 use shakedown_core::ir::MixedList;
 use shakedown_core::types::Strided;
@@ -7,6 +8,7 @@ use shakedown_core::{
     Attr, Builder, Code, DYNAMIC, Diagnostic, Mixed, NewOp, OpKind, Result, Slice, Type, Value,
 };
 
+use super::analysis::Fill;
 use super::types;
 
 /// A builder that knows how new buffers are aligned.
@@ -74,6 +76,21 @@ impl Buffers<'_> {
         if keeps_contents {
             self.copy(buffer, new);
         }
+        Ok(new)
+    }
+
+    /// A contiguous buffer like `buffer`, with `fill` in every element.
+    pub fn filled_like(&mut self, buffer: Value, fill: Fill) -> Result<Value> {
+        let new = self.duplicate(buffer, false)?;
+        let element = match fill {
+            Fill::Scalar(element) => element,
+            Fill::Constant(value) => {
+                let ty = self.b.ir.element_or_self(self.b.ir.type_of(new));
+                self.b.value(NewOp::new(OpKind::ArithConstant).attr("value", value), ty)
+            }
+        };
+        NewStructured { kind: OpKind::LinalgFill, inputs: &[element], outputs: &[new], attrs: &[] }
+            .build(&mut self.b)?;
         Ok(new)
     }
 

@@ -19,6 +19,7 @@ impl fmt::Display for Cause {
             Self::NotOwned => "the next iteration needs a buffer that nothing else sees",
             Self::Escapes => "the buffer goes where its uses cannot be followed",
             Self::CopyBeforeWrite => "copy-before-write is set",
+            Self::SharedEmpty => "other ops start from the same empty tensor",
         })
     }
 }
@@ -51,6 +52,8 @@ pub fn remarks(ir: &Ir, steps: &[Step], plan: &Plan) -> Vec<Diagnostic> {
         for index in 0..ir.operands(op).len() {
             let Some(decision) = plan.copies.get(&Use { op, index }) else { continue };
             let action = match decision.action {
+                Action::Allocate if matches!(decision.cause, Cause::SharedEmpty) => continue,
+                Action::Copy if plan.fills.contains_key(&Use { op, index }) => "fills a new buffer for",
                 Action::Allocate => "gets a new buffer for",
                 Action::Copy | Action::CopyBack(_) => "copies",
                 Action::HandBack(_) => "hands on its region's argument for",

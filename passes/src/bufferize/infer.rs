@@ -198,8 +198,8 @@ impl BufferTypes {
                 {
                     return in_space_of(source);
                 }
-                types::view_type(ir, op, source, tensor)
-                    .map_or_else(|| types::view_of_copy_type(ir, op, source, tensor), Ok)
+                types::view_type(ir, unit.plan, op, source, tensor)
+                    .map_or_else(|| types::view_of_copy_type(ir, unit.plan, op, source, tensor), Ok)
             }
             ArithIndexCast => {
                 let source = operand(0)?;

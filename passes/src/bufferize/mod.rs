@@ -1,7 +1,8 @@
 //! One-Shot Bufferize: replaces tensors by buffers, with as few copies as keep the meaning.
 //!
 //! Functions go one at a time, callees first. For each, `analysis` decides which operands work in place, `infer`
-//! finds the buffer types, and `rewrite` changes the ops. The whole is near-linear in the size of the module.
+//! finds the buffer types, `rewrite` changes the ops, and `reuse` lets the new buffers share memory. The whole is
+//! near-linear in the size of the module.
 
 mod affine_symbols;
 mod analysis;
@@ -10,6 +11,7 @@ mod explain;
 mod finalize;
 mod infer;
 mod options;
+mod reuse;
 mod rewrite;
 mod scope;
 mod signatures;
@@ -97,9 +99,11 @@ pub fn one_shot_bufferize(ir: &mut Ir, module: Op, options: &BufferizeOptions) -
                 signatures::narrow_results(ir, &unit, &buffer_types)?;
             }
             let may_lose_symbols = affine_symbols::may_come_from_regions(ir, steps);
-            Rewriter::new(ir, &scope, *op, plan, &buffer_types, &mut globals).run(steps)?;
+            let made = Rewriter::new(ir, &scope, *op, plan, &buffer_types, &mut globals).run(steps)?;
             if may_lose_symbols {
                 affine_symbols::require_valid(ir, *op)?;
+            } else if !program.copies_before_write(ir, *op) {
+                reuse::share_memory(ir, &scope, &mut program.timeline, *op, &made);
             }
         }
     }

@@ -8,6 +8,7 @@ use shakedown_core::tables::IdSet;
 use shakedown_core::types::{MemRefType, Strided, element_count};
 use shakedown_core::{Attr, Code, Context, DYNAMIC, Diagnostic, Ir, Op, OpKind, Result, Shape, Type};
 
+use super::analysis::Plan;
 use super::{BufferizeOptions, LayoutChoice, SpaceChoice};
 
 /// The buffer with the shape and elements of `shaped`, a tensor or a memref.
@@ -116,7 +117,7 @@ pub fn has_overlap(cx: &Context, buffer: Type) -> bool {
 }
 
 /// The result of the view op `op` on the buffer `source`; `None` if that buffer must be copied first.
-pub fn view_type(ir: &Ir, op: Op, source: Type, result: Type) -> Option<Type> {
+pub fn view_type(ir: &Ir, plan: &Plan, op: Op, source: Type, result: Type) -> Option<Type> {
     let (shape, space) = (ir.shape(result), space_of(ir, source));
     let layout = ir.as_memref(source)?.layout;
     match ir.kind(op) {
@@ -124,7 +125,9 @@ pub fn view_type(ir: &Ir, op: Op, source: Type, result: Type) -> Option<Type> {
         OpKind::TensorExpandShape => expanded_type(ir, source, shape?, &reassociation(ir, op)).ok(),
         OpKind::TensorCollapseShape => {
             let groups = reassociation(ir, op);
-            collapsed_type(ir, source, &groups).ok().filter(|_| is_surely_collapsible(ir, source, &groups))
+            let is_contiguous =
+                plan.undone_expansions.contains(&op) || is_surely_collapsible(ir, source, &groups);
+            collapsed_type(ir, source, &groups).ok().filter(|_| is_contiguous)
         }
         OpKind::TensorReshape if has_identity_layout(ir, source) && ir.rank(source).is_some() => {
             buffer_type(ir, result, None, space).ok()
@@ -141,14 +144,14 @@ pub fn view_type(ir: &Ir, op: Op, source: Type, result: Type) -> Option<Type> {
 }
 
 /// The result of the view op `op` on a copy of the buffer `source`.
-pub fn view_of_copy_type(ir: &Ir, op: Op, source: Type, result: Type) -> Result<Type> {
+pub fn view_of_copy_type(ir: &Ir, plan: &Plan, op: Op, source: Type, result: Type) -> Result<Type> {
     if ir.kind(op) == OpKind::TensorReshape {
         return buffer_type(ir, result, None, space_of(ir, source));
     }
     let error = || {
         Diagnostic::refusal(Code::NoViewType, format!("has no form as a view of '{}'", ir.show_type(source)))
     };
-    view_type(ir, op, contiguous(ir, source)?, result).ok_or_else(error)
+    view_type(ir, plan, op, contiguous(ir, source)?, result).ok_or_else(error)
 }
 
 /// Whether a view that cannot work in place copies what it selects, rather than all of its operand.

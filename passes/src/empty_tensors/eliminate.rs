@@ -9,12 +9,13 @@ use shakedown_core::tables::IdMap;
 use shakedown_core::analysis::Dominance;
 use shakedown_core::dialects::memref::contents_type;
 use shakedown_core::types::{add_sizes, multiply_sizes};
-use shakedown_core::{Attr, Builder, Ir, Mixed, NewOp, Op, OpKind, Traits, Type, Use, Value};
+use shakedown_core::{Attr, Builder, Ir, Mixed, NewOp, Op, OpKind, Traits, Type, Value};
 
 use super::advance::Advance;
 use super::trace::{Start, Tracer};
 use crate::analysis::may_touch_unseen_memory;
 use crate::pipeline::{Anchor, PassInfo};
+use crate::reshapes::inverse_reshape;
 
 pub static ELIMINATE_EMPTY_TENSORS: PassInfo = PassInfo {
     name: "eliminate-empty-tensors",
@@ -43,14 +44,14 @@ pub fn eliminate_empty_tensors(ir: &mut Ir, root: Op) {
             continue;
         };
         let insertion = Insertion { op, source, destination };
-        for start in tracer.starts(ir, Use { op, index: 0 }) {
+        for start in tracer.starts(ir, op) {
             let user = standing_op(ir, start.operand.op);
             if insertion.can_replace(ir, &start, user)
                 && insertion.may_write_early(ir, &epochs, &start, user)
                 && let Some(advance) = Advance::plan(ir, &dominance, &ir.operands(op)[1..], user)
             {
                 advance.apply(ir, |moved| _ = epochs.remove(&moved));
-                insertion.replace(ir, start.operand);
+                insertion.replace(ir, &start);
             }
         }
     }
@@ -69,15 +70,21 @@ impl Insertion {
     /// Whether the place, taken just before `user`, exists and has the sizes of the `tensor.empty`.
     fn can_replace(&self, ir: &Ir, start: &Start, user: Op) -> bool {
         let tensor = ir.used_value(start.operand);
-        let Some(empty) = ir.defined_by(tensor, OpKind::TensorEmpty) else { return false };
+        let Some(source) = ir.defining_op(tensor) else { return false };
+        let place = self.place_type(ir);
+        let has_sizes = match start.reshape {
+            Some(reshape) if ir.type_of(ir.results(reshape)[0]) != place => return false,
+            Some(_) => true,
+            None if !ir.shapes_agree(place, ir.type_of(tensor)) => return false,
+            None => ir.kind(source) == OpKind::TensorEmpty && self.has_sizes_of(ir, source),
+        };
         let insertion = standing_op(ir, self.op);
         let has_order = ir.parent_region(user).is_some_and(|region| !ir.is_graph_region(region));
         // If the insertion runs whenever the user does, it vouches for the bounds and the sizes.
         let is_followed = (ir.parent_region(insertion).and_then(|region| ir.ancestor_in(user, region)))
             .is_some_and(|outer| ir.parent_block(outer) == ir.parent_block(insertion));
         has_order
-            && ir.shapes_agree(self.place_type(ir), ir.type_of(tensor))
-            && (is_followed && start.keeps_sizes || self.has_sizes_of(ir, empty))
+            && (is_followed && start.keeps_sizes || has_sizes)
             && (is_followed || self.is_surely_in_bounds(ir))
     }
 
@@ -89,7 +96,7 @@ impl Insertion {
             || ir.has_attr(self.op, "restrict") && start.is_private && is_unseen
     }
 
-    fn replace(&self, ir: &mut Ir, operand: Use) {
+    fn replace(&self, ir: &mut Ir, &Start { operand, reshape, .. }: &Start) {
         let empty = ir.used_value(operand);
         let (place_type, wanted) = (self.place_type(ir), ir.type_of(empty));
         let extraction = if self.is_slice(ir) {
@@ -111,7 +118,9 @@ impl Insertion {
         let mut builder = Builder::before(ir, user);
         let mut place =
             extraction.map_or(self.destination, |extraction| builder.value(extraction, place_type));
-        if place_type != wanted {
+        if let Some(reshape) = reshape {
+            place = builder.value(inverse_reshape(builder.ir, reshape, place), wanted);
+        } else if place_type != wanted {
             place = builder.value(NewOp::new(OpKind::TensorCast).operand(place), wanted);
         }
         ir.set_operand(operand.op, operand.index, place);

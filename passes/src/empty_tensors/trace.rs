@@ -1,15 +1,21 @@
-//! Follows a tensor back, through ops that update a destination or choose between tensors, to `tensor.empty` ops.
+//! Follows a tensor back, through ops that update a destination, choose between tensors or reshape one, to operands
+//! whose contents do not matter.
 
 use shakedown_core::tables::IdMap;
 use smallvec::SmallVec;
 
+use shakedown_core::dialects::linalg::Structured;
+use shakedown_core::dialects::tensor::reassociation;
 use shakedown_core::ops::{Effects, Target};
-use shakedown_core::{Ir, Op, OpKind, Traits, Use, Value};
+use shakedown_core::{Ir, Op, OpKind, Owner, Traits, Use, Value};
 
 /// How many traces may pass one value. The bound keeps the pass linear when many insertions share a long chain.
 const MAX_VISITS: u8 = 8;
 
-/// A use of a `tensor.empty` at the start of a chain.
+/// Only spares a copy, so a short look is enough.
+const MAX_STEPS: usize = 16;
+
+/// The start of a chain: a use of a `tensor.empty`, or a destination that is overwritten and needs a new buffer.
 #[derive(Clone, Copy)]
 pub struct Start {
     pub operand: Use,
@@ -17,6 +23,8 @@ pub struct Start {
     pub keeps_sizes: bool,
     /// Whether the chain has no branch, and nothing else uses the tensors along it.
     pub is_private: bool,
+    /// The one expansion or collapse on the chain, if there is one.
+    pub reshape: Option<Op>,
 }
 
 #[derive(Default)]
@@ -27,15 +35,16 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    /// The starts of the chains that end in `source`.
-    pub fn starts(&mut self, ir: &Ir, source: Use) -> Vec<Start> {
-        let mut starts = Vec::new();
+    /// The starts of the chains that end in the source of `insertion`.
+    pub fn starts(&mut self, ir: &Ir, insertion: Op) -> Vec<Start> {
+        let (mut starts, source) = (Vec::new(), Use { op: insertion, index: 0 });
         // With each step goes the innermost branching op that the chain has entered.
-        let mut pending = vec![(Start { operand: source, keeps_sizes: true, is_private: true }, None)];
+        let mut pending =
+            vec![(Start { operand: source, keeps_sizes: true, is_private: true, reshape: None }, None)];
         while let Some((step, branch)) = pending.pop() {
             let value = ir.used_value(step.operand);
             let Some(op) = ir.defining_op(value) else { continue };
-            if ir.kind(op) == OpKind::TensorEmpty {
+            if ir.kind(op) == OpKind::TensorEmpty || self.overwrites_loop_start(ir, step.operand, insertion) {
                 starts.push(step);
                 continue;
             }
@@ -51,18 +60,59 @@ impl Tracer {
                 && (!is_choice || is_branch || ir.kind(op) == OpKind::ScfForall)
                 && branch.is_none_or(|branch| ir.is_within(op, branch));
             let is_private = step.is_private && !is_branch && ir.uses(value).nth(1).is_none();
-            for operand in self.inputs(ir, op, value) {
-                if ir.kind(op) == OpKind::TensorCast
-                    || ir.type_of(ir.used_value(operand)) == ir.type_of(value)
-                {
-                    pending.push((
-                        Start { operand, keeps_sizes, is_private },
-                        if is_branch { Some(op) } else { branch },
-                    ));
-                }
+            let next = |operand, reshape| {
+                (
+                    Start { operand, keeps_sizes, is_private, reshape },
+                    if is_branch { Some(op) } else { branch },
+                )
+            };
+            if step.reshape.is_none() && is_reversible_reshape(ir, op) {
+                pending.push(next(Use { op, index: 0 }, Some(op)));
+            } else if step.reshape.is_none() || !is_choice && ir.kind(op) != OpKind::TensorCast {
+                // Behind a reshape, only plain updates let bufferization see that the reshape needs no copy.
+                let fits = |&operand: &Use| {
+                    ir.kind(op) == OpKind::TensorCast
+                        || ir.type_of(ir.used_value(operand)) == ir.type_of(value)
+                };
+                pending.extend(
+                    self.inputs(ir, op, value)
+                        .into_iter()
+                        .filter(fits)
+                        .map(|operand| next(operand, step.reshape)),
+                );
             }
         }
         starts
+    }
+
+    /// Whether `operand` is a destination that is not read, and a slice of what the loop started with whose state
+    /// `insertion` updates. That buffer is taken, so the op would get a new one.
+    fn overwrites_loop_start(&mut self, ir: &Ir, operand: Use, insertion: Op) -> bool {
+        let Some(extraction) = ir.defined_by(ir.used_value(operand), OpKind::TensorExtractSlice) else {
+            return false;
+        };
+        let (mut state, mut has_left_loop) = (ir.operands(insertion)[1], false);
+        for _ in 0..MAX_STEPS {
+            if state == ir.operands(extraction)[0] {
+                return has_left_loop && is_overwritten(ir, operand);
+            }
+            let earlier = match ir.owner(state) {
+                Owner::Op(op) => self.inputs(ir, op, state).first().copied(),
+                Owner::Block(block) => {
+                    has_left_loop = true;
+                    let is_loop = |&op: &Op| {
+                        matches!(ir.kind(op), OpKind::ScfFor | OpKind::ScfForall | OpKind::AffineFor)
+                    };
+                    let from_end = ir.arguments(block).len() - ir.position(state);
+                    ir.block_owner(block)
+                        .filter(is_loop)
+                        .map(|op| Use { op, index: ir.operands(op).len() - from_end })
+                }
+            };
+            let Some(earlier) = earlier else { break };
+            state = ir.used_value(earlier);
+        }
+        false
     }
 
     /// The operands whose buffer `result` has, if all is done in place.
@@ -87,6 +137,30 @@ impl Tracer {
         };
         index.into_iter().map(|index| Use { op, index }).collect()
     }
+}
+
+/// Whether `operand` is an output of a structured op that writes all of it and reads none.
+fn is_overwritten(ir: &Ir, operand: Use) -> bool {
+    let is_masked = ir.parent_op(operand.op).is_some_and(|parent| ir.kind(parent) == OpKind::VectorMask);
+    Structured::of(ir, operand.op).is_some_and(|structured| {
+        !is_masked
+            && structured.outputs.contains(&operand.index)
+            && structured.indexing_maps.get(operand.index).is_some_and(|map| map.is_permutation())
+            && structured.body_argument(ir, operand.index).is_none_or(|element| !ir.is_used(element))
+    })
+}
+
+/// Whether `op` is a static reshape that can be undone on a buffer with any strides.
+fn is_reversible_reshape(ir: &Ir, op: Op) -> bool {
+    let shape = || ir.shape(ir.type_of(ir.results(op)[0])).unwrap_or_default();
+    let only_adds_ones = |group: &Vec<usize>| group.iter().filter(|&&dim| shape()[dim] != 1).count() <= 1;
+    let is_reversible = match ir.kind(op) {
+        OpKind::TensorCollapseShape => true,
+        OpKind::TensorExpandShape => reassociation(ir, op).iter().all(only_adds_ones),
+        _ => false,
+    };
+    is_reversible
+        && [ir.operands(op)[0], ir.results(op)[0]].iter().all(|&it| ir.has_static_shape(ir.type_of(it)))
 }
 
 fn yielded(ir: &Ir, op: Op) -> Vec<Vec<Use>> {

@@ -52,3 +52,52 @@ func.func @f(%size: index) -> tensor<?xi32> {
   %t = tensor.empty(%size) : tensor<?xi32>
   return %t : tensor<?xi32>
 }
+
+// -----
+// A tile is computed in its place though a collapse lies between, whatever the strides are.
+// RUN: --eliminate-empty-tensors --one-shot-bufferize=bufferize-function-boundaries
+// CALL: 3 4 1 -> 4
+// CALL: 3 4 3 -> 3
+// LACKS: %alloc_
+// LACKS: memref.copy
+func.func private @place(%x: i32, %t: tensor<6xi32>) -> tensor<6xi32> {
+  %e = tensor.empty() : tensor<2x2xi32>
+  %u = linalg.fill ins(%x : i32) outs(%e : tensor<2x2xi32>) -> tensor<2x2xi32>
+  %flat = tensor.collapse_shape %u [[0, 1]] : tensor<2x2xi32> into tensor<4xi32>
+  %r = tensor.insert_slice %flat into %t[2] [4] [1] : tensor<4xi32> into tensor<6xi32>
+  return %r : tensor<6xi32>
+}
+func.func @f(%x: i32, %y: i32, %i: index) -> i32 {
+  %t = tensor.splat %y : tensor<6xi32>
+  %u = call @place(%x, %t) : (i32, tensor<6xi32>) -> tensor<6xi32>
+  %r = tensor.extract %u[%i] : tensor<6xi32>
+  return %r : i32
+}
+
+// -----
+// So is one behind an expansion that only adds dimensions of size one.
+// RUN: --eliminate-empty-tensors --one-shot-bufferize=bufferize-function-boundaries
+// LACKS: memref.alloc
+// LACKS: memref.copy
+func.func @f(%x: i32, %t: tensor<2x2xi32>) -> tensor<2x2xi32> {
+  %e = tensor.empty() : !t
+  %u = linalg.fill ins(%x : i32) outs(%e : !t) -> !t
+  %column = tensor.expand_shape %u [[0, 1]] output_shape [2, 1] : !t into tensor<2x1xi32>
+  %r = tensor.insert_slice %column into %t[0, 1] [2, 1] [1, 1] : tensor<2x1xi32> into tensor<2x2xi32>
+  return %r : tensor<2x2xi32>
+}
+
+// -----
+// And one whose unread destination is a slice of what its loop started with.
+// RUN: --eliminate-empty-tensors --one-shot-bufferize=bufferize-function-boundaries
+// LACKS: memref.alloc
+// LACKS: memref.copy
+func.func @f(%x: i32, %t: tensor<4xi32>) -> tensor<4xi32> {
+  %r = affine.for %i = 0 to 4 step 2 iter_args(%s = %t) -> tensor<4xi32> {
+    %tile = tensor.extract_slice %t[%i] [2] [1] : tensor<4xi32> to !t
+    %u = linalg.fill ins(%x : i32) outs(%tile : !t) -> !t
+    %next = tensor.insert_slice %u into %s[%i] [2] [1] : !t into tensor<4xi32>
+    affine.yield %next : tensor<4xi32>
+  }
+  return %r : tensor<4xi32>
+}

@@ -205,3 +205,35 @@ fn buffers_of_tensors_joined_by_selects() {
         program(n, &[start, &repeat(n, step), &show].concat())
     });
 }
+
+const SHOW_TENSOR: &str = "%v$ = tensor.extract %t$[%zero] : TENSOR\nvector.print %v$ : index";
+
+#[test]
+fn concats_that_each_extend_the_one_before() {
+    check(&[BUFFERIZE, DEALLOCATE], |n| {
+        let extend = |k: usize| {
+            let (next, longer) = (k + 1, k + 2);
+            format!(
+                "%p{k} = tensor.from_elements %i : tensor<1xindex>
+                 %t{next} = tensor.concat dim(0) %t{k}, %p{k} : (tensor<{next}xindex>, tensor<1xindex>) -> tensor<{longer}xindex>\n"
+            )
+        };
+        let show = format!(
+            "%v = tensor.extract %t{n}[%zero] : tensor<{}xindex>\nvector.print %v : index\nreturn",
+            n + 1
+        );
+        let start = "%t0 = tensor.from_elements %i : tensor<1xindex>\n";
+        program(n, &[start, &String::from_iter((0..n).map(extend)), &show].concat())
+    });
+}
+
+#[test]
+fn views_of_one_half_that_outlast_many_writes_to_the_other() {
+    check(&[BUFFERIZE, DEALLOCATE], |n| {
+        let start = "%whole = tensor.splat %i : tensor<4xindex>
+            %w0 = tensor.extract_slice %whole[0] [2] [1] : tensor<4xindex> to TENSOR\n";
+        let step = "%t$ = tensor.extract_slice %whole[2] [2] [1] : tensor<4xindex> to TENSOR
+            %w#+ = tensor.insert %zero into %w$[%zero] : TENSOR";
+        program(n, &[start, &repeat(n, step), &repeat(n, SHOW_TENSOR), "return"].concat())
+    });
+}

@@ -2,7 +2,7 @@
 
 use shakedown_core::affine::AffineMap;
 use shakedown_core::dialects::linalg::{Structured, looped_shape};
-use shakedown_core::{Code, Ir, Mixed, Op, OpKind, Result, Use, Value};
+use shakedown_core::{Code, Ir, Mixed, Op, OpKind, Owner, Result, Use, Value};
 
 use super::graph::{Detail, Edge, Node, Placement, Read};
 use super::model::{Model, folded_slice};
@@ -91,6 +91,7 @@ impl Model<'_> {
         self.graph.edges[edge].writes = true;
         if let Some(twin) = self.tensor_node(result.as_ref()) {
             self.set_twin(edge, twin);
+            self.graph.nodes[twin].frame = self.graph.nodes[self.graph.edges[edge].source].frame;
         }
         edge
     }
@@ -128,6 +129,13 @@ impl Model<'_> {
             self.set_twin(edge, target);
             self.graph.has_reshaping_twins |= ir.kind(op) != OpKind::TensorCast;
         }
+        let frame = self.graph.nodes[self.graph.nodes[source].frame].value;
+        if let Some(expansion) = ir.defined_by(frame, OpKind::TensorExpandShape)
+            && ir.kind(op) == OpKind::TensorCollapseShape
+            && ir.attr(op, "reassociation") == ir.attr(expansion, "reassociation")
+        {
+            self.graph.undone_expansions.push(op);
+        }
         if ir.kind(op) == OpKind::TensorReshape {
             self.edge(Use { op, index: 1 }, Read::Always);
         }
@@ -136,11 +144,12 @@ impl Model<'_> {
     fn insert_slice(&mut self, op: Op, result: Option<Value>) {
         let ir = self.ir;
         let &[source, whole, ..] = ir.operands(op) else { return };
-        let edge = if slice_covers_all(ir, op, whole) && !is_same_slice(ir, op, source) {
+        let covers_all = slice_covers_all(ir, op, whole);
+        let edge = if covers_all && !is_same_slice(ir, op, source) {
             self.overwrite_in_order(op, result)
         } else {
             self.edge(Use { op, index: 0 }, Read::Always);
-            let edge = self.write(Use { op, index: 1 }, read_unless(slice_covers_all(ir, op, whole)), result);
+            let edge = self.write(Use { op, index: 1 }, read_unless(covers_all), result);
             self.graph.edges[edge].detail =
                 Detail::Inserts { part: self.part(whole, op), source: self.node(source) };
             edge
@@ -198,21 +207,49 @@ fn may_repeat_elements(ir: &Ir, extraction: Op) -> bool {
     slice.strides.iter().zip(&slice.sizes).any(may_repeat)
 }
 
-fn slice_covers_all(ir: &Ir, op: Op, whole: Value) -> bool {
-    let (slice, ty) = (folded_slice(ir, op), ir.type_of(whole));
-    ir.has_static_shape(ty)
-        && ir.shape(ty) == Some(&Mixed::statics(&slice.sizes)[..])
-        && slice.offsets.iter().all(|&offset| offset == Mixed::Static(0))
-        && slice.strides.iter().all(|&stride| stride == Mixed::Static(1))
+/// Whether `insertion` replaces every element of `whole`.
+fn slice_covers_all(ir: &Ir, insertion: Op, whole: Value) -> bool {
+    let slice = folded_slice(ir, insertion);
+    let all_are = |list: &[Mixed], number| list.iter().all(|&entry| entry == Mixed::Static(number));
+    if !all_are(&slice.offsets, 0) || !all_are(&slice.strides, 1) {
+        return false;
+    }
+    let (origin, shape) = (before_updates(ir, whole), ir.shape(ir.type_of(whole)).unwrap_or_default());
+    let sizes = match ir.defining_op(origin).map(|op| (op, ir.kind(op))) {
+        Some((op, OpKind::TensorEmpty)) => Mixed::merge(shape, ir.operands(op)),
+        Some((op, OpKind::TensorExtractSlice)) => Mixed::merge(shape, ir.group(op, "sizes")),
+        _ => Mixed::merge(shape, &[]),
+    };
+    let is_measured = |size: Mixed, dim: usize| {
+        let query = size.value().and_then(|size| ir.defined_by(size, OpKind::TensorDim));
+        matches!(query.map(|op| ir.operands(op)), Some(&[tensor, asked])
+            if ir.constant_integer(asked) == Some(dim as i64) && before_updates(ir, tensor) == origin)
+    };
+    let is_whole =
+        |(dim, &size): (usize, &Mixed)| size == ir.fold_mixed(sizes[dim]) || is_measured(size, dim);
+    before_updates(ir, ir.operands(insertion)[0]) == origin || slice.sizes.iter().enumerate().all(is_whole)
+}
+
+/// The tensor that `value` is an update of, and so has the sizes of.
+fn before_updates(ir: &Ir, value: Value) -> Value {
+    /// Only spares a copy, so a short look is enough.
+    const MAX_UPDATES: usize = 16;
+    let shared_output = |value: Value| {
+        let (op, count) = match ir.owner(value) {
+            Owner::Op(op) => (op, ir.results(op).len()),
+            Owner::Block(block) => (ir.block_owner(block)?, ir.arguments(block).len()),
+        };
+        (ir.kind(op) == OpKind::ScfForall)
+            .then(|| Use { op, index: ir.operands(op).len() + ir.position(value) - count })
+    };
+    let earlier =
+        |&value: &Value| Some(ir.used_value(destination(ir, value).or_else(|| shared_output(value))?));
+    std::iter::successors(Some(value), earlier).take(MAX_UPDATES).last().unwrap_or(value)
 }
 
 /// Whether `source` is, after updates in place, a slice like the one that `insertion` writes.
 fn is_same_slice(ir: &Ir, insertion: Op, source: Value) -> bool {
-    /// Only spares a copy, so a short look is enough.
-    const MAX_UPDATES: usize = 16;
-    let before_update = |&value: &Value| Some(ir.used_value(destination(ir, value)?));
-    let first = std::iter::successors(Some(source), before_update).take(MAX_UPDATES).last();
-    let extraction = first.and_then(|value| ir.defined_by(value, OpKind::TensorExtractSlice));
+    let extraction = ir.defined_by(before_updates(ir, source), OpKind::TensorExtractSlice);
     extraction.is_some_and(|op| ir.operands(op).first() == ir.operands(insertion).get(1))
 }
 

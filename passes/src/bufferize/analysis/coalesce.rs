@@ -39,10 +39,13 @@ pub fn decide(ir: &Ir, program: &Program, unit: Op, graph: &Graph) -> Result<Pla
         passes_through_call: SecondaryMap::new(),
     };
     state.place_what_cannot_move()?;
+    state.part_shared_empties();
+    state.make_way_for_updates();
     let carried = ByNode::new(graph.nodes.len(), graph.carried.iter().copied());
     for task in graph.tasks.iter().rev() {
         match task {
             Task::Decide(edge) if graph.edges[*edge].placement == Placement::Joint => {}
+            Task::Decide(edge) if !state.is_in_place(*edge) => {}
             Task::Decide(edge) => state.try_in_place(*edge),
             Task::Join { results, slices } => {
                 let are_united: Vec<bool> = slices.iter().map(|edges| state.unite_slices(edges)).collect();
@@ -59,6 +62,8 @@ pub fn decide(ir: &Ir, program: &Program, unit: Op, graph: &Graph) -> Result<Pla
         .plan
         .unread
         .extend(graph.edges.iter().filter(|&(edge, _)| !graph.reads(edge)).map(|(_, data)| data.at));
+    state.plan.undone_expansions.extend(&graph.undone_expansions);
+    state.find_fills();
     state.protect_loaded_globals();
     state.drop_unsafe_frees();
     state.find_idle_insertions();
@@ -191,8 +196,12 @@ impl Coalescer<'_> {
         for (edge, data) in self.graph.edges.iter() {
             let Detail::Inserts { part, source } = data.detail else { continue };
             let slice = self.twins.root(source);
-            let is_that_part =
-                |edge| self.is_in_place(edge) && self.graph.edges[edge].detail == Detail::Extracts(part);
+            let is_that_part = |edge| {
+                let extraction = &self.graph.edges[edge];
+                self.is_in_place(edge)
+                    && matches!(extraction.detail, Detail::Extracts(taken) if self.graph.are_alike(taken, part))
+                    && self.twins.root(extraction.source) == self.twins.root(data.source)
+            };
             if self.is_in_place(edge)
                 && self.graph.nodes[slice].extraction.expand().is_some_and(is_that_part)
                 && !self.has_call_twin(slice)

@@ -7,8 +7,12 @@ use super::classes::Class;
 use super::coalesce::Coalescer;
 use super::graph::{Detail, Edge, EdgeData, Node, Part, Placement};
 use super::model::folded_slice;
-use super::segments::{Need, Segment};
+use super::segments::{Exception, Need, Segment};
+use super::slices::SliceSet;
 use crate::bufferize::timeline::Time;
+
+/// How many writes to other slices one segment may be checked against, which keeps the analysis near-linear.
+const MOST_WRITES_APART: usize = 64;
 
 impl Coalescer<'_> {
     /// What speaks against `edge` working in place.
@@ -52,15 +56,20 @@ impl Coalescer<'_> {
             Detail::Extracts(part) if below.is_some_and(|class| class.roots == 1) => Some(part),
             _ => None,
         };
-        let harm = |write: Edge, segment: &Segment| {
+        let harm = |write: Edge, segment: &Segment, earlier_writes: usize| {
             self.ir.count_step();
             let (write, value) = (&self.graph.edges[write], self.graph.nodes[segment.node].value);
             let cause = Cause::Overwrites { write: write.at.op, value, read: segment.reader };
-            (!self.is_harmless(data, confined_to, write, segment.need)).then_some(cause)
+            let written = if earlier_writes < MOST_WRITES_APART {
+                self.slices_around(write)
+            } else {
+                Default::default()
+            };
+            (!self.is_harmless(data, confined_to, write, written, segment.need)).then_some(cause)
         };
         let against = |class: &Class, time: Time, write: Edge| match class.writes.contains_key(&time) {
             true => Some(Cause::WritesTwice(self.graph.edges[write].at.op)),
-            false => harm(write, class.live.at(time)?),
+            false => harm(write, class.live.at(time)?, 0),
         };
         if data.writes
             && let Some(cause) = both().find_map(|class| against(class, self.write_time(data), edge))
@@ -70,10 +79,18 @@ impl Coalescer<'_> {
         let (small, large) = if above.size() < below?.size() { (above, below?) } else { (below?, above) };
         let overwritten = |segment: &Segment| {
             self.ir.count_step();
-            large.writes.range(segment.start..segment.end).find_map(|(_, &write)| harm(write, segment))
+            let mut writes = large.writes.range(segment.start..segment.end).enumerate();
+            writes.find_map(|(number, (_, &write))| harm(write, segment, number))
         };
         (small.writes.iter().find_map(|(&time, &write)| against(large, time, write)))
             .or_else(|| small.live.iter().find_map(overwritten))
+    }
+
+    /// The slices that `write` stays inside: the one that it inserts, and the one that its operand lies in.
+    fn slices_around(&self, write: &EdgeData) -> [SliceSet; 2] {
+        let inserted = if let Detail::Inserts { part, .. } = write.detail { Some(part) } else { None };
+        [inserted, self.graph.part_around(write.source)]
+            .map(|part| part.map(|part| self.graph.slices.only(part)).unwrap_or_default())
     }
 
     /// Whether `write` leaves alone what `need` asks for, once `joining` works in place.
@@ -82,25 +99,34 @@ impl Coalescer<'_> {
         joining: &EdgeData,
         confined_to: Option<Part>,
         write: &EdgeData,
+        written: [SliceSet; 2],
         need: Need,
     ) -> bool {
         let twin_root = |node: Node| {
             let root = self.twins.root(node);
             if joining.twin.expand() == Some(root) { self.twins.root(joining.source) } else { root }
         };
-        match (need, write.detail) {
-            (Need::AllBut(part), _) if confined_to == Some(part) => true,
-            (Need::InOrder(read, order), Detail::InOrder(written)) if order == written => {
-                twin_root(read) == twin_root(write.source)
+        let is_spared = |spared: SliceSet| written.iter().any(|&slice| spared.meets(slice));
+        let is_excepted = |exception| match exception {
+            Exception::AllBut(part) => confined_to == Some(part),
+            Exception::InOrder(read, order) => {
+                write.detail == Detail::InOrder(order) && twin_root(read) == twin_root(write.source)
             }
-            (_, Detail::Inserts { part, source }) => {
-                let slice = self.twins.root(source);
-                let is_joining = |slice| joining.target.expand() == Some(slice);
-                joining.detail == Detail::Extracts(part)
-                    && (is_joining(slice) || self.prefix_of(slice).is_some_and(is_joining))
-            }
-            _ => false,
-        }
+        };
+        need.spared.is_none_or(is_spared)
+            && need.exception.is_none_or(|(exception, spared)| is_spared(spared) || is_excepted(exception))
+            || self.puts_back(joining, write)
+    }
+
+    /// Whether `write` inserts the slice that `joining` takes, in the place that it takes it from.
+    fn puts_back(&self, joining: &EdgeData, write: &EdgeData) -> bool {
+        let (Detail::Extracts(taken), Detail::Inserts { part, source }) = (joining.detail, write.detail)
+        else {
+            return false;
+        };
+        let (slice, is_joining) = (self.twins.root(source), |slice| joining.target.expand() == Some(slice));
+        self.graph.are_alike(taken, part)
+            && (is_joining(slice) || self.prefix_of(slice).is_some_and(is_joining))
     }
 
     /// The tensor of whose buffer `slice` is the leading corner. If their sizes are equal, it is all of it.

@@ -93,6 +93,7 @@ impl Model<'_> {
                 channel.legs.push((argument, sent(ir.last_op(block), position)));
             }
             self.start_channel(op, &channel);
+            self.note_replaced_arguments(&channel);
             channels.push(channel);
         }
         Task::CloseLoop(op, channels)
@@ -161,6 +162,20 @@ impl Model<'_> {
         let (edge, target) = (self.edge(at, Read::IfNeeded), self.node(receiver));
         self.graph.carried.push((target, edge));
         (edge, target)
+    }
+
+    /// A next state of the same static shape fits the argument's buffer, so no allocation need leave the loop.
+    fn note_replaced_arguments(&mut self, channel: &Channel) {
+        if channel.start.is_none() || self.program.loops_may_return_allocations(self.ir, self.unit) {
+            return;
+        }
+        for (argument, sent) in channel.legs.iter().filter_map(|&(argument, sent)| argument.zip(sent)) {
+            let nodes = &self.graph.nodes;
+            let (next, ty) = (&nodes[self.graph.edges[sent].source], self.ir.type_of(nodes[argument].value));
+            if next.lineage != argument && self.ir.type_of(next.value) == ty && self.ir.has_static_shape(ty) {
+                self.graph.replaced_arguments.insert(argument);
+            }
+        }
     }
 
     fn start_channel(&mut self, op: Op, channel: &Channel) {

@@ -4,8 +4,10 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use shakedown_core::tables::IdSet;
 use shakedown_core::{Op, Use, Value};
 
+use super::slices::Slices;
 use crate::bufferize::timeline::Time;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -31,6 +33,8 @@ pub struct NodeData {
     pub is_foreign: bool,
     /// The node whose buffer it would have if everything worked in place.
     pub lineage: Node,
+    /// The node that it is an update of, through ops that write to a destination; see [`super::slices`].
+    pub frame: Node,
     /// The operand that it is a slice of.
     pub extraction: PackedOption<Edge>,
 }
@@ -121,14 +125,19 @@ pub struct Graph {
     pub nodes: PrimaryMap<Node, NodeData>,
     pub edges: PrimaryMap<Edge, EdgeData>,
     pub tasks: Vec<Task>,
+    pub slices: Slices,
     /// The second may be the first's buffer, whatever is decided.
     pub links: Vec<(Node, Node)>,
     /// The node may get its contents from the edge.
     pub carried: Vec<(Node, Edge)>,
     /// The node stands for the operand inside a loop, so a write to it is a write by the loop.
     pub stand_ins: Vec<(Node, Edge)>,
+    /// Arguments of loops whose next state is no update of them, and is copied into their buffers.
+    pub replaced_arguments: IdSet<Node>,
     /// Reads by an op that does not have the tensor as an operand.
     pub indirect_reads: Vec<(Node, Op)>,
+    /// Collapses of what an expansion made.
+    pub undone_expansions: Vec<Op>,
     /// The operands of `dealloc_tensor`.
     pub frees: Vec<Edge>,
     pub global_loads: Vec<(Node, Op)>,
@@ -165,6 +174,19 @@ impl Graph {
                 && self.nodes[data.source].defined_at < data.parallel_from
     }
 
+    /// The slice that `node` lies in, unless it has a buffer of its own.
+    pub fn part_around(&self, node: Node) -> Option<Part> {
+        match self.edges[self.nodes[self.nodes[node].lineage].extraction.expand()?].detail {
+            Detail::Extracts(part) => Some(part),
+            _ => None,
+        }
+    }
+
+    /// Whether two parts are the same elements of their tensors, which are one tensor or updates of one.
+    pub fn are_alike(&self, a: Part, b: Part) -> bool {
+        a == b || self.slices.only(a).meets(self.slices.only(b))
+    }
+
     fn find_needed_contents(&mut self) {
         let carried = ByNode::new(self.nodes.len(), self.carried.iter().copied());
         let direct = self.edges.values().filter(|edge| edge.read == Read::Always).map(|edge| edge.source);
@@ -188,6 +210,7 @@ impl Graph {
         let mut is_written = SecondaryMap::<Node, bool>::new();
         let mut pending: Vec<Node> =
             self.edges.values().filter(|edge| edge.writes).map(|edge| edge.source).collect();
+        pending.extend(&self.replaced_arguments);
         while let Some(node) = pending.pop() {
             if !std::mem::replace(&mut is_written[node], true) {
                 pending.extend(sources.get(node));

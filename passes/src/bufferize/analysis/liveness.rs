@@ -5,13 +5,15 @@
 
 use std::cell::RefCell;
 
+use cranelift_entity::SecondaryMap;
 use shakedown_core::analysis::Cfg;
 use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{Block, Ir, Op, OpKind, Region};
 
-use super::graph::{ByNode, Detail, Edge, Graph, Node};
+use super::graph::{ByNode, Detail, Edge, EdgeData, Graph, Node};
 use super::hulls::{EDGES_PER_READ, Hulls};
-use super::segments::{Need, Segment, Segments};
+use super::segments::{Exception, Need, Segment, Segments};
+use super::slices::SliceSet;
 use crate::bufferize::timeline::{Time, Timeline};
 
 pub struct Liveness<'a> {
@@ -19,6 +21,8 @@ pub struct Liveness<'a> {
     timeline: &'a Timeline,
     graph: &'a Graph,
     claims: ByNode<Claim>,
+    /// The slices of each node that no read of it needs; `None` if there is no read.
+    unneeded: SecondaryMap<Node, Option<SliceSet>>,
     hulls: RefCell<IdMap<Region, Hulls>>,
 }
 
@@ -36,6 +40,8 @@ struct Range {
     node: Node,
     defined_at: Time,
     home: Option<Block>,
+    /// The slices that are disjoint from the one that the node lies in.
+    outside: SliceSet,
     segments: Segments,
     /// Blocks at whose start all of the node is known to be needed.
     live_in: IdSet<Block>,
@@ -53,12 +59,39 @@ impl<'a> Liveness<'a> {
             graph.edges.values().filter(|edge| edge.writes && !ir.regions(edge.at.op).is_empty());
         let under_construction = long_writes
             .filter_map(|edge| Some((edge.target.expand()?, Claim::UnderConstruction(edge.at.op))));
-        Self {
+        let mut liveness = Self {
             ir,
             timeline,
             graph,
             claims: ByNode::new(graph.nodes.len(), reads.chain(indirect).chain(under_construction)),
+            unneeded: SecondaryMap::new(),
             hulls: RefCell::default(),
+        };
+        liveness.find_unneeded_slices();
+        liveness
+    }
+
+    /// A read in another block may come in another iteration, where a dynamic slice is other elements.
+    fn find_unneeded_slices(&mut self) {
+        let (ir, graph) = (self.ir, self.graph);
+        graph.indirect_reads.iter().for_each(|&(node, _)| self.unneeded[node] = Some(SliceSet::default()));
+        for (_, edge) in graph.edges.iter().rev().filter(|&(edge, _)| graph.claims(edge)) {
+            let is_at_home = ir.parent_block(edge.at.op) == ir.defining_block(graph.nodes[edge.source].value);
+            let spared = if is_at_home { self.spared_by(edge) } else { SliceSet::default() };
+            self.unneeded[edge.source] =
+                Some(self.unneeded[edge.source].map_or(spared, |old| old.common(spared)));
+        }
+    }
+
+    /// The slices of its operand that `edge` does not need.
+    fn spared_by(&self, edge: &EdgeData) -> SliceSet {
+        match edge.detail {
+            Detail::Extracts(part) => self.graph.slices.apart_from(part),
+            Detail::Inserts { part, .. } => {
+                let later = edge.twin.expand().and_then(|result| self.unneeded[result]);
+                self.graph.slices.only(part).with(later.unwrap_or_default())
+            }
+            Detail::None | Detail::InOrder(_) => SliceSet::default(),
         }
     }
 
@@ -67,7 +100,7 @@ impl<'a> Liveness<'a> {
         let mut range = self.empty_range(node);
         users
             .iter()
-            .for_each(|&user| self.add_read(&mut range, user, self.timeline.op(user).write(), Need::All));
+            .for_each(|&user| self.add_read(&mut range, user, self.timeline.op(user).write(), Need::all()));
         range.segments
     }
 
@@ -77,9 +110,11 @@ impl<'a> Liveness<'a> {
         for &claim in self.claims.get(node).iter().rev() {
             match claim {
                 Claim::Read(edge) => self.add_operand(&mut range, edge),
-                Claim::IndirectRead(op) => self.add_read(&mut range, op, self.timeline.op(op).end, Need::All),
+                Claim::IndirectRead(op) => {
+                    self.add_read(&mut range, op, self.timeline.op(op).end, Need::all())
+                }
                 Claim::UnderConstruction(op) => {
-                    range.add(self.timeline.op(op).inside(), self.timeline.op(op).end, Need::All, op)
+                    range.add(self.timeline.op(op).inside(), self.timeline.op(op).end, Need::all(), op)
                 }
             }
         }
@@ -93,6 +128,11 @@ impl<'a> Liveness<'a> {
             node,
             defined_at: data.defined_at,
             home,
+            outside: self
+                .graph
+                .part_around(node)
+                .map(|part| self.graph.slices.apart_from(part))
+                .unwrap_or_default(),
             segments: Segments::default(),
             live_in: IdSet::default(),
         }
@@ -102,15 +142,28 @@ impl<'a> Liveness<'a> {
         let edge = &self.graph.edges[edge];
         let (op, span) = (edge.at.op, self.timeline.op(edge.at.op));
         match edge.detail {
-            Detail::Inserts { part, .. } => self.add_read(range, op, span.write(), Need::AllBut(part)),
-            // An op has what it needs of an operand before it overwrites that same operand.
-            _ if edge.writes => self.add_read(range, op, span.write(), Need::All),
-            Detail::InOrder(order) => {
-                self.add_read(range, op, span.write(), Need::All);
-                range.add(span.write(), span.inside(), Need::InOrder(edge.source, order), op);
-                range.add(span.inside(), span.end, Need::All, op);
+            Detail::Inserts { part, .. } => {
+                self.add_read(
+                    range,
+                    op,
+                    span.write(),
+                    Need::except(Exception::AllBut(part), self.spared_by(edge)),
+                );
             }
-            _ => self.add_read(range, op, span.end, Need::All),
+            Detail::Extracts(_) => self.add_read(range, op, span.end, Need::sparing(self.spared_by(edge))),
+            // An op has what it needs of an operand before it overwrites that same operand.
+            _ if edge.writes => self.add_read(range, op, span.write(), Need::all()),
+            Detail::InOrder(order) => {
+                self.add_read(range, op, span.write(), Need::all());
+                range.add(
+                    span.write(),
+                    span.inside(),
+                    Need::except(Exception::InOrder(edge.source, order), range.outside),
+                    op,
+                );
+                range.add(span.inside(), span.end, Need::all(), op);
+            }
+            _ => self.add_read(range, op, span.end, Need::all()),
         }
     }
 
@@ -123,9 +176,9 @@ impl<'a> Liveness<'a> {
             range.add(self.timeline.block(block).start, end, need, reader);
             let region = ir.block_region(block);
             if region.is_some_and(|region| ir.blocks(region).len() > 1) {
-                need = Need::All;
+                need = Need::all();
             }
-            if need == Need::All && !self.mark_live_in(range, block, reader) {
+            if need == Need::all() && !self.mark_live_in(range, block, reader) {
                 return;
             }
             let Some(owner) =
@@ -138,7 +191,7 @@ impl<'a> Liveness<'a> {
             (op, end, need) = if runs_once(ir.kind(owner)) {
                 (owner, span.inside(), need)
             } else {
-                (owner, span.end, Need::All)
+                (owner, span.end, Need::all())
             };
         }
     }
@@ -169,7 +222,7 @@ impl<'a> Liveness<'a> {
                 let (block, span) = (cfg.order[earlier], self.timeline.block(cfg.order[earlier]));
                 self.ir.count_step();
                 let is_home = Some(block) == range.home;
-                range.add(if is_home { range.defined_at } else { span.start }, span.end, Need::All, reader);
+                range.add(if is_home { range.defined_at } else { span.start }, span.end, Need::all(), reader);
                 if !is_home && range.live_in.insert(block) {
                     pending.push(earlier);
                 }
@@ -183,12 +236,13 @@ impl<'a> Liveness<'a> {
         let home = range.home.and_then(|home| cfg.number(home));
         let last = hulls.last_leading_to(cfg, home.map_or(0, |home| home + 1), target);
         let start = if home.is_some() { range.defined_at } else { span(0).start };
-        range.add(start, last.map_or(span(target).start, |last| span(last).end), Need::All, reader);
+        range.add(start, last.map_or(span(target).start, |last| span(last).end), Need::all(), reader);
     }
 }
 
 impl Range {
     fn add(&mut self, start: Time, end: Time, need: Need, reader: Op) {
+        let need = if need == Need::all() { Need::sparing(self.outside) } else { need };
         self.segments.insert(Segment { start, end, need, node: self.node, reader });
     }
 }

@@ -3,7 +3,7 @@
 //! The body takes each argument for a buffer that nothing else sees. That stays true if each position hands on
 //! either what it received or memory that this iteration made, and no buffer is handed on twice.
 
-use shakedown_core::tables::IdMap;
+use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{Code, Op, Result};
 
 use super::coalesce::Coalescer;
@@ -68,6 +68,7 @@ impl Coalescer<'_> {
                     .or_insert(Some(position));
             }
         }
+        self.set_aside_what_is_overwritten(&legs);
         for (position, &(argument, sent)) in
             legs.iter().enumerate().filter(|&(position, _)| !is_unchanged[position])
         {
@@ -77,6 +78,29 @@ impl Coalescer<'_> {
                 if is_own && carried[position] != Carried::New { Carried::Either } else { Carried::New };
         }
         Ok(())
+    }
+
+    /// The copies back run one after the other, so none may read a buffer that any of them writes.
+    fn set_aside_what_is_overwritten(&mut self, legs: &[(Option<Node>, Option<Edge>)]) {
+        let graph = self.graph;
+        let is_copied_back = |&(_, sent): &(Node, Edge)| {
+            matches!(
+                self.plan.copies.get(&graph.edges[sent].at),
+                Some(Decision { action: Action::CopyBack(_), .. })
+            )
+        };
+        let copied: Vec<_> =
+            legs.iter().filter_map(|&(argument, sent)| argument.zip(sent)).filter(is_copied_back).collect();
+        let written: IdSet<Node> =
+            copied.iter().map(|&(argument, _)| self.classes.leader(argument)).collect();
+        for (argument, sent) in copied {
+            let sent = &graph.edges[sent];
+            if graph.replaced_arguments.contains(&argument)
+                && written.contains(&self.classes.leader(sent.source))
+            {
+                self.plan.set_aside.insert(sent.at);
+            }
+        }
     }
 
     /// The class that `sent` hands on, unless it must hand on a copy.
@@ -110,8 +134,14 @@ impl Coalescer<'_> {
         if argument == Some(self.twins.root(edge.source)) {
             return Ok(true);
         }
-        if self.program.scope.options.allow_return_allocs_from_loops || self.copies_before_write {
+        if self.program.loops_may_return_allocations(ir, self.unit) {
             return Ok(false);
+        }
+        if let Some(argument) = argument.filter(|argument| graph.replaced_arguments.contains(argument)) {
+            let value = graph.nodes[argument].value;
+            let action = if graph.reads(sent) { Action::CopyBack(value) } else { Action::HandBack(value) };
+            self.plan.copies.insert(edge.at, Decision { action, cause: Cause::NotOwned });
+            return Ok(true);
         }
         let Some(argument) = argument.filter(|&argument| graph.nodes[edge.source].lineage == argument) else {
             let message = format_args!(

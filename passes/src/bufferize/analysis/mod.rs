@@ -15,7 +15,9 @@ mod classes;
 mod coalesce;
 mod conflicts;
 mod control;
+mod destinations;
 mod exposed;
+mod fills;
 mod frees;
 mod globals;
 mod graph;
@@ -24,6 +26,7 @@ mod liveness;
 mod loops;
 mod model;
 mod segments;
+mod slices;
 mod summary;
 
 use std::cell::OnceCell;
@@ -32,6 +35,7 @@ use cranelift_entity::SecondaryMap;
 use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{Ir, Op, Result, Use, Value};
 
+pub use fills::Fill;
 pub use summary::Summary;
 
 use super::scope::Scope;
@@ -43,8 +47,14 @@ use crate::analysis::Callees;
 #[derive(Default)]
 pub struct Plan {
     pub copies: IdMap<Use, Decision>,
+    /// Those of the copies that a fill can stand in for.
+    pub fills: IdMap<Use, Fill>,
     /// Operands whose contents are undefined or not needed, so that a change of layout need not keep them.
     pub unread: IdSet<Use>,
+    /// What a loop copies back, and must first set aside because it may lie in a buffer that is copied back to.
+    pub set_aside: IdSet<Use>,
+    /// Collapses of what an expansion made, which need no copy whatever the strides are.
+    pub undone_expansions: IdSet<Op>,
     /// Loads of globals that must take a copy.
     pub copied_loads: IdMap<Op, Cause>,
     /// Slice insertions whose source already lies where they would put it.
@@ -93,6 +103,8 @@ pub enum Cause {
     /// The buffer goes where its uses cannot be followed.
     Escapes,
     CopyBeforeWrite,
+    /// Several ops start from one `tensor.empty`, which would tie their results to one buffer for no gain.
+    SharedEmpty,
 }
 
 /// What the analysis of every unit needs.
@@ -160,7 +172,11 @@ impl<'a> Program<'a> {
         plan
     }
 
-    fn copies_before_write(&self, ir: &Ir, unit: Op) -> bool {
+    fn loops_may_return_allocations(&self, ir: &Ir, unit: Op) -> bool {
+        self.scope.options.allow_return_allocs_from_loops || self.copies_before_write(ir, unit)
+    }
+
+    pub fn copies_before_write(&self, ir: &Ir, unit: Op) -> bool {
         let options = self.scope.options;
         let name = || ir.as_str(ir.symbol_name(unit)?);
         options.copy_before_write

@@ -77,6 +77,7 @@ impl<'a> Model<'a> {
             is_read_only: false,
             is_foreign: false,
             lineage,
+            frame: lineage,
             extraction: None.into(),
         })
     }
@@ -133,8 +134,11 @@ impl<'a> Model<'a> {
 
     /// The part of `whole` that the slice op `op` names.
     pub fn part(&mut self, whole: Value, op: Op) -> Part {
-        let next = Part::new(self.parts.len());
-        *self.parts.entry((whole, folded_slice(self.ir, op))).or_insert(next)
+        let (next, node) = (Part::new(self.parts.len()), self.node(whole));
+        *self.parts.entry((whole, folded_slice(self.ir, op))).or_insert_with_key(|(_, slice)| {
+            self.graph.slices.add(self.ir, next, self.graph.nodes[node].frame, slice);
+            next
+        })
     }
 
     fn enter(&mut self, op: Op) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use shakedown_core::Op;
 
 use super::graph::{Node, Part};
+use super::slices::SliceSet;
 use crate::bufferize::timeline::Time;
 
 /// From `start` up to `end`, `reader` still needs the contents of `node`.
@@ -17,12 +18,46 @@ pub struct Segment {
     pub reader: Op,
 }
 
+/// What one or more readers need of a buffer, as the writes that they can bear.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Need {
-    All,
+pub struct Need {
+    /// The slices that may be written for all that the readers with no exception care; `None` if there is no such reader.
+    pub spared: Option<SliceSet>,
+    /// What the other readers have in common, and the slices that they do not need.
+    pub exception: Option<(Exception, SliceSet)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Exception {
+    /// This part is not needed.
     AllBut(Part),
-    /// Each element of this node just before the op writes one, in this order.
+    /// Each element of this node is needed just before the op writes one, in this order.
     InOrder(Node, u32),
+}
+
+impl Need {
+    pub fn all() -> Self {
+        Self::sparing(SliceSet::default())
+    }
+
+    pub fn sparing(slices: SliceSet) -> Self {
+        Self { spared: Some(slices), exception: None }
+    }
+
+    pub fn except(exception: Exception, slices: SliceSet) -> Self {
+        Self { spared: None, exception: Some((exception, slices)) }
+    }
+
+    /// What the readers of both need. Two different exceptions leave none.
+    fn and(self, other: Self) -> Self {
+        let (exception, lost) = match (self.exception, other.exception) {
+            (Some((a, ours)), Some((b, theirs))) if a == b => (Some((a, ours.common(theirs))), None),
+            (Some((_, ours)), Some((_, theirs))) => (None, Some(ours.common(theirs))),
+            (ours, theirs) => (ours.or(theirs), None),
+        };
+        let spared = [self.spared, other.spared, lost].into_iter().flatten().reduce(SliceSet::common);
+        if spared.is_some_and(SliceSet::is_empty) { Self::all() } else { Self { spared, exception } }
+    }
 }
 
 #[derive(Default)]
@@ -41,10 +76,8 @@ impl Segments {
         self.0.range(..=time).next_back().map(|(_, segment)| segment).filter(|segment| time < segment.end)
     }
 
-    /// Where two different needs overlap, all is needed.
     pub fn insert(&mut self, new: Segment) {
-        let is_covered =
-            |old: &Segment| new.end <= old.end && (old.need == Need::All || old.need == new.need);
+        let is_covered = |old: &Segment| new.end <= old.end && old.need.and(new.need) == old.need;
         if new.start >= new.end || self.at(new.start).is_some_and(is_covered) {
             return;
         }
@@ -58,11 +91,7 @@ impl Segments {
             self.store(Segment { start: new.end.max(old.start), ..old });
             self.store(Segment { end: new.start.min(old.end), ..old });
             self.extend(&mut piece, old.end, new.need);
-            self.extend(
-                &mut piece,
-                old.start.max(new.start),
-                if old.need == new.need { new.need } else { Need::All },
-            );
+            self.extend(&mut piece, old.start.max(new.start), old.need.and(new.need));
         }
         self.extend(&mut piece, new.start, new.need);
         self.store(piece);
@@ -100,13 +129,14 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn agrees_with_a_table_of_points(spans in prop::collection::vec((0..LENGTH, 0..LENGTH, 0..3usize), 0..8)) {
+        fn agrees_with_a_table_of_points(spans in prop::collection::vec((0..LENGTH, 0..LENGTH, 0..3usize, 0..4u32), 0..8)) {
             let (mut segments, mut table) = (Segments::default(), [None; LENGTH as usize]);
-            for (start, end, kind) in spans {
-                let need = if kind == 0 { Need::All } else { Need::AllBut(Part::new(kind)) };
+            for (start, end, kind, bits) in spans {
+                let slices = SliceSet::of_bits(bits);
+                let need = if kind == 0 { Need::sparing(slices) } else { Need::except(Exception::AllBut(Part::new(kind)), slices) };
                 segments.insert(Segment { start, end, need, node: Node::new(0), reader: Op::new(0) });
                 for slot in table.iter_mut().take(end as usize).skip(start as usize) {
-                    *slot = Some(if slot.is_none_or(|old| old == need) { need } else { Need::All });
+                    *slot = Some(slot.map_or(need, |old: Need| old.and(need)));
                 }
             }
             for time in 0..LENGTH {

@@ -10,11 +10,16 @@ impl Rewriter<'_> {
     pub(super) fn hand_over(&mut self, op: Op) -> Result<()> {
         // A mask keeps no tensor or buffer among its results, so there is no type to meet.
         let is_masked = self.ir.kind(op) == OpKind::VectorYield;
-        for index in 0..self.ir.operands(op).len() {
-            let at = Use { op, index };
+        let operands = (0..self.ir.operands(op).len()).map(|index| Use { op, index });
+        for at in operands.clone().filter(|at| self.plan.set_aside.contains(at)) {
+            let buffer = self.source(at)?;
+            let copy = self.before(op).duplicate(buffer, true)?;
+            self.ir.set_operand(op, at.index, copy);
+        }
+        for at in operands {
             if let Some(ty) = self.types.wanted(at) {
                 let buffer = if is_masked { self.operand(at)? } else { self.operand_as(at, ty)? };
-                self.ir.set_operand(op, index, buffer);
+                self.ir.set_operand(op, at.index, buffer);
             }
         }
         self.retype_results(op)
@@ -88,6 +93,7 @@ impl Rewriter<'_> {
         let (at, result) = (Use { op, index: 0 }, self.result(op)?);
         if !(is_tensor(self.ir, self.ir.used_value(at)) && keeps_conversion(self.ir, self.plan, at)) {
             let buffer = self.operand_as(at, self.ir.type_of(result))?;
+            self.made.exposed.push(buffer);
             self.ir.replace_op(op, &[buffer]);
         }
         Ok(())

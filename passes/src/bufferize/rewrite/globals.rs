@@ -54,6 +54,10 @@ impl Rewriter<'_> {
         } else if self.plan.copied_loads.contains_key(&op) {
             buffer = self.before(op).duplicate(buffer, true)?;
         }
+        // Fills may stand in for all copies of a constant.
+        self.disposable.extend(
+            self.ir.defined_by(buffer, OpKind::MemRefGetGlobal).filter(|_| !self.plan.fills.is_empty()),
+        );
         self.replace_op(op, buffer);
         Ok(())
     }

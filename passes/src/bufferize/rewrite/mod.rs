@@ -19,6 +19,7 @@ pub use globals::Globals;
 use super::analysis::{Action, Plan};
 use super::buffers::Buffers;
 use super::infer::BufferTypes;
+use super::reuse::Made;
 use super::scope::{Role, Scope, is_tensor};
 use super::timeline::Step;
 
@@ -35,6 +36,7 @@ pub struct Rewriter<'a> {
     disposable: Vec<Op>,
     /// Whether a buffer was copied for its layout, so that tensors planned to be one buffer may be two.
     has_copied_for_layout: bool,
+    made: Made,
 }
 
 impl<'a> Rewriter<'a> {
@@ -49,6 +51,7 @@ impl<'a> Rewriter<'a> {
         let alignment = Some(scope.options.buffer_alignment).filter(|&bytes| bytes > 0);
         let alignment = alignment.map(|bytes| ir.integer_attr(bytes, Type::I64));
         Self {
+            made: Made::from_now_on(ir),
             ir,
             scope,
             plan,
@@ -62,7 +65,7 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    pub fn run(mut self, steps: &[Step]) -> Result<()> {
+    pub fn run(mut self, steps: &[Step]) -> Result<Made> {
         for &step in steps {
             match step {
                 Step::Enter(op) if self.scope.role(op) == Role::Forall => {
@@ -78,7 +81,7 @@ impl<'a> Rewriter<'a> {
                 self.ir.erase(op);
             }
         }
-        Ok(())
+        Ok(self.made)
     }
 
     fn convert(&mut self, op: Op) -> Result<()> {
@@ -154,7 +157,15 @@ impl<'a> Rewriter<'a> {
                 Ok(argument)
             }
             Some(Action::HandBack(argument)) => Ok(argument),
-            Some(action) => self.before(at.op).duplicate(buffer, action == Action::Copy),
+            Some(action) => self.own_buffer(at, buffer, action),
+        }
+    }
+
+    /// A new buffer like `buffer`, with its contents if the plan for `at` keeps them.
+    fn own_buffer(&mut self, at: Use, buffer: Value, action: Action) -> Result<Value> {
+        match self.plan.fills.get(&at) {
+            Some(&fill) => self.before(at.op).filled_like(buffer, fill),
+            None => self.before(at.op).duplicate(buffer, action == Action::Copy),
         }
     }
 

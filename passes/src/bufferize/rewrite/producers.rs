@@ -26,6 +26,9 @@ impl Rewriter<'_> {
             }
             _ => self.allocate_and_fill(op, ty)?,
         };
+        if self.ir.kind(op) == OpKind::BufferizationAllocTensor {
+            self.made.promised.insert(buffer);
+        }
         self.disposable.extend(self.ir.defining_op(buffer));
         self.replace_op(op, buffer);
         Ok(())
@@ -92,6 +95,7 @@ impl Rewriter<'_> {
         fill(&mut emit.b, buffer, |b| padding(b, body, &inner));
         let part = emit.subview(buffer, &inner, source)?;
         emit.copy(source, part);
+        self.made.assemblies.insert(buffer, vec![part]);
         Ok(buffer)
     }
 
@@ -112,10 +116,13 @@ impl Rewriter<'_> {
         let mut sizes = parts.first().map(|part| part.sizes.clone()).unwrap_or_default();
         sizes[axis] = end;
         let buffer = emit.allocate(ty, &sizes);
+        let mut views = Vec::new();
         for (source, slice) in sources.into_iter().zip(parts) {
             let part = emit.subview(buffer, &slice, source)?;
             emit.copy(source, part);
+            views.push(part);
         }
+        self.made.assemblies.insert(buffer, views);
         Ok(buffer)
     }
 }

@@ -3,7 +3,6 @@
 use shakedown_core::{NewOp, Op, OpKind, Result, Traits, Use, Value};
 
 use super::Rewriter;
-use crate::bufferize::analysis::Action;
 use crate::bufferize::scope::destination;
 use crate::bufferize::types;
 
@@ -71,19 +70,19 @@ impl Rewriter<'_> {
         let result_action = action.filter(|_| types::copies_its_result(self.ir, op, tensor));
         let mut source = if result_action.is_some() { self.source(at)? } else { self.operand(at)? };
         let source_type = self.ir.type_of(source);
-        let ty = match types::view_type(self.ir, op, source_type, tensor) {
+        let ty = match types::view_type(self.ir, self.plan, op, source_type, tensor) {
             Some(ty) => ty,
             None => {
                 self.has_copied_for_layout = true;
                 let is_read = !self.plan.unread.contains(&at);
                 source = self.before(op).duplicate(source, is_read)?;
-                types::view_of_copy_type(self.ir, op, source_type, tensor)?
+                types::view_of_copy_type(self.ir, self.plan, op, source_type, tensor)?
             }
         };
         let mut view = self.emit_view(op, source, ty)?;
         self.disposable.extend(self.ir.defining_op(view).filter(|_| view != source));
         if let Some(action) = result_action {
-            view = self.before(op).duplicate(view, action == Action::Copy)?;
+            view = self.own_buffer(at, view, action)?;
         }
         self.replace_op(op, view);
         Ok(())
@@ -97,7 +96,10 @@ impl Rewriter<'_> {
             None => self.source(at)?,
         };
         let is_in_place = !self.has_copied_for_layout && self.plan.idle_insertions.contains(&op);
-        if !is_in_place && self.has_defined_source(op) {
+        // A buffer fits into itself in just one way, but for backwards.
+        let is_itself =
+            || source == whole && self.ir.integers(op, "static_strides").iter().all(|&stride| stride == 1);
+        if !is_in_place && !is_itself() && self.has_defined_source(op) {
             let slice = self.ir.slice(op);
             let mut emit = self.before(op);
             let part = emit.subview(whole, &slice, source)?;

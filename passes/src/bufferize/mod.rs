@@ -13,6 +13,7 @@ mod infer;
 mod options;
 mod reuse;
 mod rewrite;
+mod scalar_reshapes;
 mod scope;
 mod signatures;
 mod tasks;
@@ -68,6 +69,7 @@ pub fn one_shot_bufferize(ir: &mut Ir, module: Op, options: &BufferizeOptions) -
         && erase_unreached_blocks(ir, &scope)
             | expose_late_reads(ir, &scope)
             | tasks::copy_tensors_of_open_tasks(ir, &scope)
+            | scalar_reshapes::make_static(ir, &scope)
     {
         scope = Scope::new(ir, module, options);
     }

@@ -1,6 +1,6 @@
 //! The rules of `tensor` ops that their records cannot state.
 
-use crate::dialects::shaped::reassociation::{require_groups, require_output_shape};
+use crate::dialects::shaped::reassociation::{reassociation, require_groups, require_output_shape};
 use crate::dialects::shaped::{
     operand_type, require_agreeing_shapes, require_dynamic_sizes, require_mixed, require_pair,
     require_same_element, result_type, show_sizes, sizes, source_and_result, verify_reshape,
@@ -40,12 +40,21 @@ pub(super) fn reshape(ir: &Ir, op: Op) -> Result<()> {
 }
 
 pub(super) fn collapse_shape(ir: &Ir, op: Op) -> Result<()> {
-    require_groups(ir, op, operand_type(ir, op, 0), result_type(ir, op))
+    require_tensor_groups(ir, op, operand_type(ir, op, 0), result_type(ir, op))
 }
 
 pub(super) fn expand_shape(ir: &Ir, op: Op) -> Result<()> {
     require_output_shape(ir, op)?;
-    require_groups(ir, op, result_type(ir, op), operand_type(ir, op, 0))
+    require_tensor_groups(ir, op, result_type(ir, op), operand_type(ir, op, 0))
+}
+
+/// Unlike a memref, a tensor with dynamic sizes may collapse to rank zero. They must then be one at run time.
+fn require_tensor_groups(ir: &Ir, op: Op, expanded: Type, collapsed: Type) -> Result<()> {
+    let shape = sizes(ir, expanded);
+    if reassociation(ir, op).is_empty() && shape.iter().all(|&size| size == 1 || size == DYNAMIC) {
+        return require_groups(ir, op, ir.tensor_type(&[], ir.element_or_self(expanded))?, collapsed);
+    }
+    require_groups(ir, op, expanded, collapsed)
 }
 
 pub(super) fn from_elements(ir: &Ir, op: Op) -> Result<()> {

@@ -159,9 +159,13 @@ impl Machine<'_> {
             reassociation(ir, op).iter().map(product).collect()
         };
         match ir.kind(op) {
-            OpKind::TensorCollapseShape | OpKind::MemRefCollapseShape => Ok(collapse(source)),
+            OpKind::TensorCollapseShape | OpKind::MemRefCollapseShape => {
+                self.require_ones_if_ungrouped(op, source)?;
+                Ok(collapse(source))
+            }
             OpKind::TensorExpandShape | OpKind::MemRefExpandShape => {
                 let sizes = self.mixed(&ir.mixed(op, "output_shape", "static_output_shape"))?;
+                self.require_ones_if_ungrouped(op, &sizes)?;
                 self.require_sizes(&collapse(&sizes), source, Trap::ShapeMismatch)?;
                 Ok(sizes)
             }
@@ -178,6 +182,14 @@ impl Machine<'_> {
                 Ok(sizes)
             }
         }
+    }
+
+    /// Only one element can be reshaped to or from rank zero.
+    fn require_ones_if_ungrouped(&mut self, op: Op, expanded: &[Term]) -> Run<()> {
+        if !reassociation(self.ir, op).is_empty() {
+            return Ok(());
+        }
+        self.require_sizes(expanded, &vec![Term::ONE; expanded.len()], Trap::ShapeMismatch)
     }
 
     /// What the body of a `generate` or `pad` gives at each index.

@@ -40,7 +40,7 @@ pub fn delinearize(machine: &mut Machine, op: Op) -> Run<Data> {
         rest = rest.div_euclid(size);
     }
     *outermost = rest.into();
-    if basis.len() == count && basis.first().is_some_and(|&bound| rest >= bound) {
+    if basis.len() == count && basis.first().is_some_and(|&bound| !(0..bound).contains(&rest)) {
         indices.fill(Datum::Undefined);
     }
     Ok(indices)
@@ -55,8 +55,8 @@ pub fn linearize(machine: &mut Machine, op: Op) -> Run<Datum> {
     let Some((&outermost, inner)) = indices.split_first() else { return Ok(Datum::ZERO) };
     let (bound, sizes) = sizes.split_at(sizes.len().saturating_sub(inner.len()));
     let mut digits = inner.iter().zip(sizes);
-    // The definition is a sum of products, whose terms a lowering may add in any order.
-    let (mut total, mut reach) = (outermost, Some(outermost.unsigned_abs()));
+    // The definition is a sum of products, which a lowering may multiply and add in any order.
+    let (mut total, mut reach) = (outermost, Some(outermost.unsigned_abs().max(1)));
     for (&at, &size) in digits.clone() {
         total = total.wrapping_mul(size).wrapping_add(at);
         reach =

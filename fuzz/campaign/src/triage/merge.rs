@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 
+use shakedown_engine::contract::upstream::lower_alike;
 use shakedown_engine::oracle::{Finding, Kind, Signature};
 use shakedown_engine::standing::CornerCase;
 
@@ -89,11 +90,11 @@ pub fn is_same_cause(first: &Record, second: &Record) -> bool {
     let shares_signature = a.has_signature(&b.signature) || b.has_signature(&a.signature);
     let overlaps = !a.features.is_disjoint(&b.features);
     let both_overflow = a.signature.is_stack_overflow() && b.signature.is_stack_overflow();
-    // A lowering that leaves a type or a scope behind gets one complaint from each op that meets it. Folds are many.
-    let has_same_complaint = a.signature.complaint().is_some()
+    // A lowering that leaves a type or a scope behind gets one complaint from each op that meets it.
+    if (a.kind, b.kind) == (Kind::InvalidOutput, Kind::InvalidOutput)
+        && lower_alike(&a.pass, &b.pass)
         && a.signature.complaint() == b.signature.complaint()
-        && a.pass.starts_with("convert-");
-    if a.kind == b.kind && a.pass == b.pass && has_same_complaint {
+    {
         return true;
     }
     if a.kind != b.kind || !(shares_signature || overlaps || both_overflow) {
@@ -105,7 +106,9 @@ pub fn is_same_cause(first: &Record, second: &Record) -> bool {
         // Passes share code, and many fold ops, so they die of the same things.
         let names_a_place = a.signature.frames().len() > 1 && b.signature.frames().len() > 1;
         let is_fatal = matches!(a.kind, Kind::Crash | Kind::Hang);
-        return is_fatal && shares_signature && (names_a_place || is_related && overlaps);
+        let is_shared_pattern = a.kind == Kind::WrongCode && lower_alike(&a.pass, &b.pass) && is_related;
+        return shares_signature
+            && (is_shared_pattern || is_fatal && (names_a_place || is_related && overlaps));
     }
     let needs_same_rarity = gist_a == gist_b && gist_a.iter().any(|feature| features::is_rare(feature));
     match a.kind {
@@ -259,8 +262,8 @@ mod tests {
     fn what_one_pass_leaves_broken_is_one_cause_wherever_it_shows() {
         let invalid = |pass, message| format!("invalid-output|{pass}|{message}|");
         let (add, cast) = ("'x.add' op operand N must be small", "'x.cast' op result N must be small");
-        assert!(are_one(&invalid("convert-a", add), &invalid("convert-a", cast)));
-        assert!(!are_one(&invalid("convert-a", add), &invalid("convert-b", cast)));
+        assert!(are_one(&invalid("a-to-x", add), &invalid("b-to-x", cast)));
+        assert!(!are_one(&invalid("a-to-x", add), &invalid("a-to-y", cast)));
         assert!(!are_one(&invalid("canonicalize", add), &invalid("canonicalize", cast)));
         let verifying = "crash|p|SIGSEGV in A::verifyInvariantsImpl|scf.for";
         assert!(are_one(verifying, "crash|p|SIGSEGV in AsmPrinter::print|scf.for,func.call"));

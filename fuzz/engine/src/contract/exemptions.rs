@@ -3,13 +3,14 @@
 //! A rule excuses wrong code and invalid output of another tool. It never excuses a crash or a hang, and our own
 //! passes claim none. Each costs one walk over the program.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use shakedown_core::dialects::linalg::{has_implied_body, is_structured};
 use shakedown_core::ir::SEGMENT_SIZES;
 use shakedown_core::ops::Effects;
 use shakedown_core::syntax::is_upstream_dialect;
-use shakedown_core::{Ir, Op, OpKind, Traits, Value};
+use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Traits, Type, Value};
 use shakedown_passes::PassInfo;
 use shakedown_passes::pipeline::PassFlag;
 
@@ -23,17 +24,19 @@ pub enum Exemption {
     EffectsInPad,
     ForeignBody,
     FreeOfView,
+    OverlappingLayout,
     SeveralBlocks,
     NotDeallocated,
     UnknownAttribute,
 }
 
 /// Those that hold for every pass, since any may fold ops or trust their traits.
-const OF_ANY_PASS: [Exemption; 5] = [
+const OF_ANY_PASS: [Exemption; 6] = [
     Exemption::QuantizedRoundTrip,
     Exemption::EffectsInPad,
     Exemption::ForeignBody,
     Exemption::FreeOfView,
+    Exemption::OverlappingLayout,
     Exemption::UnknownAttribute,
 ];
 /// Casts in a dead block may form a cycle.
@@ -52,6 +55,7 @@ impl Exemption {
             Self::FreeOfView => {
                 "a buffer is freed through the memref that was allocated, and not through a view"
             }
+            Self::OverlappingLayout => "a layout gives each element of a memref a place of its own",
             Self::SeveralBlocks => {
                 "bufferize-function-boundaries does not support functions of several blocks"
             }
@@ -69,6 +73,7 @@ impl Exemption {
             Self::EffectsInPad => "Tensor_PadOp in include/mlir/Dialect/Tensor/IR/TensorOps.td",
             Self::ForeignBody => "\"Named Payload Ops Specification\" in docs/Dialects/Linalg/_index.md",
             Self::FreeOfView => "MemRef_DeallocOp in include/mlir/Dialect/MemRef/IR/MemRefOps.td",
+            Self::OverlappingLayout => "Builtin_MemRef in include/mlir/IR/BuiltinTypes.td",
             Self::UnknownAttribute => "\"Attributes\" in docs/LangRef.md",
             Self::SeveralBlocks => {
                 "OneShotBufferizePass in include/mlir/Dialect/Bufferization/Transforms/Passes.td"
@@ -107,6 +112,7 @@ impl Exemption {
             Self::FreeOfView => {
                 symptom.is_some_and(|symptom| symptom == Symptom::Leak || symptom.is_misuse_of_free())
             }
+            Self::OverlappingLayout => symptom == Some(Symptom::Race),
             Self::SeveralBlocks | Self::NotDeallocated => {
                 matches!(finding.kind, Kind::WrongCode | Kind::InvalidOutput)
             }
@@ -135,6 +141,10 @@ impl Exemption {
                 }) + count(OpKind::BufferizationDealloc, |ir, free| {
                     ir.group(free, "memrefs").iter().any(|&freed| is_view(ir, freed))
                 })
+            }
+            Self::OverlappingLayout => {
+                let results = ir.walk(ir.root()).into_iter().flat_map(|op| ir.results(op));
+                results.filter(|&&result| has_two_elements_in_one_place(ir, ir.type_of(result))).count()
             }
             Self::SeveralBlocks
                 if passes.last().is_some_and(|pass| pass.is_on("bufferize-function-boundaries")) =>
@@ -189,6 +199,18 @@ fn has_foreign_body(ir: &Ir, op: Op) -> bool {
     is_structured(kind)
         && !matches!(kind, LinalgGeneric | LinalgMap | LinalgReduce)
         && !has_implied_body(ir, op)
+}
+
+/// Only the plain cases: a stride of zero, or two dimensions with strides of one length.
+fn has_two_elements_in_one_place(ir: &Ir, ty: Type) -> bool {
+    let has_layout = ir.as_memref(ty).is_some_and(|memref| memref.layout.is_some());
+    if has_layout && let (Some(layout), Some(shape)) = (ir.strided_layout(ty), ir.shape(ty)) {
+        let mut lengths = BTreeSet::from([0]);
+        let mut dimensions = layout.strides.iter().zip(shape);
+        return dimensions
+            .any(|(&stride, &size)| size > 1 && stride != DYNAMIC && !lengths.insert(stride.abs()));
+    }
+    false
 }
 
 /// Casts and base buffers do not count, since upstream's own passes free through those.

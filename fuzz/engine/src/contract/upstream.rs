@@ -14,6 +14,8 @@ const CHANGE_MEANING: [(&str, &str); 6] = [
     ("tosa-narrow-f64-to-f32", "it drops digits: Dialect/Tosa/Transforms/Passes.td"),
     ("tosa-narrow-i64-to-i32", "it drops bits: Dialect/Tosa/Transforms/Passes.td"),
 ];
+/// A pipeline that `--help` lists as a pass. Its findings would repeat those of its parts.
+const HIDDEN_PIPELINE: &str = "sparsification-and-bufferization";
 /// In the name or summary of a pass or option, these show that it is for tests, or reads, writes or runs something.
 const SIGNS_OF_NO_REWRITE: [&str; 22] = [
     "test",
@@ -64,7 +66,16 @@ pub struct Hint {
 
 /// Whether a campaign on all passes runs the one with this name and summary.
 pub fn keeps_meaning(pass: &str, summary: &str) -> bool {
-    !CHANGE_MEANING.iter().any(|&(name, _)| name == pass) && is_a_rewrite(pass) && is_a_rewrite(summary)
+    pass != HIDDEN_PIPELINE
+        && !CHANGE_MEANING.iter().any(|&(name, _)| name == pass)
+        && is_a_rewrite(pass)
+        && is_a_rewrite(summary)
+}
+
+/// Whether both are lowerings to one dialect, going by their names. Such passes share most of their patterns.
+pub fn lower_alike(first: &str, second: &str) -> bool {
+    let [first, second] = [first, second].map(|pass| pass.rsplit_once("-to-").map(|(_, target)| target));
+    first.is_some() && first == second
 }
 
 pub fn may_draw(option: &str, summary: &str) -> bool {
@@ -84,6 +95,7 @@ pub fn hint(option: &str) -> Option<Hint> {
         "parallel-loop-tile-sizes" => (&["2", "3", "2,2", "4,1", "3,2,2"], true),
         "mnk-order" => (&["0,1,2", "1,0,2", "2,1,0"], false),
         "mnk-padded-multiples" => (&["2,2,2", "4,4,4"], false),
+        "buffer-alignment" => (&["0", "8", "256"], false),
         "widest-int-supported" => (&["8", "16", "32"], false),
         "unroll-factor" => (&["-1", "2", "3", "4"], false),
         // Upstream cannot lower a DMA, nor the release of a buffer in another space, so a native run needs these.

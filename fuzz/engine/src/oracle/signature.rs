@@ -82,9 +82,11 @@ impl Signature {
     /// What a verifier's message says of an op, without the op's name and the position of the value.
     pub fn complaint(&self) -> Option<&str> {
         let Self::Message(message) = self else { return None };
-        let (_, complaint) = message.split_once("' op ")?;
-        let of_value = ["operand N ", "result N "].into_iter().find_map(|role| complaint.strip_prefix(role));
-        Some(of_value.unwrap_or(complaint))
+        let mut complaint = message.split_once("' op ").map_or(message.as_str(), |(_, rest)| rest);
+        for role in ["operand N ", "result N ", "must be ", "variadic of "] {
+            complaint = complaint.strip_prefix(role).unwrap_or(complaint);
+        }
+        Some(complaint)
     }
 
     pub fn is_stack_overflow(&self) -> bool {

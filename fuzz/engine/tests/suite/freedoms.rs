@@ -133,6 +133,21 @@ fn a_lowered_function_that_gives_its_number_in_another_form_is_not_compared() {
 }
 
 #[test]
+fn an_outer_bound_may_be_trusted_and_a_stride_must_fit() {
+    let with = |x: i64, op: &str| {
+        let program = format!(
+            "func.func @f() -> index {{ %x = arith.constant {x} : index  %z = arith.constant 0 : index
+            %k = arith.constant 9 : index  {op}  return %r : index }}"
+        );
+        outcome("canonicalize", &program, "return %r", "return %k")
+    };
+    let delinearize = "%r, %s = affine.delinearize_index %x into (1, 4) : index, index";
+    assert_eq!((with(-1, delinearize), with(1, delinearize)), ("agrees", "changed-value"));
+    let linearize = "%r = affine.linearize_index [%z, %z, %z] by (%x, 2) : index";
+    assert_eq!((with(i64::MAX, linearize), with(3, linearize)), ("skipped", "changed-value"));
+}
+
+#[test]
 fn an_expanded_function_may_round_in_its_own_way() {
     let through_logarithm = |op| {
         format!(
@@ -260,6 +275,13 @@ fn a_rule_excuses_only_what_it_can_explain() {
         memref.dealloc %v : memref<i8>  %r = math.absf %x : f32  return %r : f32";
     assert_eq!(exemption("--cse", frees_view, Replaces("alloc()", "alloca()")), Some(Exemption::FreeOfView));
     assert_eq!(exemption("--cse", frees_view, negates()), None);
+
+    let overlapping = "%m = memref.alloc() : memref<2x2xf32, strided<[1, 1]>>
+        affine.for %i = 0 to 2 { affine.for %j = 0 to 2 { memref.store %x, %m[%i, %j] : memref<2x2xf32, strided<[1, 1]>> } }
+        %r = math.absf %x : f32  return %r : f32";
+    let parallel = Replaces("affine.for %i = 0 to 2", "affine.parallel (%i) = (0) to (2)");
+    assert_eq!(exemption("--cse", overlapping, parallel), Some(Exemption::OverlappingLayout));
+    assert_eq!(exemption("--cse", overlapping, negates()), None);
 }
 
 #[test]

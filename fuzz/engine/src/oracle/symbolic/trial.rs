@@ -134,14 +134,7 @@ impl Trial<'_, '_> {
                     Ok(()) => Ending::Holds,
                     Err(Halt::Unknown(what)) => Ending::Unknown(what),
                     Err(Halt::Fault(mut fault)) => {
-                        // One iteration that stands for all shows no trap that the input has in some.
-                        let may_be_the_inputs = input.trace.has_summary
-                            && matches!(
-                                fault.symptom,
-                                Symptom::Trap(Trap::InvalidOperand | Trap::OutOfBounds)
-                            )
-                            && contract::any_may(self.programs.passes, Freedom::RESTRUCTURE);
-                        if input.trace.has_leeway || may_be_the_inputs {
+                        if input.trace.has_leeway || self.may_be_the_inputs(&fault, &input) {
                             fault.certainty = Certainty::Unsure;
                         }
                         Ending::Fails(fault)
@@ -155,6 +148,17 @@ impl Trial<'_, '_> {
             has_summary: input.trace.has_summary || output.trace.has_summary,
             equal_sizes,
             fuel_left: terms.fuel(),
+        }
+    }
+
+    /// The input shows no trap on a value that is not known, such as the counter that stands for all iterations. A
+    /// pass that folds or unrolls may make that value known.
+    fn may_be_the_inputs(&self, fault: &Fault, input: &Machine) -> bool {
+        let may = |freedom| contract::any_may(self.programs.passes, freedom);
+        match fault.symptom {
+            Symptom::Trap(Trap::InvalidOperand) => may(Freedom::FOLD),
+            Symptom::Trap(Trap::OutOfBounds) => input.trace.has_summary && may(Freedom::RESTRUCTURE),
+            _ => false,
         }
     }
 

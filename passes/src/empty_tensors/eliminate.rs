@@ -7,7 +7,8 @@
 use shakedown_core::tables::IdMap;
 
 use shakedown_core::analysis::Dominance;
-use shakedown_core::dialects::memref::contents_type;
+use shakedown_core::dialects::memref::{contents_type, is_surely_collapsible, subview_type};
+use shakedown_core::dialects::tensor::reassociation;
 use shakedown_core::types::{add_sizes, multiply_sizes};
 use shakedown_core::{Attr, Builder, Ir, Mixed, NewOp, Op, OpKind, Traits, Type, Value};
 
@@ -73,7 +74,7 @@ impl Insertion {
         let Some(source) = ir.defining_op(tensor) else { return false };
         let place = self.place_type(ir);
         let has_sizes = match start.reshape {
-            Some(reshape) if ir.type_of(ir.results(reshape)[0]) != place => return false,
+            Some(reshape) if !self.can_undo(ir, reshape) => return false,
             Some(_) => true,
             None if !ir.shapes_agree(place, ir.type_of(tensor)) => return false,
             None => ir.kind(source) == OpKind::TensorEmpty && self.has_sizes_of(ir, source),
@@ -86,6 +87,27 @@ impl Insertion {
         has_order
             && (is_followed && start.keeps_sizes || has_sizes)
             && (is_followed || self.is_surely_in_bounds(ir))
+    }
+
+    /// Whether the place can take the shape of the source of `reshape` with no copy, if the destination has no gaps.
+    fn can_undo(&self, ir: &Ir, reshape: Op) -> bool {
+        let place = self.place_type(ir);
+        let is_collapsible = || {
+            let buffer = |ty| ir.memref_type(ir.shape(ty)?, Type::I8).ok();
+            let view = match self.is_slice(ir) {
+                true => subview_type(
+                    ir,
+                    buffer(ir.type_of(self.destination))?,
+                    &ir.slice(self.op),
+                    ir.shape(place)?,
+                )
+                .ok()?,
+                false => buffer(place)?,
+            };
+            Some(is_surely_collapsible(ir, view, &reassociation(ir, reshape)))
+        };
+        ir.type_of(ir.results(reshape)[0]) == place
+            && (ir.kind(reshape) == OpKind::TensorCollapseShape || is_collapsible() == Some(true))
     }
 
     /// Once bufferized, the whole chain writes a memref destination, which nothing else may notice.

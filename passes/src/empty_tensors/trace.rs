@@ -5,7 +5,6 @@ use shakedown_core::tables::IdMap;
 use smallvec::SmallVec;
 
 use shakedown_core::dialects::linalg::Structured;
-use shakedown_core::dialects::tensor::reassociation;
 use shakedown_core::ops::{Effects, Target};
 use shakedown_core::{Ir, Op, OpKind, Owner, Traits, Use, Value};
 
@@ -66,7 +65,7 @@ impl Tracer {
                     if is_branch { Some(op) } else { branch },
                 )
             };
-            if step.reshape.is_none() && is_reversible_reshape(ir, op) {
+            if step.reshape.is_none() && is_static_reshape(ir, op) {
                 pending.push(next(Use { op, index: 0 }, Some(op)));
             } else if step.reshape.is_none() || !is_choice && ir.kind(op) != OpKind::TensorCast {
                 // Behind a reshape, only plain updates let bufferization see that the reshape needs no copy.
@@ -150,16 +149,8 @@ fn is_overwritten(ir: &Ir, operand: Use) -> bool {
     })
 }
 
-/// Whether `op` is a static reshape that can be undone on a buffer with any strides.
-fn is_reversible_reshape(ir: &Ir, op: Op) -> bool {
-    let shape = || ir.shape(ir.type_of(ir.results(op)[0])).unwrap_or_default();
-    let only_adds_ones = |group: &Vec<usize>| group.iter().filter(|&&dim| shape()[dim] != 1).count() <= 1;
-    let is_reversible = match ir.kind(op) {
-        OpKind::TensorCollapseShape => true,
-        OpKind::TensorExpandShape => reassociation(ir, op).iter().all(only_adds_ones),
-        _ => false,
-    };
-    is_reversible
+fn is_static_reshape(ir: &Ir, op: Op) -> bool {
+    matches!(ir.kind(op), OpKind::TensorCollapseShape | OpKind::TensorExpandShape)
         && [ir.operands(op)[0], ir.results(op)[0]].iter().all(|&it| ir.has_static_shape(ir.type_of(it)))
 }
 

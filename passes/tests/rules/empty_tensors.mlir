@@ -101,3 +101,40 @@ func.func @f(%x: i32, %t: tensor<4xi32>) -> tensor<4xi32> {
   }
   return %r : tensor<4xi32>
 }
+
+// -----
+// An expansion into whole rows is undone too.
+// RUN: --eliminate-empty-tensors --one-shot-bufferize=bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map
+// LACKS: memref.alloc
+// LACKS: memref.copy
+func.func @f(%x: i32, %t: tensor<3x2xi32>) -> tensor<3x2xi32> {
+  %e = tensor.empty() : tensor<4xi32>
+  %u = linalg.fill ins(%x : i32) outs(%e : tensor<4xi32>) -> tensor<4xi32>
+  %rows = tensor.expand_shape %u [[0, 1]] output_shape [2, 2] : tensor<4xi32> into tensor<2x2xi32>
+  %r = tensor.insert_slice %rows into %t[1, 0] [2, 2] [1, 1] : tensor<2x2xi32> into tensor<3x2xi32>
+  return %r : tensor<3x2xi32>
+}
+
+// -----
+// If the rows may lie apart, that tile is still copied to its place, and no other is.
+// RUN: --eliminate-empty-tensors --one-shot-bufferize=bufferize-function-boundaries
+// CALL: 3 4 0 -> 4
+// CALL: 3 4 1 -> 3
+// HAS: memref.copy %expand_shape
+// LACKS: memref.copy %subview
+func.func private @place(%x: i32, %y: i32, %t: tensor<3x2xi32>) -> tensor<3x2xi32> {
+  %e = tensor.empty() : tensor<4xi32>
+  %u = linalg.fill ins(%x : i32) outs(%e : tensor<4xi32>) -> tensor<4xi32>
+  %rows = tensor.expand_shape %u [[0, 1]] output_shape [2, 2] : tensor<4xi32> into tensor<2x2xi32>
+  %r = tensor.insert_slice %rows into %t[1, 0] [2, 2] [1, 1] : tensor<2x2xi32> into tensor<3x2xi32>
+  %g = tensor.empty() : !t
+  %row = linalg.fill ins(%y : i32) outs(%g : !t) -> !t
+  %s = tensor.insert_slice %row into %r[0, 0] [1, 2] [1, 1] : !t into tensor<3x2xi32>
+  return %s : tensor<3x2xi32>
+}
+func.func @f(%x: i32, %y: i32, %i: index) -> i32 {
+  %t = tensor.empty() : tensor<3x2xi32>
+  %u = call @place(%x, %y, %t) : (i32, i32, tensor<3x2xi32>) -> tensor<3x2xi32>
+  %r = tensor.extract %u[%i, %i] : tensor<3x2xi32>
+  return %r : i32
+}

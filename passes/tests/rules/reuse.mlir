@@ -345,3 +345,18 @@ func.func @f(%x: i32, %y: i32, %n: index) -> (i32, i32) {
   %b = tensor.extract %last#1[%c0] : !t
   return %a, %b : i32, i32
 }
+
+// -----
+// Memory that the program has as a memref counts only until its last use, and so makes no room to keep another buffer.
+// HAS: memref.dealloc %alloc :
+// HAS: memref<64xi32>
+func.func @f(%x: i32, %i: index) -> i32 {
+  %t = tensor.from_elements %x, %x : !t
+  %a = tensor.extract %t[%i] : !t
+  %large = tensor.splat %a : tensor<64xi32>
+  %m = bufferization.to_buffer %large : tensor<64xi32> to memref<64xi32>
+  %b = memref.load %m[%i] : memref<64xi32>
+  %u = tensor.from_elements %x, %b : !t
+  %c = tensor.extract %u[%i] : !t
+  return %c : i32
+}

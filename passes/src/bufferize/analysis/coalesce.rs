@@ -193,20 +193,23 @@ impl Coalescer<'_> {
     }
 
     fn find_idle_insertions(&mut self) {
-        for (edge, data) in self.graph.edges.iter() {
-            let Detail::Inserts { part, source } = data.detail else { continue };
-            let slice = self.twins.root(source);
-            let is_that_part = |edge| {
-                let extraction = &self.graph.edges[edge];
-                self.is_in_place(edge)
-                    && matches!(extraction.detail, Detail::Extracts(taken) if self.graph.are_alike(taken, part))
-                    && self.twins.root(extraction.source) == self.twins.root(data.source)
-            };
-            if self.is_in_place(edge)
-                && self.graph.nodes[slice].extraction.expand().is_some_and(is_that_part)
-                && !self.has_call_twin(slice)
+        let graph = self.graph;
+        let extraction_behind = |node| graph.nodes[self.twins.root(node)].extraction.expand();
+        for (edge, data) in graph.edges.iter() {
+            if let Detail::Inserts { part, source } = data.detail
+                && let Some(taking) = extraction_behind(source)
+                && let extraction = &graph.edges[taking]
+                && matches!(extraction.detail, Detail::Extracts(taken) if graph.are_alike(taken, part))
+                && self.twins.root(extraction.source) == self.twins.root(data.source)
+                && self.is_in_place(edge)
+                && self.is_in_place(taking)
+                && !self.has_call_twin(source)
             {
-                self.plan.idle_insertions.insert(data.at.op);
+                self.plan.idle_insertions.insert(data.at.op, extraction.at.op);
+            } else if let Some(taking) =
+                data.twin.expand().filter(|_| !data.writes).and_then(extraction_behind)
+            {
+                self.plan.views_of_slices.insert(data.at.op, graph.edges[taking].at.op);
             }
         }
     }

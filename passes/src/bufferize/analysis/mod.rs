@@ -57,8 +57,10 @@ pub struct Plan {
     pub undone_expansions: IdSet<Op>,
     /// Loads of globals that must take a copy.
     pub copied_loads: IdMap<Op, Cause>,
-    /// Slice insertions whose source already lies where they would put it.
-    pub idle_insertions: IdSet<Op>,
+    /// Slice insertions whose source already lies where they would put it, each with the extraction that it comes from.
+    pub idle_insertions: IdMap<Op, Op>,
+    /// Reshapes and casts of a slice, each with its extraction. If one copies for a layout, the slice has moved.
+    pub views_of_slices: IdMap<Op, Op>,
     /// `dealloc_tensor`s whose buffer lives on, or is not theirs to free.
     pub dropped_frees: IdSet<Op>,
     /// With `dump-alias-sets`, each tensor and the number of its class.

@@ -119,8 +119,9 @@ impl Assembler<'_, '_> {
             }
             let op = ir.defining_op(value).filter(|_| ir.has_static_shape(ir.type_of(value)))?;
             if !matches!(ir.kind(op), OpKind::MemRefCollapseShape | OpKind::MemRefExpandShape) {
+                let life = schedule.lives.of(value);
                 let is_free =
-                    ir.parent_block(op) == Some(schedule.block) && schedule.lives.of(value).last_use == now;
+                    ir.parent_block(op) == Some(schedule.block) && life.last_use == now && !life.is_exposed;
                 let allocations = is_free.then(|| self.made_in_arms(ir, op, value))??;
                 let birth = schedule.position(schedule.timeline.op(op).start);
                 return Some(Origin { reshapes, allocations, slot: None, birth });

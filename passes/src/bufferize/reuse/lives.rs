@@ -25,6 +25,8 @@ pub struct Lives {
 pub struct Life {
     /// When the op starts that uses the family last.
     pub last_use: Time,
+    /// Whether the program has a member as a memref, so that `last_use` is only a guess.
+    pub is_exposed: bool,
     /// The members that do not get their memory from another: how many, and one of them.
     root_count: u32,
     root: Option<Value>,
@@ -64,9 +66,12 @@ impl Lives {
             }
         }
         lives.allocations.sort_unstable();
-        for (value, time) in uses.into_iter().chain(made.exposed.iter().map(|&value| (value, FOR_GOOD))) {
+        for (value, time) in uses {
             let life = lives.lives.entry(lives.families.leader(value)).or_default();
             life.last_use = life.last_use.max(time);
+        }
+        for &value in &made.exposed {
+            lives.lives.entry(lives.families.leader(value)).or_default().is_exposed = true;
         }
         for root in roots {
             let life = lives.lives.entry(lives.families.leader(root)).or_default();

@@ -58,7 +58,9 @@ impl Schedule<'_> {
                 profile.add(&gap(host), slot.bytes.unwrap_or(0));
                 self.move_in(ir, guest, host, self.slots[host].buffer);
             }
-            living.push(Reverse((self.slots[host].death, host)));
+            if !self.outlasts_block(&self.slots[host]) {
+                living.push(Reverse((self.slots[host].death, host)));
+            }
         }
     }
 

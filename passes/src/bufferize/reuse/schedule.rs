@@ -11,7 +11,7 @@ use shakedown_core::{Block, Builder, Ir, Mixed, NewOp, Op, OpKind, Point, Slice,
 use smallvec::{SmallVec, smallvec};
 
 use super::Made;
-use super::lives::Lives;
+use super::lives::{FOR_GOOD, Lives};
 use super::profile::Profile;
 use crate::bufferize::timeline::{Time, Timeline};
 
@@ -43,6 +43,7 @@ pub struct Slot {
     /// The first and last ops that use it, not counting those of `opening`.
     pub birth: usize,
     pub death: usize,
+    /// [`FOR_GOOD`] if its memory cannot be lent after `death`.
     pub last_use: Time,
     /// Whether a memref may show it that cannot be traced to it.
     pub has_unseen_views: bool,
@@ -82,9 +83,9 @@ impl<'a> Schedule<'a> {
         self.slot_of.get(&memref).or_else(of_family).copied()
     }
 
-    /// Whether `slot` is needed after the block. It may be returned or freed, so no view can stand in for it.
+    /// Whether `slot` may be needed after the block. It may be returned or freed, so no view can stand in for it.
     pub fn outlasts_block(&self, slot: &Slot) -> bool {
-        slot.death + 1 == self.ops.len()
+        slot.last_use == FOR_GOOD || slot.death + 1 == self.ops.len()
     }
 
     pub fn profile(&self) -> Profile {
@@ -148,7 +149,7 @@ impl<'a> Schedule<'a> {
             bytes: size_in_bytes(ir, ir.type_of(buffer)),
             birth,
             death: self.position(life.last_use).max(birth),
-            last_use: life.last_use,
+            last_use: if life.is_exposed { FOR_GOOD } else { life.last_use },
             has_unseen_views: life.only_root().is_none(),
             opening,
         });

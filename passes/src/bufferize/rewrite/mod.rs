@@ -9,7 +9,7 @@ mod producers;
 mod relayout;
 mod updates;
 
-use shakedown_core::tables::IdMap;
+use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{
     Attr, Block, Builder, Diagnostic, Ir, NewOp, Op, OpKind, Owner, Point, Result, Type, Use, Value,
 };
@@ -36,6 +36,8 @@ pub struct Rewriter<'a> {
     disposable: Vec<Op>,
     /// Whether a buffer was copied for its layout, so that tensors planned to be one buffer may be two.
     has_copied_for_layout: bool,
+    /// The extractions of slices that were so copied, which says nothing of any other tensor.
+    moved_slices: IdSet<Op>,
     made: Made,
 }
 
@@ -62,6 +64,7 @@ impl<'a> Rewriter<'a> {
             exposed: IdMap::default(),
             disposable: Vec::new(),
             has_copied_for_layout: false,
+            moved_slices: IdSet::default(),
         }
     }
 

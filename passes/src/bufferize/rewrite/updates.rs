@@ -73,7 +73,10 @@ impl Rewriter<'_> {
         let ty = match types::view_type(self.ir, self.plan, op, source_type, tensor) {
             Some(ty) => ty,
             None => {
-                self.has_copied_for_layout = true;
+                match self.plan.views_of_slices.get(&op) {
+                    Some(&extraction) => _ = self.moved_slices.insert(extraction),
+                    None => self.has_copied_for_layout = true,
+                }
                 let is_read = !self.plan.unread.contains(&at);
                 source = self.before(op).duplicate(source, is_read)?;
                 types::view_of_copy_type(self.ir, self.plan, op, source_type, tensor)?
@@ -95,7 +98,12 @@ impl Rewriter<'_> {
             Some(&result) => self.operand_as(at, self.buffer_type(result)?)?,
             None => self.source(at)?,
         };
-        let is_in_place = !self.has_copied_for_layout && self.plan.idle_insertions.contains(&op);
+        let is_in_place = !self.has_copied_for_layout
+            && self
+                .plan
+                .idle_insertions
+                .get(&op)
+                .is_some_and(|extraction| !self.moved_slices.contains(extraction));
         // A buffer fits into itself in just one way, but for backwards.
         let is_itself =
             || source == whole && self.ir.integers(op, "static_strides").iter().all(|&stride| stride == 1);

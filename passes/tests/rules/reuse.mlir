@@ -230,7 +230,42 @@ func.func @f(%x: i32, %y: i32, %i: index) -> i32 {
 }
 
 // -----
-// Not if the padding is known only after it, or the source is read later.
+// Also if the source is read later, and overwritten once the pad is done with.
+// CALL: 3 4 0 -> 3 9
+// CALL: 3 4 1 -> 3 16
+// LACKS: memref.copy
+// LACKS: %alloc_
+func.func @f(%x: i32, %y: i32, %i: index) -> (i32, i32) {
+  %t = tensor.from_elements %x, %y : !t
+  %p = tensor.pad %t low[1] high[1] {
+  ^bb0(%at: index):
+    tensor.yield %x : i32
+  } : !t to tensor<4xi32>
+  %a = tensor.extract %p[%i] : tensor<4xi32>
+  %e = tensor.empty() : !t
+  %u = linalg.mul ins(%t, %t : !t, !t) outs(%e : !t) -> !t
+  %b = tensor.extract %u[%i] : !t
+  return %a, %b : i32, i32
+}
+
+// -----
+// Not if the source is overwritten while the pad is in use.
+// CALL: 3 4 1 -> 3 16
+// HAS: memref.copy
+func.func @f(%x: i32, %y: i32, %i: index) -> (i32, i32) {
+  %t = tensor.from_elements %x, %y : !t
+  %p = tensor.pad %t low[1] high[1] {
+  ^bb0(%at: index):
+    tensor.yield %x : i32
+  } : !t to tensor<4xi32>
+  %u = linalg.mul ins(%t, %t : !t, !t) outs(%t : !t) -> !t
+  %a = tensor.extract %p[%i] : tensor<4xi32>
+  %b = tensor.extract %u[%i] : !t
+  return %a, %b : i32, i32
+}
+
+// -----
+// Nor if the padding is known only after it, or the result is written while the source is in use.
 // CALL: 3 4 0 -> 3 3 3
 // CALL: 3 4 1 -> 3 3 4
 // HAS: memref.copy

@@ -1,14 +1,15 @@
-//! A buffer whose last use is the copy into a pad or concat becomes that part of the larger buffer, which is then
-//! allocated and filled that much earlier.
+//! A buffer that is copied into a pad or concat becomes that part of the larger buffer, which is then allocated and
+//! filled that much earlier. After the copy, neither may be written while the other is in use.
 
 use shakedown_core::dialects::tensor::reassociation;
 use shakedown_core::ops::Target;
-use shakedown_core::tables::IdMap;
+use shakedown_core::tables::{IdMap, IdSet};
 use shakedown_core::{Ir, Op, OpKind, Point, Traits, Type, Value};
 
+use super::lives::may_write;
 use super::profile::Profile;
 use super::relayout::{MOST_HANDED_ON, new_types, reshaped_type};
-use super::schedule::{Schedule, size_in_bytes};
+use super::schedule::{Schedule, Slot, size_in_bytes};
 use crate::analysis::Junction;
 use crate::bufferize::types::space_of;
 use crate::reshapes::inverse_reshape;
@@ -26,6 +27,8 @@ struct Assembler<'s, 'a> {
     wholes: IdMap<usize, usize>,
     /// For each such whole, the first position at which all is there that its fills use.
     earliest: IdMap<usize, usize>,
+    /// Each slot is tried for one copy, however many there are of it.
+    tried: IdSet<usize>,
 }
 
 /// Where the source of one copy gets its memory.
@@ -43,8 +46,8 @@ impl Schedule<'_> {
     pub fn assemble_in_place(&mut self, ir: &mut Ir, profile: &mut Profile, plain_peak: i64) {
         let (made, count) = (self.made, self.slots.len());
         let budget = plain_peak.min(profile.peak() + profile.peak() / SLACK);
-        let (wholes, earliest) = Default::default();
-        let mut assembler = Assembler { schedule: self, profile, budget, wholes, earliest };
+        let (wholes, earliest, tried) = Default::default();
+        let mut assembler = Assembler { schedule: self, profile, budget, wholes, earliest, tried };
         // Last first, so that a buffer has its final layout before its own parts take theirs from it.
         for number in (0..count).rev() {
             let (slot, ops) = (&assembler.schedule.slots[number], &assembler.schedule.ops);
@@ -52,19 +55,25 @@ impl Schedule<'_> {
             let is_movable = |parts: &&Vec<Value>| ir.defining_op(parts[0]) == Some(ops[slot.birth]);
             let parts = made.assemblies.get(&slot.buffer).filter(is_movable);
             let whole = assembler.wholes.get(&number).copied().unwrap_or(number);
-            for &part in parts.into_iter().flatten().rev() {
-                assembler.compute_in_part(ir, whole, part);
+            let Some(parts) = parts else { continue };
+            let copies = parts.iter().filter_map(|&part| Some(ir.uses(part).next()?.op));
+            let completion = copies.map(|copy| assembler.schedule.timeline.op(copy).start).max();
+            let is_final = whole == number && Some(slot.last_write) <= completion;
+            for &part in parts.iter().rev() {
+                assembler.compute_in_part(ir, whole, part, is_final);
             }
         }
     }
 }
 
 impl Assembler<'_, '_> {
-    /// `None` if the copy to `part`, a subview of the slot `whole`, stays.
-    fn compute_in_part(&mut self, ir: &mut Ir, whole: usize, part: Value) -> Option<()> {
+    /// `None` if the copy to `part`, a subview of the slot `whole`, stays. If `is_final`, nothing writes to that slot
+    /// once all its parts are in.
+    fn compute_in_part(&mut self, ir: &mut Ir, whole: usize, part: Value, is_final: bool) -> Option<()> {
         let subview = ir.defining_op(part).filter(|&op| ir.operands(op).len() == 1)?;
         let copy = ir.uses(part).next()?.op;
-        let origin = self.origin(ir, copy)?;
+        let origin = self.origin(ir, copy, is_final)?;
+        origin.slot.is_none_or(|slot| self.tried.insert(slot)).then_some(())?;
         let steps = inverse_types(ir, &origin.reshapes, ir.type_of(part))?;
         let (old, new) =
             (ir.type_of(*origin.allocations.first()?), steps.last().copied().unwrap_or(ir.type_of(part)));
@@ -72,6 +81,9 @@ impl Assembler<'_, '_> {
             return None;
         }
         let retyped = new_types(ir, &origin.allocations, new)?;
+        if retyped.keys().any(|&view| self.is_written_too_soon(ir, view, copy, whole)) {
+            return None;
+        }
         self.make_room(ir, whole, &origin, size_in_bytes(ir, old)?)?;
 
         let mut views = vec![ir.clone_op(subview, &mut Default::default())];
@@ -98,8 +110,8 @@ impl Assembler<'_, '_> {
         Some(())
     }
 
-    /// `None` unless `copy` is the last use of memory that is ours.
-    fn origin(&self, ir: &Ir, copy: Op) -> Option<Origin> {
+    /// `None` unless `copy` reads memory that is ours. It must be the last use of that, unless that `may_go_on`.
+    fn origin(&self, ir: &Ir, copy: Op, may_go_on: bool) -> Option<Origin> {
         let schedule = &*self.schedule;
         let (mut value, mut reshapes, now) =
             (ir.operands(copy)[0], Vec::new(), schedule.timeline.op(copy).start);
@@ -108,7 +120,8 @@ impl Assembler<'_, '_> {
                 && let slot = &schedule.slots[number]
                 && ir.type_of(slot.buffer) == ir.type_of(value)
             {
-                let is_free = slot.is_ours && slot.is_allocated && slot.last_use == now;
+                let ends_in_time = slot.last_use == now || may_go_on && !schedule.outlasts_block(slot);
+                let is_free = slot.is_ours && slot.is_allocated && ends_in_time;
                 let allocations = vec![slot.buffer];
                 return is_free.then_some(Origin {
                     reshapes,
@@ -132,6 +145,14 @@ impl Assembler<'_, '_> {
         None
     }
 
+    /// Whether `view` is written after `copy`, while the slot `whole` still needs what was copied.
+    fn is_written_too_soon(&self, ir: &Ir, view: Value, copy: Op, whole: usize) -> bool {
+        let (schedule, whole) = (&*self.schedule, &self.schedule.slots[whole]);
+        let start = |op| schedule.timeline.op(op).start;
+        let is_needed = |op| schedule.outlasts_block(whole) || schedule.position(start(op)) <= whole.death;
+        ir.uses(view).any(|at| start(at.op) > start(copy) && may_write(ir, at) && is_needed(at.op))
+    }
+
     /// The allocations inside `conditional`, one of which is its `result`.
     fn made_in_arms(&self, ir: &Ir, conditional: Op, result: Value) -> Option<Vec<Value>> {
         let (mut allocations, mut pending) = (Vec::new(), vec![result]);
@@ -153,7 +174,7 @@ impl Assembler<'_, '_> {
         None
     }
 
-    /// Moves the birth of `whole` up to that of `origin`, if its fills can go there and the peak allows it.
+    /// Makes `whole` last as long as `origin` does, if its fills can come that early and the peak allows it.
     fn make_room(&mut self, ir: &mut Ir, whole: usize, origin: &Origin, part_bytes: i64) -> Option<()> {
         let slots = &self.schedule.slots;
         let (birth, bytes) = (origin.birth.min(slots[whole].birth), slots[whole].bytes?);
@@ -162,18 +183,20 @@ impl Assembler<'_, '_> {
         if birth < earliest {
             return None;
         }
-        let added = birth..slots[whole].birth;
+        let last = origin.slot.map(|slot| &slots[slot]).filter(|part| part.last_use > slots[whole].last_use);
+        let Slot { death, last_use, .. } = *last.unwrap_or(&slots[whole]);
+        let (earlier, later) = (birth..slots[whole].birth, slots[whole].death + 1..death + 1);
         // What a conditional allocates is not in the profile, so only the difference counts.
-        let saved = origin.slot.map_or(added.clone(), |slot| slots[slot].run());
-        self.profile.add(&added, bytes);
-        self.profile.add(&saved, -part_bytes);
+        let saved = origin.slot.map_or(earlier.clone(), |slot| slots[slot].run());
+        let changes = [(earlier, bytes), (later, bytes), (saved, -part_bytes)];
+        changes.iter().for_each(|(run, bytes)| self.profile.add(run, *bytes));
         if self.profile.peak() > self.budget {
-            self.profile.add(&added, -bytes);
-            self.profile.add(&saved, part_bytes);
+            changes.iter().for_each(|(run, bytes)| self.profile.add(run, -bytes));
             return None;
         }
         self.earliest.insert(whole, earliest);
-        self.schedule.slots[whole].birth = birth;
+        let slot = &mut self.schedule.slots[whole];
+        (slot.birth, slot.death, slot.last_use) = (birth, death, last_use);
         Some(())
     }
 

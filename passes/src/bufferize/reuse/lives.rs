@@ -25,6 +25,7 @@ pub struct Lives {
 pub struct Life {
     /// When the op starts that uses the family last.
     pub last_use: Time,
+    pub last_write: Time,
     /// Whether the program has a member as a memref, so that `last_use` is only a guess.
     pub is_exposed: bool,
     /// The members that do not get their memory from another: how many, and one of them.
@@ -56,8 +57,9 @@ impl Lives {
                     let start = timeline.op(op).start;
                     for (index, &operand) in ir.operands(op).iter().enumerate() {
                         if ir.is_memref(ir.type_of(operand)) {
-                            let is_over = ends_with_op(ir, scope, Use { op, index });
-                            uses.push((operand, if is_over { start } else { FOR_GOOD }));
+                            let at = Use { op, index };
+                            let time = if ends_with_op(ir, scope, at) { start } else { FOR_GOOD };
+                            uses.push((operand, time, time == FOR_GOOD || may_write(ir, at)));
                         }
                     }
                     lives.add_results(ir, op, &mut roots);
@@ -66,9 +68,10 @@ impl Lives {
             }
         }
         lives.allocations.sort_unstable();
-        for (value, time) in uses {
+        for (value, time, is_write) in uses {
             let life = lives.lives.entry(lives.families.leader(value)).or_default();
             life.last_use = life.last_use.max(time);
+            life.last_write = life.last_write.max(if is_write { time } else { 0 });
         }
         for &value in &made.exposed {
             lives.lives.entry(lives.families.leader(value)).or_default().is_exposed = true;
@@ -114,6 +117,8 @@ fn memrefs(ir: &Ir, values: &[Value]) -> impl Iterator<Item = Value> {
 fn ends_with_op(ir: &Ir, scope: &Scope, at: Use) -> bool {
     let op = at.op;
     let is_plain = match ir.kind(op) {
+        // Nothing of the function comes after it.
+        OpKind::FuncReturn => true,
         OpKind::BufferizationToTensor | OpKind::Opaque => false,
         // A callee that was analysed copies what it keeps of a tensor.
         OpKind::FuncCall => !gives_handle(ir, op) && scope.options.no_analysis_func_filter.is_empty(),
@@ -129,6 +134,11 @@ fn ends_with_op(ir: &Ir, scope: &Scope, at: Use) -> bool {
         }
     };
     is_plain && scope.waits.tasks_around(ir, at).next().is_none()
+}
+
+/// For a use that ends with its op.
+pub fn may_write(ir: &Ir, at: Use) -> bool {
+    ir.kind(at.op) == OpKind::FuncCall || effects_on(ir, at).contains(Effects::WRITE)
 }
 
 fn may_allocate(ir: &Ir, scope: &Scope, op: Op) -> bool {

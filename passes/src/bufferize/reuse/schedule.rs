@@ -45,6 +45,7 @@ pub struct Slot {
     pub death: usize,
     /// [`FOR_GOOD`] if its memory cannot be lent after `death`.
     pub last_use: Time,
+    pub last_write: Time,
     /// Whether a memref may show it that cannot be traced to it.
     pub has_unseen_views: bool,
     /// The ops that make it and fill it. They go just before the op at `birth`.
@@ -95,7 +96,7 @@ impl<'a> Schedule<'a> {
 
     /// Lets slot `guest` live in `memory`, which shows all of slot `host`, and is in row-major order.
     pub fn move_in(&mut self, ir: &mut Ir, guest: usize, host: usize, memory: Value) {
-        let Slot { buffer, birth, death, last_use, has_unseen_views, .. } = self.slots[guest];
+        let Slot { buffer, birth, death, last_use, last_write, has_unseen_views, .. } = self.slots[guest];
         let ty = ir.type_of(buffer);
         let view = reshaped(&mut Builder::before(ir, self.ops[birth]), memory, ty);
         if view != memory {
@@ -104,7 +105,7 @@ impl<'a> Schedule<'a> {
         self.replace(ir, guest, view);
         self.slot_of.extend([(buffer, host), (view, host)]);
         let host = &mut self.slots[host];
-        (host.death, host.last_use) = (death, last_use);
+        (host.death, host.last_use, host.last_write) = (death, last_use, last_write);
         host.has_unseen_views |= has_unseen_views;
     }
 
@@ -150,6 +151,7 @@ impl<'a> Schedule<'a> {
             birth,
             death: self.position(life.last_use).max(birth),
             last_use: if life.is_exposed { FOR_GOOD } else { life.last_use },
+            last_write: life.last_write,
             has_unseen_views: life.only_root().is_none(),
             opening,
         });

@@ -8,7 +8,7 @@ use shakedown_engine::oracle::{Case, Finding, Kind, Signature, read_program};
 use shakedown_engine::reduce::{MAX_TRIALS, count_ops};
 use shakedown_engine::standing::Standing;
 
-use super::{Evidence, FORMAT, Reference};
+use super::{Evidence, FORMAT, NativeVerdict, Reference};
 use crate::features;
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -102,6 +102,14 @@ impl Record {
         const RUNS: usize = 5;
         let (failed, tried) = self.reproduced;
         RUNS * tried.div_ceil(failed.max(1)).clamp(1, MAX_TRIALS)
+    }
+
+    /// Whether a native run has not shown this wrong code, but might on another reproducer.
+    pub fn may_yet_be_confirmed(&self) -> bool {
+        let verdict = self.evidence.native.as_ref().map(|native| native.verdict);
+        matches!(verdict, Some(NativeVerdict::Silent | NativeVerdict::NotLowered))
+            && matches!(self.cause.signature, Signature::WrongCode(symptom) if symptom.can_show_natively())
+            && self.outside_contract.is_none()
     }
 
     pub fn is_in_reference(&self) -> bool {

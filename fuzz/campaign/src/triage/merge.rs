@@ -13,6 +13,9 @@ use shakedown_engine::standing::CornerCase;
 use crate::features::{self, Fingerprint};
 use crate::store::{Cause, Record};
 
+/// Wrong code that no native run has shown is reduced again when it has come this often.
+const HITS_FOR_ANOTHER_NATIVE_RUN: [u64; 3] = [2, 8, 32];
+
 /// One record for each cause, with what came with it. The result does not depend on the order of `findings`.
 pub fn merge<T: Ord>(mut findings: Vec<(Record, T)>) -> Vec<(Record, T)> {
     // Records that are otherwise alike are ordered by all that they hold.
@@ -40,6 +43,7 @@ pub(super) fn explains(known: &Record, finding: &Finding, program: &Fingerprint)
     let cause = &known.cause;
     known.outside_contract.is_none()
         && !may_be_plainer(known, program)
+        && !(known.may_yet_be_confirmed() && HITS_FOR_ANOTHER_NATIVE_RUN.contains(&known.hits))
         && cause.kind == finding.kind
         && cause.has_signature(&finding.signature)
         && (program.runs(&cause.pass) || cause.kind == Kind::Crash && cause.signature.frames().len() > 1)
@@ -57,9 +61,15 @@ fn may_be_plainer(known: &Record, program: &Fingerprint) -> bool {
 
 /// Whether `new` adds nothing to `known` in a running campaign.
 pub(super) fn covers(known: &Record, new: &Record) -> bool {
-    let is_plainer = new.standing() < known.standing()
-        || new.cause.pass == known.cause.pass && plainness(new) < plainness(known);
-    (known.id == new.id || is_same_cause(known, new)) && !is_plainer
+    let is_unconfirmed = new.evidence.native.is_some() && new.confirmed_natively != Some(true);
+    let is_better = if new.standing() != known.standing() || new.cause.pass != known.cause.pass {
+        new.standing() < known.standing()
+    } else if is_unconfirmed && known.confirmed_natively == Some(true) {
+        false
+    } else {
+        known.may_yet_be_confirmed() && !is_unconfirmed || plainness(new) < plainness(known)
+    };
+    (known.id == new.id || is_same_cause(known, new)) && !is_better
 }
 
 /// Adds `new`, in the place and with the id of a record that it is a plainer form of.
@@ -158,6 +168,7 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+    use crate::store::{Native, NativeVerdict};
 
     /// From `kind|pass|signature|feature,feature`.
     fn record(line: &str) -> Record {
@@ -247,6 +258,19 @@ mod tests {
         let mut records = vec![odd];
         insert(&mut records, ordinary);
         assert!(matches!(&records[..], [only] if only.is_ordinary() && only.hits == 2));
+    }
+
+    #[test]
+    fn a_reproducer_that_fails_natively_replaces_one_that_does_not() {
+        let ran = |features, verdict: NativeVerdict| {
+            let mut record = record(&format!("wrong-code|p|changed-value|{features}"));
+            record.evidence.native = Some(Native { verdict, ..Native::default() });
+            Record { confirmed_natively: verdict.confirms(), ..record }
+        };
+        let silent = ran("scf.for", NativeVerdict::Silent);
+        let confirmed = ran("scf.for,linalg", NativeVerdict::Confirmed);
+        assert!(!covers(&silent, &confirmed) && covers(&confirmed, &silent));
+        assert!(covers(&silent, &ran("scf.for,linalg", NativeVerdict::Silent)));
     }
 
     #[test]

@@ -141,11 +141,11 @@ impl Triage {
         if self.explain(&finding, &fingerprint, sink)? {
             return Ok(false);
         }
-        let Some((case, record)) = self.steps.reduce(&case, &finding)? else { return Ok(false) };
-        if lock(&self.state).absorb(&record, sink)? {
+        let Some(reduced) = self.steps.reduce(&case, &finding)? else { return Ok(false) };
+        if lock(&self.state).absorb(&reduced.record, sink)? {
             return Ok(false);
         }
-        let Some((record, exhibit)) = self.steps.verify(&case, record)? else { return Ok(false) };
+        let Some((record, exhibit)) = self.steps.verify(reduced)? else { return Ok(false) };
         let mut state = lock(&self.state);
         // Another job may have found the same meanwhile.
         if state.absorb(&record, sink)? {

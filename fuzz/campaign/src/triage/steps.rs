@@ -1,15 +1,16 @@
 //! The steps from a failure in a batch to a finding. Each runs the compiler, and gives `None` if the failure is gone.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use shakedown_core::Result;
 use shakedown_engine::contract::pass::{CANONICALIZE, EXPAND_REALLOC};
 use shakedown_engine::oracle::{Case, Finding, Kind, PRINT_GENERIC, PassFlag, Run, Tool};
-use shakedown_engine::reduce::reduce;
+use shakedown_engine::reduce::{count_ops, reduce};
 
 use super::evidence::{self, Exhibit};
 use crate::clock::Clock;
+use crate::lock;
 use crate::reduction::{Goal, Interestingness};
 use crate::store::Record;
 use crate::target::Target;
@@ -22,6 +23,18 @@ const FOLDING: [&str; 2] = [CANONICALIZE, EXPAND_REALLOC];
 const LEAST_REDUCTION_TIME: Duration = Duration::from_secs(2);
 /// One in this many.
 const SHARE_OF_ONE_REDUCTION: u32 = 100;
+
+/// How many steps of a reduction are undone, in turn, to find a program whose fault shows natively.
+const STEPS_BACK: [usize; 4] = [1, 3, 6, 12];
+const MOST_OPS_OF_AN_EARLIER_STEP: usize = 40;
+
+/// A case that is as small as it gets, and its description.
+pub struct Reduced {
+    pub case: Case,
+    pub record: Record,
+    /// Larger cases with the same finding, the smallest first.
+    earlier: Vec<Case>,
+}
 
 pub struct Steps {
     /// Runs in fresh processes, as a user's replay will, and so has the last word.
@@ -120,14 +133,17 @@ impl Steps {
         Ok(case.clone())
     }
 
-    pub fn reduce(&self, case: &Case, finding: &Finding) -> Result<Option<(Case, Record)>> {
+    pub fn reduce(&self, case: &Case, finding: &Finding) -> Result<Option<Reduced>> {
         // Only wrong code is told by nothing but its reduced program, so a short campaign gives the other kinds less.
         let share = (self.clock.deadline - self.clock.started) / SHARE_OF_ONE_REDUCTION;
         let least = if finding.kind == Kind::WrongCode { REDUCTION_TIME } else { LEAST_REDUCTION_TIME };
         let (goal, deadline) =
             (Goal::Finding(finding.clone()), Instant::now() + share.clamp(least, REDUCTION_TIME));
+        let trail = Mutex::new(Vec::new());
+        let note_step = |best: &Case| lock(&trail).push(best.clone());
         // Taking a program apart easily makes one that the compiler hangs on.
         let mut test = Interestingness::new(&goal, &*self.quick_target, case)?;
+        test.on_improvement = &note_step;
         test.deadline = Some(deadline.min(self.clock.deadline));
         let reduction = match reduce(case, &test, test.settings(1)) {
             Ok(Some(reduction)) => reduction,
@@ -141,10 +157,15 @@ impl Steps {
         if is_cut_short || finding.kind == Kind::InvalidOutput && failed < tried {
             return Ok(None);
         }
-        let (case, finding) =
-            self.blame_shared_code(&reduction.case, finding)?.unwrap_or((reduction.case, finding.clone()));
+        let (case, finding, earlier) = match self.blame_shared_code(&reduction.case, finding)? {
+            Some((shared, finding)) => (shared, finding, Vec::new()),
+            None => {
+                let earlier = earlier_steps(case, &lock(&trail), &reduction.case);
+                (reduction.case, finding.clone(), earlier)
+            }
+        };
         let record = Record { reproduced, ..Record::new(&self.quick_target.legible(&case)?, &finding) };
-        Ok(Some((case, record)))
+        Ok(Some(Reduced { case, record, earlier }))
     }
 
     /// `case` with no pass, or with only one that folds, if it then fails the same. Every run parses
@@ -173,8 +194,8 @@ impl Steps {
     }
 
     /// Tries a reduced case in a fresh process with the full time limit, and gathers its evidence.
-    pub fn verify(&self, case: &Case, reduced: Record) -> Result<Option<(Record, Exhibit)>> {
-        let Record { cause, reproduced, .. } = reduced;
+    pub fn verify(&self, reduced: Reduced) -> Result<Option<(Record, Exhibit)>> {
+        let Reduced { ref case, record: Record { cause, reproduced, .. }, earlier } = reduced;
         let tries = match cause.kind {
             Kind::Hang => 1,
             Kind::Crash => reproduced.1.max(TRIES_TO_CONFIRM_A_CRASH),
@@ -188,6 +209,48 @@ impl Steps {
         // Given more time, a hang may run out of memory first.
         record.cause.add_signature(&cause.signature);
         let exhibit = evidence::gather(&*self.target, case, finding, &mut record)?;
+        if record.may_yet_be_confirmed()
+            && let Some(confirmed) = self.confirm_natively(&earlier, finding, &record)?
+        {
+            return Ok(Some(confirmed));
+        }
         Ok(Some((record, exhibit)))
     }
+
+    /// The first of `cases` whose fault a native run shows. The reducer keeps only what the interpreter needs, so it may
+    /// have dropped the effects of a loop that runs too often, or an option without which nothing can be lowered.
+    fn confirm_natively(
+        &self,
+        cases: &[Case],
+        finding: &Finding,
+        reduced: &Record,
+    ) -> Result<Option<(Record, Exhibit)>> {
+        let is_silent = reduced.confirmed_natively.is_some();
+        for case in cases.iter().take(if is_silent { cases.len() } else { 1 }) {
+            let larger = Record::new(&self.quick_target.legible(case)?, finding);
+            if self.clock.is_over()
+                || larger.standing() > reduced.standing()
+                || !self.quick_target.shows(case, finding)?
+            {
+                continue;
+            }
+            let mut record = Record { ops: larger.ops, evidence: Default::default(), ..reduced.clone() };
+            let exhibit = evidence::gather(&*self.quick_target, case, finding, &mut record)?;
+            if record.confirmed_natively == Some(true) {
+                return Ok(Some((record, exhibit)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// `result` with the flags of `input`, and then some of the cases on the `trail` between the two.
+fn earlier_steps(input: &Case, trail: &[Case], result: &Case) -> Vec<Case> {
+    let mut cases = Vec::new();
+    if input.flags.passes != result.flags.passes {
+        cases.push(Case { flags: result.flags.with_passes(&input.flags.passes), ..result.clone() });
+    }
+    cases.extend(STEPS_BACK.iter().filter_map(|&steps| trail.iter().nth_back(steps)).cloned());
+    cases.retain(|case| count_ops(&case.program).is_some_and(|ops| ops <= MOST_OPS_OF_AN_EARLIER_STEP));
+    cases
 }

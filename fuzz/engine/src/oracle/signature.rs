@@ -173,6 +173,11 @@ impl From<&str> for Signature {
 }
 
 impl Symptom {
+    /// Whether a program with this fault may print something else or die, when it runs on one thread.
+    pub fn can_show_natively(self) -> bool {
+        !matches!(self, Self::Race | Self::Leak | Self::LostAlignment | Self::StackGrowth)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::ChangedValue => "changed-value",

@@ -1,7 +1,7 @@
 //! From a failed refinement to the op at fault: the first on the way to a result that computes what no op of the
 //! input does. The fault is sure if one of its reads differs from the input's at a known element.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::limits::with_stack;
 use shakedown_core::types::element_count;
 use shakedown_core::{Op, Traits};
@@ -236,7 +236,9 @@ impl<'a, 'm> Inquiry<'a, 'm> {
             return None;
         } else if theirs == Term::UNDEFINED || is_clobbered(theirs) {
             return Some((ours, theirs));
-        } else if self.refiner.is_narrowed(expected) || self.refiner.is_narrowed(actual) {
+        }
+        let may_be_evaluated = matches!(terms.head(theirs), Head::Number(_)) && self.may_be_a_number(ours);
+        if may_be_evaluated || self.refiner.is_narrowed(expected) || self.refiner.is_narrowed(actual) {
             return None;
         }
         let site = self.output.trace.sites.get(&theirs);
@@ -270,6 +272,25 @@ impl<'a, 'm> Inquiry<'a, 'm> {
         });
         self.origins.insert((ours, theirs), differ);
         differ
+    }
+
+    /// Whether `term` is a scalar that is computed from nothing surely unknown. Where one side has a loop that the other
+    /// has dropped, only one may get as far as the number.
+    fn may_be_a_number(&self, term: Term) -> bool {
+        let terms = self.terms;
+        if terms.is_array(term) || !matches!(terms.head(term), Head::Apply(..)) {
+            return false;
+        }
+        let (mut pending, mut seen) = (vec![term], FxHashSet::default());
+        while let Some(term) = pending.pop() {
+            match terms.head(term) {
+                Head::Argument(_) => return false,
+                Head::Load if self.is_opaque(terms.args(term)[0]) => return false,
+                Head::Apply(..) => pending.extend(terms.args(term).iter().filter(|&&arg| seen.insert(arg))),
+                _ => {}
+            }
+        }
+        true
     }
 
     /// Whether nothing but the op that made it can tell what it holds.

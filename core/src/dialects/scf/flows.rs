@@ -16,7 +16,8 @@ pub fn alternatives(ir: &Ir, op: Op) -> Flows {
             Some(&entry) => Flow::to_block(ir, op, none.clone(), entry, 0),
             None => Flow::to_results(ir, op, none.clone(), op),
         });
-        let yields = ir.exits(region).filter(|&exit| ir.kind(exit) != OpKind::Opaque);
+        let yields =
+            ir.exits(region).filter(|&exit| !matches!(ir.kind(exit), OpKind::Opaque | OpKind::UbUnreachable));
         flows.extend(yields.map(|exit| Flow::to_results(ir, exit, all_operands(ir, exit), op)));
     }
     flows

@@ -1,7 +1,7 @@
 //! What each function that is called may do with the buffers that it is given and that it returns.
 //!
-//! Callees are summarized before their callers. The calls within a cycle share one summary, which grows until it
-//! covers every argument of every member; a [`Fate`] has few bits, so that takes few rounds.
+//! Callees are summarized before their callers, and those in a cycle again until nothing changes. If that takes long, the
+//! calls within the cycle share one summary for every argument of every member; a [`Fate`] has few bits, so it soon settles.
 
 use std::sync::OnceLock;
 
@@ -16,6 +16,9 @@ use super::rules::can_lead;
 use super::tokens::awaited_arguments;
 use super::{Escapes, Fate, Function, Link, Node, foreign};
 use crate::analysis::{Numbering, Origin, Provenance, ViewFlow};
+
+/// A fate may move by only one argument or one function in each round.
+const MOST_EXACT_ROUNDS: usize = 6;
 
 /// The summaries of a whole program. They stay true while passes keep its meaning and the positions of arguments.
 #[derive(Clone, Default)]
@@ -37,6 +40,8 @@ pub(super) struct Summary {
     arguments: Vec<[Fate; 2]>,
     /// The same for every argument beyond those.
     rest: [Fate; 2],
+    /// The fate of a buffer that any argument shows, leaving out those that take an address.
+    pub shown: Fate,
     /// What has happened to the buffers of its own that it returns.
     pub results: Fate,
     pub is_out_of_sight: bool,
@@ -179,15 +184,32 @@ impl Callees {
             let awaited = awaited_arguments(ir, member, self);
             self.awaited.extend(awaited);
         }
+        self.summaries.extend(members.iter().map(|&member| (member, Summary::default())));
+        for _ in 0..MOST_EXACT_ROUNDS {
+            self.cover(&targets);
+            let mut is_settled = true;
+            for &member in members {
+                let found = self.summarize(ir, member);
+                is_settled &= self.summaries.get(&member) == Some(&found);
+                self.summaries.insert(member, found);
+            }
+            if is_settled || !is_cycle {
+                return self.cover(&targets);
+            }
+        }
+        self.share_summary(ir, members, &targets);
+    }
+
+    fn share_summary(&mut self, ir: &Ir, members: &[Op], targets: &[Op]) {
         let mut assumed = Summary::default();
         loop {
             self.summaries.extend(members.iter().map(|&member| (member, assumed.clone())));
-            self.cover(&targets);
+            self.cover(targets);
             let found: Vec<Summary> = members.iter().map(|&member| self.summarize(ir, member)).collect();
             let covering = found.iter().fold(assumed.clone(), Summary::covering);
             self.summaries.extend(members.iter().copied().zip(found));
-            if !is_cycle || std::mem::replace(&mut assumed, covering) == assumed {
-                return self.cover(&targets);
+            if std::mem::replace(&mut assumed, covering) == assumed {
+                return self.cover(targets);
             }
         }
     }
@@ -228,8 +250,10 @@ impl Callees {
         let escapes = Escapes::of_nodes(function, seeds().chain(own()), |_| false);
         let fate = |node: Option<Node>| node.map_or(Fate::empty(), |node| escapes.of_node(node).fate);
         let returned = own().map(|node| fate(Some(node))).filter(|fate| fate.contains(Fate::RETURNED));
+        let buffers = arguments.iter().filter(|&&argument| has_memory(ir.type_of(argument)));
         let mut summary = Summary {
             arguments: arguments.iter().map(|&argument| nodes(argument).map(fate)).collect(),
+            shown: buffers.map(|&buffer| fate(nodes(buffer)[0])).collect(),
             results: returned.collect::<Fate>() & Fate::ESCAPES.difference(Fate::DEFERRED),
             ..Summary::default()
         };
@@ -243,7 +267,7 @@ impl Callees {
 
 impl Summary {
     const fn alike(shown: Fate, held: Fate, is_out_of_sight: bool) -> Self {
-        Self { arguments: Vec::new(), rest: [shown, held], results: Fate::empty(), is_out_of_sight }
+        Self { arguments: Vec::new(), rest: [shown, held], shown, results: Fate::empty(), is_out_of_sight }
     }
 
     pub fn argument(&self, position: usize, is_holder: bool) -> Fate {
@@ -256,6 +280,7 @@ impl Summary {
         Self {
             arguments: Vec::new(),
             rest: [0, 1].map(|link| all().map(|fates| fates[link]).collect()),
+            shown: self.shown | other.shown,
             results: self.results | other.results,
             is_out_of_sight: self.is_out_of_sight || other.is_out_of_sight,
         }

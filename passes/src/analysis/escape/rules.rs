@@ -109,7 +109,13 @@ impl<'a> Rules<'a> {
         let (ir, op) = (self.function.ir, at.op);
         let ty = ir.type_of(ir.used_value(at));
         if let Some(summary) = self.function.callees.summary(ir, op) {
-            let fate = summary.argument(at.index, link == Link::Holder);
+            // An indirect callee has the type of the call, so a memref reaches no argument that takes a number.
+            let fate = if ir.kind(op) == OpKind::FuncCallIndirect && ir.is_memref(ty) && link != Link::Holder
+            {
+                summary.shown
+            } else {
+                summary.argument(at.index, link == Link::Holder)
+            };
             self.apply_summary(op, fate);
             // A function out of sight may return what leads to its argument, as a pointer or, if it takes
             // addresses as numbers, as a number.

@@ -1,6 +1,8 @@
 //! The rarer ways to touch a row of memory, to rearrange it once it is a vector, and to update one element.
 
+use shakedown_core::Shape;
 use shakedown_core::affine::{AffineExpr, AffineMap};
+use shakedown_core::types::MemRefType;
 use shakedown_core::{Attr, AttrData, NewOp, OpKind, Type, Value};
 
 use super::scalars::number_bits;
@@ -66,7 +68,9 @@ impl Generator<'_> {
             OpKind::AffinePrefetch => new.attr("map", self.origin_map(1)),
             _ => {
                 let ty = self.vector_type(self.sizes(buffer.form), self.element(buffer.form));
-                let whole = new.value(self, self.cx.memref_type(&[], ty).ok()?);
+                let space = self.cx.as_memref(buffer.form.ty)?.space;
+                let memref = MemRefType { shape: Some(Shape::new()), element: ty, layout: None, space };
+                let whole = new.value(self, self.cx.memref_from(memref).ok()?);
                 let loaded = op(OpKind::MemRefLoad).operand(whole).value(self, ty);
                 return self.reduce_to_scalar(loaded);
             }

@@ -46,8 +46,8 @@ bitflags::bitflags! {
         const RESTRUCTURE = 1 << 8;
         /// Put a call to a library in the place of an op, as `convert-linalg-to-std` does.
         const CALL_LIBRARY = 1 << 9;
-        /// Assume that the indices of vector ops fit in 32 bits.
-        const NARROW_VECTOR_INDICES = 1 << 10;
+        /// Assume that the indices of vector ops, and those that are cast, fit in 32 bits.
+        const NARROW_INDICES = 1 << 10;
         /// Print a wide integer as a vector of its halves.
         const SPLIT_PRINTED_INTEGERS = 1 << 11;
     }

@@ -15,6 +15,10 @@ const LOCAL_PREFIXES: [&str; 4] = ["affine-", "linalg-", "loop-invariant-", "scf
 const STRICT: Contract =
     Contract { refusals: &[], freedoms: Freedom::empty(), replaces: &[], exemptions: &[] };
 
+/// See `ConvertVectorPrint` and `ConvertIndexCastIntToIndex` in lib/Dialect/Arith/Transforms/EmulateWideInt.cpp.
+const WIDE_INTEGER_EMULATION: Contract =
+    unknown_and(Freedom::SPLIT_PRINTED_INTEGERS.union(Freedom::NARROW_INDICES));
+
 const fn unknown_and(freedom: Freedom) -> Contract {
     Contract { freedoms: UNKNOWN.freedoms.union(freedom), ..STRICT }
 }
@@ -151,8 +155,9 @@ table! {
     CANONICALIZE "canonicalize" => Contract { freedoms: Freedom::FOLD, ..STRICT },
     CSE "cse" => STRICT,
     // Its option `force-32bit-vector-indices` is on by default.
-    VECTOR_TO_LLVM "convert-vector-to-llvm" => unknown_and(Freedom::NARROW_VECTOR_INDICES),
-    // `ConvertVectorPrint` in lib/Dialect/Arith/Transforms/EmulateWideInt.cpp, which both use.
-    ARITH_EMULATE_WIDE_INT "arith-emulate-wide-int" => unknown_and(Freedom::SPLIT_PRINTED_INTEGERS),
-    MEMREF_EMULATE_WIDE_INT "memref-emulate-wide-int" => unknown_and(Freedom::SPLIT_PRINTED_INTEGERS),
+    VECTOR_TO_LLVM "convert-vector-to-llvm" => unknown_and(Freedom::NARROW_INDICES),
+    // Its option `use-64bit-index` is off by default.
+    INDEX_TO_SPIRV "convert-index-to-spirv" => unknown_and(Freedom::NARROW_INDICES),
+    ARITH_EMULATE_WIDE_INT "arith-emulate-wide-int" => WIDE_INTEGER_EMULATION,
+    MEMREF_EMULATE_WIDE_INT "memref-emulate-wide-int" => WIDE_INTEGER_EMULATION,
 }

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use shakedown_core::{Context, Ir, Result};
 
-use super::meaning::Effort;
+use super::meaning::{Effort, Standard};
 use super::outside::read;
-use super::{Ending, Flags, PRINT_GENERIC, Run, Skipped, Tool, Verdict, check_meaning, first_error};
+use super::{Ending, Flags, PRINT_GENERIC, Run, Skipped, Tool, Verdict, check_meaning_by, first_error};
 
 /// A verdict on each input with the output that the passes of `flags` made of it. It costs two runs for all.
 pub(super) fn compare_lowered(
@@ -32,8 +32,14 @@ pub(super) fn compare_lowered(
         match input.and_then(|before| Ok((before, outputs.next().unwrap_or(Err(String::new()))?))) {
             Err(reason) => Skipped::note(&mut verdict.skipped, Skipped::MEANING, reason),
             Ok((before, after)) => {
-                if let Err(mut finding) = check_meaning(&before, &after, &flags.passes, effort, &mut verdict)
-                {
+                let outcome = check_meaning_by(
+                    Standard::Lowered,
+                    [&before, &after],
+                    &flags.passes,
+                    effort,
+                    &mut verdict,
+                );
+                if let Err(mut finding) = outcome {
                     // Its places are in texts that the user does not have.
                     finding.remarks = None;
                     finding.detail += &caveat(&Flags::default().with_passes(tool.lowering()));

@@ -102,13 +102,19 @@ pub fn check_meaning(
     effort: Effort,
     verdict: &mut Verdict,
 ) -> Result<(), Finding> {
+    check_meaning_by(meaning::Standard::Mlir, [before, after], passes, effort, verdict)
+}
+
+fn check_meaning_by(
+    standard: meaning::Standard,
+    [before, after]: [&Ir; 2],
+    passes: &[PassFlag],
+    effort: Effort,
+    verdict: &mut Verdict,
+) -> Result<(), Finding> {
     let names: Vec<&str> = passes.iter().map(|pass| pass.name.as_str()).collect();
     let allows_races = || passes.iter().any(|pass| pass.to_pass().is_ok_and(|pass| allows_races(&pass)));
-    comparison::Programs { standard: meaning::Standard::Mlir, before, after, passes: &names }.compare(
-        effort,
-        allows_races,
-        verdict,
-    )
+    comparison::Programs { standard, before, after, passes: &names }.compare(effort, allows_races, verdict)
 }
 
 /// Whether the user has let parallel iterations share the buffers that they write to.

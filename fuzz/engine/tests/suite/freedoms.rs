@@ -148,6 +148,29 @@ fn an_outer_bound_may_be_trusted_and_a_stride_must_fit() {
 }
 
 #[test]
+fn an_inlined_function_may_be_folded_by_another_library() {
+    let program = "func.func @f(%x: f32) -> f32 { %r = math.asinh %x : f32  return %r : f32 }
+        func.func @main() -> f32 { %k = arith.constant -0.5 : f32  %r = call @f(%k) : (f32) -> f32  return %r : f32 }";
+    let folded = |value| {
+        outcome("inline", program, "call @f(%k) : (f32) -> f32", &format!("arith.constant {value} : f32"))
+    };
+    assert_eq!((folded("-0.4812"), folded("0.4812")), ("agrees", "changed-value"));
+}
+
+#[test]
+fn an_index_may_be_narrow_where_wide_integers_are_emulated() {
+    let cast = |pass, value: i64| {
+        let program = format!(
+            "func.func @f() -> index {{ %x = arith.constant {value} : i64  %z = arith.constant 0 : index
+            %r = arith.index_cast %x : i64 to index  return %r : index }}"
+        );
+        outcome(pass, &program, "return %r", "return %z")
+    };
+    assert_eq!(cast("arith-emulate-wide-int", 1 << 32), "skipped");
+    assert_eq!([cast("arith-emulate-wide-int", -1), cast("canonicalize", 1 << 32)], ["changed-value"; 2]);
+}
+
+#[test]
 fn an_expanded_function_may_round_in_its_own_way() {
     let through_logarithm = |op| {
         format!(

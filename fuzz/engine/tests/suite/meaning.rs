@@ -521,3 +521,17 @@ fn an_affine_map_that_overflows_and_a_call_to_a_library_are_not_judged() {
     assert_eq!(symptom_of_rewrite("convert-to-library", "i32", op, call), (None, 0));
     assert_eq!(symptom_of_rewrite("cse", "i32", op, call).0, Some(Symptom::ChangedEffects));
 }
+
+#[test]
+fn a_lowered_program_is_held_to_no_edge_value_and_may_lose_a_function() {
+    let reduced = "func.func @f(%x: i64) -> i64 { %m = arith.constant 65537 : i64  %r = arith.remui %x, %m : i64  return %r : i64 }";
+    let differs = |output: &str, standard| {
+        let [before, after] =
+            [reduced, output].map(|text| shakedown_engine::oracle::read_program(text, false).unwrap());
+        compare_by(standard, &before, &after, &["their-pass"], Effort::Thorough).difference.is_some()
+    };
+    for output in [reduced.replace("return %r", "return %x"), reduced.replace("@f", "@g")] {
+        assert!(differs(&output, Standard::Mlir) && !differs(&output, Standard::Lowered));
+    }
+    assert!(differs(&reduced.replace("return %r", "return %m"), Standard::Lowered));
+}

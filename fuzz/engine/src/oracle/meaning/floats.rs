@@ -107,7 +107,11 @@ impl Trial<'_> {
     /// that agrees with it in half of its digits.
     pub(super) fn allow_for_rounding(&self, expected: &mut Observation, actual: &Observation) {
         let (ir, symbols) = (self.programs.before, self.programs.symbols);
-        if rounded_functions(ir) == rounded_functions(self.programs.after) {
+        let (functions, after) = (rounded_functions(ir), self.programs.after);
+        // A call that is inlined and folded leaves the callee as it was.
+        if functions == rounded_functions(after)
+            && (functions.is_empty() || !has_new_float_constant(ir, after))
+        {
             return;
         }
         let signature = ir.signature(self.function.before);
@@ -187,18 +191,22 @@ fn rounded_functions(ir: &Ir) -> Vec<(&str, u32)> {
 
 /// Whether some `math` op on floats has become a constant. Libraries differ in the last place of such results.
 pub(super) fn has_folded_math(before: &Ir, after: &Ir) -> bool {
-    let on_floats = |ir: &Ir| {
-        let gives_floats = |&op: &Op| {
-            ir.results(op).iter().any(|&result| ir.is_float(ir.element_or_self(ir.type_of(result))))
-        };
-        ir.walk(ir.root()).into_iter().filter(gives_floats).collect::<Vec<_>>()
-    };
     let functions = |ir: &Ir| on_floats(ir).into_iter().filter(|&op| ir.dialect(op) == "math").count();
+    functions(after) < functions(before) && has_new_float_constant(before, after)
+}
+
+fn has_new_float_constant(before: &Ir, after: &Ir) -> bool {
     let constants = |ir: &Ir| {
         let values = on_floats(ir).into_iter().filter_map(|op| ir.attr(op, "value"));
         values.map(|value| ir.show_attr(value)).collect::<FxHashSet<_>>()
     };
-    functions(after) < functions(before) && !constants(after).is_subset(&constants(before))
+    !constants(after).is_subset(&constants(before))
+}
+
+fn on_floats(ir: &Ir) -> Vec<Op> {
+    let gives_floats =
+        |&op: &Op| ir.results(op).iter().any(|&result| ir.is_float(ir.element_or_self(ir.type_of(result))));
+    ir.walk(ir.root()).into_iter().filter(gives_floats).collect()
 }
 
 /// The float type that `ty` is or holds.

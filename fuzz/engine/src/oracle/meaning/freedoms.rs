@@ -11,7 +11,7 @@
 //! - Deallocation may stop a program that frees by hand a buffer which it has not marked so.
 //! - `memref.realloc` need not free its source, and a gather has no meaning beyond the row that it starts in.
 //! - A float for which an op allows several values becomes undefined.
-//! - A lowering may assume that vector indices fit in 32 bits, or print a wide integer in halves.
+//! - A lowering may assume that indices fit in 32 bits, or print a wide integer in halves.
 //! - Buffers may lie at any address, and a task may run at any time before its wait.
 //!
 //! Our out-parameters keep every alias that a caller could notice, and our `dealloc_tensor` frees nothing that lives
@@ -22,9 +22,9 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Origin, Run, Stop, Watcher};
+use shakedown_core::interpret::{Array, Datum, Machine, MemRef, Number, Origin, Run, Stop, Watcher};
 use shakedown_core::types::MemRefType;
-use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Traits, Type};
+use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Traits, Type, Value};
 
 use super::floats::undefine_free_results;
 use super::ownership::{MANUAL, deallocates, is_for_hand_frees};
@@ -37,7 +37,7 @@ pub(super) struct Freedoms {
     rewrites_floats: bool,
     deallocates: bool,
     copies_results: bool,
-    narrows_vector_indices: bool,
+    narrows_indices: bool,
     /// The types that only the input prints, after a pass that may print them in halves.
     split_types: Vec<Type>,
     loans: Vec<Loan>,
@@ -62,7 +62,7 @@ struct Loan {
 
 impl Freedoms {
     pub fn new(&Programs { standard, before, after, passes, .. }: &Programs, function: Op) -> Self {
-        let is_mlir = standard == Standard::Mlir;
+        let is_mlir = standard != Standard::Own;
         let mut split_types = Vec::new();
         if any_may(passes, Freedom::SPLIT_PRINTED_INTEGERS) {
             let kept: Vec<String> = printed_types(after).into_iter().map(|ty| after.show_type(ty)).collect();
@@ -75,7 +75,7 @@ impl Freedoms {
             rewrites_floats: is_mlir,
             deallocates: deallocates(passes),
             copies_results: deallocates(passes) || is_mlir && any_may(passes, Freedom::ADD_OUT_PARAMS),
-            narrows_vector_indices: any_may(passes, Freedom::NARROW_VECTOR_INDICES),
+            narrows_indices: any_may(passes, Freedom::NARROW_INDICES),
             split_types,
             loans: Vec::new(),
             borrowers: FxHashMap::default(),
@@ -154,13 +154,11 @@ impl Watcher for Freedoms {
             (OpKind::VectorPrint, [_]) if self.split_types.contains(&operand_type(machine.ir, op)) => {
                 return Err(Stop::unsupported("a wide integer that is printed in halves"));
             }
-            (OpKind::ArithRemui | OpKind::ArithRemsi, [_, divisor])
-                if is_address(machine.ir, op) && !divisor.as_bits().is_some_and(u128::is_power_of_two) =>
-            {
+            (OpKind::ArithRemui | OpKind::ArithRemsi, _) if is_free_remainder(machine.ir, op) => {
                 return Err(Stop::unsupported("a remainder of an address that no alignment fixes"));
             }
-            _ if self.narrows_vector_indices && has_wide_vector_index(machine, op) => {
-                return Err(Stop::unsupported("a vector index that does not fit in 32 bits"));
+            _ if self.narrows_indices && has_wide_index(machine, op) => {
+                return Err(Stop::unsupported("an index that does not fit in 32 bits"));
             }
             (OpKind::FuncCall, _) => require_fit_for_layouts(machine, op, &operands)?,
             _ => {}
@@ -231,18 +229,36 @@ fn printed_types(ir: &Ir) -> Vec<Type> {
     prints.into_iter().flat_map(|print| ir.operands(print)).map(|&value| ir.type_of(value)).collect()
 }
 
-fn is_address(ir: &Ir, remainder: Op) -> bool {
-    ir.defined_by(ir.operands(remainder)[0], OpKind::MemRefExtractAlignedPointerAsIndex).is_some()
+/// Only a test of alignment, by a constant power of two, tells something that a pass must keep.
+fn is_free_remainder(ir: &Ir, remainder: Op) -> bool {
+    let &[dividend, divisor] = ir.operands(remainder) else { return false };
+    ir.defined_by(dividend, OpKind::MemRefExtractAlignedPointerAsIndex).is_some()
+        && ir.constant_integer(divisor).is_none_or(|divisor| divisor.count_ones() != 1)
 }
 
-/// A mask is made from the distance between an index and a size, so that must fit too.
-fn has_wide_vector_index(machine: &Machine, op: Op) -> bool {
-    const WIDEST: u64 = 1 << 30;
+/// Whether `op` casts a wide number to or from an index, or is a vector op with a wide index. A mask is made from the
+/// distance between an index and a size, so that must fit too.
+fn has_wide_index(machine: &Machine, op: Op) -> bool {
+    use OpKind::*;
+    const WIDEST: u128 = 1 << 30;
     let ir = machine.ir;
-    let mut indices = ir.operands(op).iter().filter(|&&operand| ir.type_of(operand) == Type::INDEX);
-    ir.dialect(op) == "vector"
-        && ir.kind(op) != OpKind::VectorPrint
-        && indices.any(|&index| machine.get(index).index().is_ok_and(|index| index.unsigned_abs() > WIDEST))
+    let is_wide = |&operand: &Value| {
+        let Ok(number) = Number::of(ir, ir.element_or_self(ir.type_of(operand))) else { return false };
+        let mut lanes = machine.get(operand).lanes().iter().filter_map(Datum::as_bits);
+        lanes.any(|bits| number.signed(bits).unsigned_abs() > WIDEST)
+    };
+    match ir.kind(op) {
+        ArithIndexCast | IndexCasts => ir.operands(op).iter().any(is_wide),
+        ArithIndexCastui | IndexCastu => {
+            let lanes = machine.get(ir.operands(op)[0]).lanes();
+            lanes.iter().filter_map(Datum::as_bits).any(|bits| bits > WIDEST)
+        }
+        VectorPrint => false,
+        _ => {
+            let mut indices = ir.operands(op).iter().filter(|&&operand| ir.type_of(operand) == Type::INDEX);
+            ir.dialect(op) == "vector" && indices.any(is_wide)
+        }
+    }
 }
 
 fn require_fit_for_layouts(machine: &mut Machine, call: Op, arguments: &[Datum]) -> Run<()> {

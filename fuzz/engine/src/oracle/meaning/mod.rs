@@ -92,6 +92,9 @@ pub enum Standard {
     Mlir,
     /// Ours, which allows less.
     Own,
+    /// MLIR's, for programs that were lowered from a dialect whose rules are not known. An argument may stand for a type
+    /// that lacks the values at the edges, and a public function may be one that the dialect lets a pass drop.
+    Lowered,
 }
 
 /// Compares two programs that verify. `passes` are the names of those that ran between them.
@@ -113,17 +116,23 @@ pub fn compare_by(
     let mut programs = Programs { standard, before, after, passes, symbols: &symbols, plan: effort.plan() };
     let mut comparison = Comparison::default();
     // Passes on buffers compute with no value, so a fuzzer gains more from another program.
-    if effort == Effort::Quick && passes.iter().all(|pass| PassInfo::named(pass).is_some()) {
+    let only_moves_data =
+        effort == Effort::Quick && passes.iter().all(|pass| PassInfo::named(pass).is_some());
+    if only_moves_data || standard == Standard::Lowered {
         programs.plan.attempts_at_edges = 0;
     }
     if let Some(&lost) = symbols.lost_functions.first() {
         let detail = format!("the public function @{} is gone", name_of(before, lost));
-        comparison.difference = Some(Difference { symptom: Symptom::ChangedSignature, detail });
+        if standard == Standard::Lowered {
+            comparison.skipped.push(detail);
+        } else {
+            comparison.difference = Some(Difference { symptom: Symptom::ChangedSignature, detail });
+        }
     }
     // A difference is easiest to reproduce in a function that takes no arguments, so those go first.
     let mut functions = symbols.functions.clone();
     functions.sort_by_key(|function| !before.signature(function.before).inputs.is_empty());
-    let may_use_callers = standard == Standard::Mlir && any_may(passes, Freedom::USE_CALLERS);
+    let may_use_callers = standard != Standard::Own && any_may(passes, Freedom::USE_CALLERS);
     let called = if may_use_callers { named_symbols(before) } else { Default::default() };
     for function in functions {
         let is_specialized = may_use_callers && !before.is_public(function.before);

@@ -134,7 +134,9 @@ fn reachable(machine: &Machine, mut pending: Vec<Buffer>) -> FxHashSet<Buffer> {
 pub fn is_managed(ir: &Ir, source: Op) -> bool {
     ir.dialect(source) != "llvm"
         && !is_for_hand_frees(ir, source)
-        && ir.ancestors(source).all(|outer| ir.kind(outer) != OpKind::GpuModule)
+        && ir
+            .ancestors(source)
+            .all(|outer| ir.kind(outer) != OpKind::GpuModule && ir.dialect(outer) != "llvm")
 }
 
 pub(super) fn is_for_hand_frees(ir: &Ir, source: Op) -> bool {

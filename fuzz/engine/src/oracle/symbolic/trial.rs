@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::interpret::{Origin, Trap};
-use shakedown_core::{DYNAMIC, Ir, Op, Type};
+use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Type};
 
 use super::blame::{Inquiry, Observed};
 use super::domain::{Head, List, Refiner, Term, Terms};
@@ -151,13 +151,16 @@ impl Trial<'_, '_> {
         }
     }
 
-    /// The input shows no trap on a value that is not known, such as the counter that stands for all iterations. A
+    /// The input shows no trap on a value that is not known, such as a mask or the counter that stands for all iterations. A
     /// pass that folds or unrolls may make that value known.
     fn may_be_the_inputs(&self, fault: &Fault, input: &Machine) -> bool {
         let may = |freedom| contract::any_may(self.programs.passes, freedom);
         match fault.symptom {
             Symptom::Trap(Trap::InvalidOperand) => may(Freedom::FOLD),
-            Symptom::Trap(Trap::OutOfBounds) => input.trace.has_summary && may(Freedom::RESTRUCTURE),
+            Symptom::Trap(Trap::OutOfBounds) => {
+                input.trace.has_summary && may(Freedom::RESTRUCTURE)
+                    || input.ir.may_have(OpKind::VectorMask) && may(Freedom::FOLD)
+            }
             _ => false,
         }
     }

@@ -147,7 +147,10 @@ impl Source for Generated {
     }
 
     fn switched_off(&self) -> BTreeSet<String> {
-        self.fit.switched_off()
+        let mut off = self.fit.switched_off();
+        // Passes that the user has not named would not run anyway.
+        off.retain(|name| self.passes.is_empty() || !name.starts_with("--"));
+        off
     }
 }
 

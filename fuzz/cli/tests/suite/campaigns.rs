@@ -87,7 +87,7 @@ fn the_generator_fits_itself_to_a_real_tool() {
         let Ran(code, text) = sandbox.run(command);
         assert!(
             matches!(code, Some(0 | 1))
-                && text.contains("--finalizing-bufferize")
+                && !text.contains("--finalizing-bufferize")
                 && text.contains("100% valid"),
             "{text}"
         );

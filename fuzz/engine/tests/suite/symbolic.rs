@@ -48,4 +48,4 @@ macro_rules! files {
 }
 
 files!(reuse lifetimes placement relayout dynamic tiles cache branches hand_frees nested);
-files!(decided narrowed folds zero_stride alignment address stack accumulator idle_loop);
+files!(decided narrowed folds zero_stride alignment address stack accumulator idle_loop racy_input);

@@ -1,6 +1,6 @@
 //! Rewrites the ops that view, read or update an existing buffer.
 
-use shakedown_core::{NewOp, Op, OpKind, Result, Traits, Use, Value};
+use shakedown_core::{DYNAMIC, Mixed, NewOp, Op, OpKind, Result, Traits, Type, Use, Value};
 
 use super::Rewriter;
 use crate::bufferize::scope::destination;
@@ -118,10 +118,10 @@ impl Rewriter<'_> {
     }
 
     /// The memref op that has the operands and attributes of the tensor op `op`.
-    fn emit_view(&mut self, op: Op, source: Value, ty: shakedown_core::Type) -> Result<Value> {
+    fn emit_view(&mut self, op: Op, source: Value, ty: Type) -> Result<Value> {
         let kind = match self.ir.kind(op) {
             OpKind::TensorExtractSlice => OpKind::MemRefSubview,
-            OpKind::TensorExpandShape => OpKind::MemRefExpandShape,
+            OpKind::TensorExpandShape => return Ok(self.emit_expansion(op, source, ty)),
             OpKind::TensorCollapseShape => OpKind::MemRefCollapseShape,
             OpKind::TensorReshape => OpKind::MemRefReshape,
             _ => return Ok(self.before(op).cast(source, ty)),
@@ -140,5 +140,25 @@ impl Rewriter<'_> {
             }
         }
         Ok(self.ir.add_result(view, ty))
+    }
+
+    /// A memref must state each size that its type has. A tensor may give an operand there, or another number.
+    fn emit_expansion(&mut self, op: Op, source: Value, ty: Type) -> Value {
+        let mut sizes = self.ir.mixed(op, "output_shape", "static_output_shape");
+        for (size, &known) in sizes.iter_mut().zip(self.ir.shape(ty).unwrap_or_default()) {
+            if known != DYNAMIC {
+                *size = Mixed::Static(known);
+            }
+        }
+        let operands = sizes.iter().filter_map(|size| size.value());
+        let view =
+            self.before(op).b.add(NewOp::new(OpKind::MemRefExpandShape).operand(source).operands(operands));
+        self.ir.set_attrs(view, self.ir.attrs(op).into());
+        self.ir.set_attr(
+            view,
+            "static_output_shape",
+            self.ir.dense_array_attr(Type::I64, Mixed::statics(&sizes)),
+        );
+        self.ir.add_result(view, ty)
     }
 }

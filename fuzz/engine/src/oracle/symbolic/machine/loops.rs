@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 use shakedown_core::interpret::{Origin, Trap};
-use shakedown_core::{Op, OpKind};
+use shakedown_core::{Op, OpKind, Value};
 
 use super::super::domain::{Claim, Head, List, Overlap, Term, Window};
 use super::super::{Side, Symptom};
@@ -209,8 +209,39 @@ impl Machine<'_> {
             let (source, window) = self.insertion(starts[output])?;
             insertions.push((output, source, window));
         }
+        if self.side == Side::Input && !self.keeps_to_own_tiles(op, outputs, starts, &insertions)? {
+            self.trace.has_leeway = true;
+        }
         self.op = op;
         Ok((yielded, insertions))
+    }
+
+    /// Whether an iteration reads a shared output only where it inserts. Elsewhere it may race with another iteration.
+    fn keeps_to_own_tiles(
+        &mut self,
+        op: Op,
+        outputs: &[Value],
+        starts: &[Term],
+        insertions: &Insertions,
+    ) -> Run<bool> {
+        let (ir, terms) = (self.ir, self.terms);
+        for (output, _, tile) in insertions {
+            for at in ir.uses(outputs[*output]) {
+                self.op = at.op;
+                let is_own = match ir.kind(at.op) {
+                    OpKind::TensorDim => true,
+                    OpKind::TensorParallelInsertSlice => at.index != 0,
+                    OpKind::TensorExtractSlice if ir.parent_op(at.op) == Some(op) => {
+                        self.window(terms.shape(starts[*output]))? == *tile
+                    }
+                    _ => false,
+                };
+                if !is_own {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
     }
 
     fn each_iteration(&mut self, op: Op, range: Term, count: i64, starts: &[Term]) -> Run<List> {

@@ -86,6 +86,8 @@ pub enum Code {
     CalleeMayFree,
     BufferEscapes,
     BufferOutlivesScope,
+    /// Only of a remark: a buffer stays allocated, and no attribute can say so, since it comes from a call.
+    ResultNotFreed,
     DeviceMemoryReturned,
     UnknownBranch,
     AmbiguousAddress,

@@ -117,10 +117,22 @@ impl Buffers<'_> {
 
     /// The view of `buffer` that `slice` names, with the shape of `like`.
     pub fn subview(&mut self, buffer: Value, slice: &Slice, like: Value) -> Result<Value> {
+        let (mut slice, extents) =
+            (slice.clone(), self.b.ir.shape(self.b.ir.type_of(buffer)).map(<[_]>::to_vec));
+        for (dim, extent) in extents.into_iter().flatten().enumerate() {
+            // The verifier takes no static offset at the end of a buffer, even for an empty part.
+            let length = slice.sizes[dim].or_dynamic().max(1);
+            if let Mixed::Static(offset) = slice.offsets[dim]
+                && extent != DYNAMIC
+                && offset.saturating_add(length) > extent
+            {
+                slice.offsets[dim] = Mixed::Dynamic(self.b.index(offset));
+            }
+        }
         let ir = &*self.b.ir;
         let shape = ir.shape(ir.type_of(like)).unwrap_or_default();
-        let ty = shakedown_core::dialects::memref::subview_type(ir, ir.type_of(buffer), slice, shape)?;
-        Ok(self.subview_as(buffer, slice, ty))
+        let ty = shakedown_core::dialects::memref::subview_type(ir, ir.type_of(buffer), &slice, shape)?;
+        Ok(self.subview_as(buffer, &slice, ty))
     }
 
     pub fn subview_as(&mut self, buffer: Value, slice: &Slice, ty: Type) -> Value {

@@ -101,8 +101,14 @@ impl<'a> Scope<'a> {
             || self.options.dialect_filter.iter().any(|name| name == dialect)
     }
 
-    /// The error for an op that stays although the options ask for it to go.
+    /// The error for an op that cannot be converted although the options ask for that.
     pub fn refusal(&self, ir: &Ir, op: Op) -> Option<Diagnostic> {
+        let is_atomic = |outer| ir.kind(outer) == OpKind::MemRefGenericAtomicRmw;
+        if self.converts(op) && ir.may_have(OpKind::MemRefGenericAtomicRmw) && ir.ancestors(op).any(is_atomic)
+        {
+            let message = "cannot be bufferized in the body of an atomic update, which may not touch memory";
+            return Some(ir.refuse(op, Code::NoBufferForm, message));
+        }
         let is_dead = ir.has_trait(op, Traits::PURE)
             && !ir.has_trait(op, Traits::TERMINATOR)
             && ir.regions(op).is_empty()

@@ -4,7 +4,9 @@ use smallvec::smallvec;
 
 use shakedown_core::ir::{MixedList, Slice, Values};
 use shakedown_core::types::{MemRefType, Strided};
-use shakedown_core::{Builder, Code, DYNAMIC, Diagnostic, Ir, Mixed, NewOp, Op, OpKind, Result, Type, Value};
+use shakedown_core::{
+    Builder, Code, DYNAMIC, Diagnostic, Ir, Mixed, NewOp, Op, OpKind, Result, Traits, Type, Value,
+};
 
 use super::build;
 use super::lower::{lower_deallocations, require_room};
@@ -152,14 +154,25 @@ fn allocate_unranked(builder: &mut Builder, source: Value, ty: Type) -> Result<V
     let (zero, one) = (builder.index(0), builder.index(1));
     let rank = builder.value(NewOp::new(OpKind::MemRefRank).operand(source), Type::INDEX);
     let shape_type = builder.ir.memref_type(&[DYNAMIC], Type::INDEX)?;
-    let shape = builder.value(NewOp::new(OpKind::MemRefAlloca).operand(rank), shape_type);
+    // Only the first block of a function is sure to run once, so that the stack cannot grow.
+    let block = builder.ir.defining_block(rank);
+    let function = block
+        .and_then(|it| builder.ir.block_owner(it))
+        .filter(|&op| builder.ir.has_trait(op, Traits::FUNCTION));
+    let runs_once = function.is_some_and(|function| builder.ir.body(function) == block);
+    let kind = if runs_once { OpKind::MemRefAlloca } else { OpKind::MemRefAlloc };
+    let shape = builder.value(NewOp::new(kind).operand(rank), shape_type);
     let count = build::fold_range(builder, [zero, rank], one, |builder, dimension, count| {
         let size = build::dimension(builder, source, dimension);
         build::store(builder, size, shape, dimension);
         builder.binary(OpKind::ArithMuli, count, size)
     });
     let buffer = allocate_flat(builder, count, ty)?;
-    Ok(builder.value(NewOp::new(OpKind::MemRefReshape).operand(buffer).operand(shape), ty))
+    let unranked = builder.value(NewOp::new(OpKind::MemRefReshape).operand(buffer).operand(shape), ty);
+    if !runs_once {
+        builder.add(NewOp::new(OpKind::MemRefDealloc).operand(shape));
+    }
+    Ok(unranked)
 }
 
 /// `count` elements of the kind that `ty` holds, in its memory space.

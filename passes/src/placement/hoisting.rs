@@ -74,7 +74,7 @@ fn block_around_scope(ir: &Ir, block: Block) -> Option<Block> {
 fn piles_up(ir: &Ir, timeline: &Timeline, op: Op) -> bool {
     let in_scope = ir.ancestors(op).take_while(|&outer| !ir.has_trait(outer, Traits::ALLOCATION_SCOPE));
     std::iter::once(op).chain(in_scope).any(|outer| {
-        outer != op && ir.has_trait(outer, Traits::REPEATS)
+        outer != op && (ir.has_trait(outer, Traits::REPEATS) || ir.opaque(outer).is_some())
             || ir.parent_block(outer).is_some_and(|block| timeline.block(block).may_repeat_in_region)
     })
 }

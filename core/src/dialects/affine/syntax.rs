@@ -164,7 +164,10 @@ pub fn print_parallel(p: &mut Printer, op: Op) {
         p.text(")");
     }
     let steps = parallel_steps(ir, op);
-    if steps.iter().any(|&step| step != 1) {
+    // A step is read as an affine expression, in which the least number has no literal.
+    if steps.contains(&i64::MIN) {
+        p.give_up();
+    } else if steps.iter().any(|&step| step != 1) {
         p.text(" step (").separated(steps, |p, step| _ = p.number(step)).text(")");
     }
     if !ir.results(op).is_empty() {

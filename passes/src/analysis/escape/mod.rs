@@ -55,13 +55,15 @@ bitflags::bitflags! {
         const HOLDER_RETURNED = 1 << 12;
         const STORED_IN_ARGUMENT = 1 << 13;
         const STORED_OUTSIDE = 1 << 14;
+        /// Some pending work is not done when the tokens that the function returns are.
+        const UNSIGNALLED = 1 << 15;
 
         const ADDRESS_LEAVES =
             Self::ADDRESS_RETURNED.bits() | Self::ADDRESS_IN_ARGUMENT.bits() | Self::ADDRESS_OUTSIDE.bits();
         const HOLDER_LEAVES =
             Self::HOLDER_RETURNED.bits() | Self::STORED_IN_ARGUMENT.bits() | Self::STORED_OUTSIDE.bits();
         /// It may be used after the function returns, other than through a returned view.
-        const OUTLIVES = Self::PENDING.bits() | Self::ADDRESS_LEAVES.bits() | Self::HOLDER_LEAVES.bits();
+        const OUTLIVES = Self::PENDING.bits() | Self::UNSIGNALLED.bits() | Self::ADDRESS_LEAVES.bits() | Self::HOLDER_LEAVES.bits();
         /// Its last use is not in sight.
         const ESCAPES = Self::EXPOSED.bits() | Self::KEPT.bits() | Self::DEFERRED.bits() | Self::OUTLIVES.bits();
     }

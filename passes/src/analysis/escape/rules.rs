@@ -12,6 +12,8 @@ use crate::analysis::{Junction, Origin, ViewFlow};
 /// Marks an allocation, and the op that frees it, as the program's own business.
 pub const MANUAL: &str = "bufferization.manual_deallocation";
 
+const NEVER_AWAITED: Fate = Fate::DEFERRED.union(Fate::PENDING).union(Fate::UNSIGNALLED);
+
 pub struct Rules<'a> {
     function: Function<'a>,
     waits: Waits,
@@ -101,7 +103,10 @@ impl<'a> Rules<'a> {
                 self.reach.culprit.get_or_insert(task);
             }
             End::BeforeReturn => self.note(task, Fate::DEFERRED),
-            End::Unknown => self.note(task, Fate::DEFERRED | Fate::PENDING),
+            End::Unknown if self.waits.ends_with_results(task) => {
+                self.note(task, Fate::DEFERRED | Fate::PENDING)
+            }
+            End::Unknown => self.note(task, NEVER_AWAITED),
         }
     }
 
@@ -325,7 +330,9 @@ impl<'a> Rules<'a> {
         if fate.contains(Fate::ADDRESS_IN_ARGUMENT) {
             self.next.push(Node::Targets { op: call, of_memrefs: false });
         }
-        if fate.contains(Fate::PENDING) {
+        if fate.contains(Fate::UNSIGNALLED) && gives_handle(self.function.ir, call) {
+            self.note(call, NEVER_AWAITED);
+        } else if fate.contains(Fate::PENDING) {
             self.last_until_wait(call);
         }
     }

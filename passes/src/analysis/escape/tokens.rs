@@ -17,12 +17,20 @@ pub fn awaited_arguments(ir: &Ir, function: Op, callees: &Callees) -> Vec<Value>
     if ir.kind(function) != OpKind::FuncFunc || !arguments.iter().any(is_token) {
         return Vec::new();
     }
-    let exits = ir.regions(function).iter().flat_map(|&body| ir.exits(body));
-    let returned = exits
-        .filter_map(|exit| Some((ir.operands(exit).iter().copied().find(is_token)?, ir.parent_block(exit)?)));
     let always = blocks_sure_to_run(ir, function);
-    let awaited = surely_awaited(ir, &ir.walk(function), &always, callees, returned.collect());
+    let awaited = surely_awaited(ir, &ir.walk(function), &always, callees, returned_tokens(ir, function, 1));
     arguments.iter().copied().filter(|argument| awaited.contains(argument)).collect()
+}
+
+/// The first `most` tokens of each return.
+pub fn returned_tokens(ir: &Ir, function: Op, most: usize) -> Vec<Claim> {
+    let mut claims = Vec::new();
+    for exit in ir.regions(function).iter().flat_map(|&body| ir.exits(body)) {
+        let Some(block) = ir.parent_block(exit) else { continue };
+        let tokens = ir.operands(exit).iter().filter(|&&value| is_handle(ir, ir.type_of(value)));
+        claims.extend(tokens.take(most).map(|&token| (token, block)));
+    }
+    claims
 }
 
 /// The blocks of the body that dominate all its exits.

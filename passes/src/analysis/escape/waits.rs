@@ -6,12 +6,12 @@
 use shakedown_core::ir::MixedList;
 use shakedown_core::ops::Effects;
 use shakedown_core::tables::{IdMap, IdSet};
-use shakedown_core::{Block, Ir, Mixed, Op, Traits, Type, TypeData, Use, Value};
+use shakedown_core::{Block, Ir, Mixed, Op, OpKind, Traits, Type, TypeData, Use, Value};
 
 use super::Function;
 use super::foreign::ends_with_op;
 use super::tags::LaterWaits;
-use super::tokens::{blocks_sure_to_run, surely_awaited};
+use super::tokens::{blocks_sure_to_run, returned_tokens, surely_awaited};
 
 /// When the work of a task is surely done.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +26,8 @@ pub enum End {
 pub struct Waits {
     tasks: IdSet<Op>,
     ends: IdMap<Op, End>,
+    /// The tasks that are done once all the tokens that the function returns are.
+    left_to_caller: IdSet<Op>,
     /// Whether any op is a task or a wait, or may be one.
     has_signals: bool,
 }
@@ -77,16 +79,25 @@ impl Waits {
         self.ends.get(&task).copied().unwrap_or(if is_silent { End::BeforeReturn } else { End::Unknown })
     }
 
+    pub fn ends_with_results(&self, task: Op) -> bool {
+        self.left_to_caller.contains(&task)
+    }
+
     fn find_ends_before_return(&mut self, function: Function) {
         let Function { ir, flow, callees, .. } = function;
         let always = blocks_sure_to_run(ir, function.op);
         let awaited_tokens = surely_awaited(ir, &flow.ops, &always, callees, Vec::new());
+        let returned = returned_tokens(ir, function.op, usize::MAX);
+        let awaited_by_caller = surely_awaited(ir, &flow.ops, &always, callees, returned);
         let mut later = LaterWaits::new(function);
         for &op in flow.ops.iter().rev() {
             let is_awaited = || match tokens(ir, op).next() {
-                Some(_) => tokens(ir, op).any(|it| awaited_tokens.contains(&it)),
+                Some(_) => is_done_with(ir, op, &awaited_tokens),
                 None => later.end_transfers_of(op),
             };
+            if tokens(ir, op).next().is_some() && is_done_with(ir, op, &awaited_by_caller) {
+                self.left_to_caller.insert(op);
+            }
             if (self.is_task(op) || ir.has_trait(op, Traits::UNKNOWN_EFFECTS)) && is_awaited() {
                 self.ends.entry(op).or_insert(End::BeforeReturn);
             }
@@ -140,6 +151,15 @@ pub(super) fn signalled(ir: &Ir, op: Op) -> Option<&[Value]> {
 /// The results of `op` whose wait is also one for `op`.
 pub(super) fn tokens(ir: &Ir, op: Op) -> impl Iterator<Item = Value> {
     ir.results(op).iter().copied().filter(|&result| is_handle(ir, ir.type_of(result)))
+}
+
+/// Each token of a call may stand for other work.
+fn is_done_with(ir: &Ir, op: Op, awaited: &IdSet<Value>) -> bool {
+    let is_awaited = |token| awaited.contains(&token);
+    match ir.kind(op) {
+        OpKind::FuncCall | OpKind::FuncCallIndirect => tokens(ir, op).all(is_awaited),
+        _ => tokens(ir, op).any(is_awaited),
+    }
 }
 
 /// What must be awaited for `op` to be done. Of several tokens from a call or an unknown op, no one will do.

@@ -55,7 +55,7 @@ pub fn copy_results(ir: &mut Ir, results: &[Use]) {
     let mut copies = IdMap::default();
     for &result in results {
         let value = ir.used_value(result);
-        let copy = *copies.entry(value).or_insert_with(|| {
+        let copy = *copies.entry((result.op, value)).or_insert_with(|| {
             let ty = ir.type_of(value);
             Builder::before(ir, result.op).value(NewOp::new(OpKind::BufferizationClone).operand(value), ty)
         });

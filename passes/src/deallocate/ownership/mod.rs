@@ -25,7 +25,7 @@ mod poison;
 mod transfers;
 
 use shakedown_core::tables::IdSet;
-use shakedown_core::{Attr, Builder, Ir, Op, OpKind, Result, Traits, Use};
+use shakedown_core::{Attr, Builder, Code, Ir, Op, OpKind, Result, Traits, Use};
 
 use super::clone::keep_kind_of_memory;
 use super::prune::remove_dead_blocks;
@@ -120,10 +120,12 @@ fn try_function(
     }
     for &buffer in &outlasting.given_away {
         let Some(op) = ir.defining_op(buffer) else { continue };
-        ir.remarks
-            .push(ir.error(op, "gives a buffer that is not freed, since its address may leave the function"));
+        let message = "gives a buffer that is not freed, since its address may leave the function";
         if buffers.flow.origin(buffer) == Origin::Heap {
             ir.set_attr(op, MANUAL, Attr::UNIT);
+            ir.remarks.push(ir.error(op, message));
+        } else {
+            ir.remarks.push(ir.refuse(op, Code::ResultNotFreed, message));
         }
     }
     calls.finish(ir, function, sharing, shifts);

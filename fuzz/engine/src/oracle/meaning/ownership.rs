@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashSet;
 use shakedown_core::interpret::{Buffer, Datum, Machine, Origin};
-use shakedown_core::{Ir, Op, OpKind};
+use shakedown_core::{Code, Ir, Op, OpKind};
 
 use super::{Difference, Symptom, name_of};
 use crate::contract::{self, Freedom};
@@ -76,7 +76,8 @@ impl Ledger {
         // With a tensor dropped, a function may show a leak that it had all along.
         let leaks_more =
             self.leaks.len() > original.leaks.len() && self.kept_by_tensors >= original.kept_by_tensors;
-        let must_not_leak = is_deallocated || last_unbalanced.is_none() && leaks_more;
+        let must_not_leak =
+            is_deallocated && !gives_result_away(after) || last_unbalanced.is_none() && leaks_more;
         if let Some(&source) = self.leaks.last().filter(|_| must_not_leak) {
             let maker = match after.kind(source) {
                 OpKind::FuncFunc => format!("@{}", name_of(after, source)),
@@ -102,6 +103,12 @@ impl Ledger {
 
 pub(super) fn deallocates(passes: &[&str]) -> bool {
     contract::any_may(passes, Freedom::DEALLOCATE)
+}
+
+/// Whether our deallocation has said that it leaves a call's result to whoever has its address. It marks an
+/// allocation as freed by hand in that case, but MLIR's verifier allows no such mark on a call.
+fn gives_result_away(after: &Ir) -> bool {
+    after.remarks.iter().any(|remark| remark.code == Some(Code::ResultNotFreed))
 }
 
 fn buffer_of(datum: &Datum) -> Option<Buffer> {

@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_core::interpret::{Origin, Trap};
-use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Type};
+use shakedown_core::types::element_count;
+use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Type, Value};
 
 use super::blame::{Inquiry, Observed};
 use super::domain::{Head, List, Refiner, Term, Terms};
@@ -157,6 +158,7 @@ impl Trial<'_, '_> {
         let may = |freedom| contract::any_may(self.programs.passes, freedom);
         match fault.symptom {
             Symptom::Trap(Trap::InvalidOperand) => may(Freedom::FOLD),
+            Symptom::Trap(Trap::ShapeMismatch) => has_uncountable_value(input.ir),
             Symptom::Trap(Trap::OutOfBounds) => {
                 input.trace.has_summary && may(Freedom::RESTRUCTURE)
                     || input.ir.may_have(OpKind::VectorMask) && may(Freedom::FOLD)
@@ -457,4 +459,13 @@ fn unproved_claim(
         found.inspect(|&at| *last = at).is_some()
     };
     claims.iter().find(|claim| !follows(claim)).map(|claim| claim.op)
+}
+
+/// Whether the static sizes of some value multiply to more than an index holds, so that it cannot exist.
+fn has_uncountable_value(ir: &Ir) -> bool {
+    let overflows = |&value: &Value| {
+        let sizes = ir.shape(ir.type_of(value)).unwrap_or_default().iter().filter(|&&size| size != DYNAMIC);
+        element_count(&sizes.copied().collect::<Vec<_>>()).is_none()
+    };
+    ir.walk(ir.root()).into_iter().any(|op| ir.operands(op).iter().any(overflows))
 }

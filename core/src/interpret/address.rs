@@ -99,7 +99,7 @@ impl Machine<'_> {
     pub fn start_of(&self, buffer: Buffer) -> i64 {
         let (ir, info) = (self.ir, self.buffer(buffer));
         let natural = byte_size(ir, ir.element_or_self(info.element)).unwrap_or(1);
-        let promised = ir.integer(info.source, "alignment").unwrap_or(1).max(natural);
+        let promised = ir.integer(info.source, "alignment").unwrap_or(info.alignment).max(natural);
         // Nothing says how memory from outside is aligned, so it gets the benefit of the doubt.
         let is_tight = ir.has_trait(info.source, Traits::FUNCTION) == self.is_alternative;
         let skew = if is_tight && promised < HALF_SLOT / 2 { promised } else { 0 };

@@ -38,6 +38,8 @@ pub struct BufferInfo {
     pub backs_a_tensor: bool,
     /// How many times an element has been stored, be it the same or an undefined one.
     pub stores: u64,
+    /// What its allocator promises, in bytes, beside an `alignment` attribute.
+    pub(super) alignment: i64,
     /// How many cells lie before address 0, for a layout with negative strides.
     pub(super) lead: i64,
     pub(super) cells: Vec<Datum>,
@@ -85,6 +87,7 @@ impl Machine<'_> {
             is_read_only: false,
             is_freed: false,
             backs_a_tensor: false,
+            alignment: 1,
             stores: 0,
             lead: 0,
             cells,
@@ -103,6 +106,10 @@ impl Machine<'_> {
     /// Every buffer so far, freed or not, oldest first.
     pub fn buffers(&self) -> impl Iterator<Item = (Buffer, &BufferInfo)> {
         self.memory.buffers.iter()
+    }
+
+    pub fn align(&mut self, buffer: Buffer, alignment: i64) {
+        self.memory.buffers[buffer].alignment = alignment;
     }
 
     pub fn make_read_only(&mut self, buffer: Buffer) {

@@ -16,6 +16,9 @@ pub fn extremum(machine: &mut Machine, op: Op) -> Run<Datum> {
         let is_undefined =
             |input| operands.get(input).is_some_and(|&value| machine.get(value).is_undefined());
         Trap::UndefinedUse.unless(!map.divides_by(is_undefined), "a divisor is undefined")?;
+        // The other divisors must be positive all the same.
+        let or_zero = |&value| if machine.get(value).is_undefined() { Ok(0) } else { machine.integer(value) };
+        evaluate(map, &operands.iter().map(or_zero).collect::<Run<Shape>>()?)?;
         return Ok(Datum::Undefined);
     }
     let results = apply(machine, map, operands)?;
@@ -30,6 +33,8 @@ pub fn delinearize(machine: &mut Machine, op: Op) -> Run<Data> {
     for &size in basis.iter().rev().take(count.saturating_sub(1)) {
         Trap::InvalidOperand.unless(size > 0, format_args!("the basis holds {size}"))?;
     }
+    let product = basis.iter().try_fold(1i64, |product, &size| product.checked_mul(size));
+    Trap::InvalidOperand.unless(product.is_some(), "the product of the basis overflows")?;
     if has_undefined_operand(machine, op) {
         return Ok(indices);
     }
@@ -142,8 +147,11 @@ fn combining_op(kind: &str) -> Option<OpKind> {
 }
 
 pub fn apply(machine: &Machine, map: &AffineMap, operands: &[Value]) -> Run<Shape> {
-    let inputs = machine.integers(operands)?;
-    map.evaluate(&inputs).ok_or_else(|| {
+    evaluate(map, &machine.integers(operands)?)
+}
+
+fn evaluate(map: &AffineMap, inputs: &[i64]) -> Run<Shape> {
+    map.evaluate(inputs).ok_or_else(|| {
         let (dims, symbols) = inputs.split_at(map.dims.min(inputs.len()));
         let has_bad_divisor = |expr: &AffineExpr| {
             matches!(expr, AffineExpr::Binary(AffineOp::Mod | AffineOp::FloorDiv | AffineOp::CeilDiv, sides)

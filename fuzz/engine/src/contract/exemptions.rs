@@ -6,7 +6,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use shakedown_core::dialects::linalg::{has_implied_body, is_structured};
+use shakedown_core::affine::AffineExpr;
+use shakedown_core::dialects::linalg::{Structured, has_implied_body, is_structured};
 use shakedown_core::ir::SEGMENT_SIZES;
 use shakedown_core::ops::Effects;
 use shakedown_core::syntax::is_upstream_dialect;
@@ -23,6 +24,8 @@ pub enum Exemption {
     QuantizedRoundTrip,
     EffectsInPad,
     ForeignBody,
+    WriteInPayload,
+    PartlyWrittenOutput,
     FreeOfView,
     OverlappingLayout,
     SeveralBlocks,
@@ -31,10 +34,12 @@ pub enum Exemption {
 }
 
 /// Those that hold for every pass, since any may fold ops or trust their traits.
-const OF_ANY_PASS: [Exemption; 6] = [
+const OF_ANY_PASS: [Exemption; 8] = [
     Exemption::QuantizedRoundTrip,
     Exemption::EffectsInPad,
     Exemption::ForeignBody,
+    Exemption::WriteInPayload,
+    Exemption::PartlyWrittenOutput,
     Exemption::FreeOfView,
     Exemption::OverlappingLayout,
     Exemption::UnknownAttribute,
@@ -52,6 +57,8 @@ impl Exemption {
                 "'tensor.pad' is pure, so effects in its body may be dropped, moved or repeated"
             }
             Self::ForeignBody => "a named linalg op has the body that its name implies",
+            Self::WriteInPayload => "what the body of a linalg op writes must suit its parallel iterators",
+            Self::PartlyWrittenOutput => "a linalg op writes the whole of each output",
             Self::FreeOfView => {
                 "a buffer is freed through the memref that was allocated, and not through a view"
             }
@@ -72,6 +79,8 @@ impl Exemption {
             Self::QuantizedRoundTrip => "@dcast_fold in test/Dialect/Quant/canonicalize.mlir",
             Self::EffectsInPad => "Tensor_PadOp in include/mlir/Dialect/Tensor/IR/TensorOps.td",
             Self::ForeignBody => "\"Named Payload Ops Specification\" in docs/Dialects/Linalg/_index.md",
+            Self::WriteInPayload => "\"Property 4\" in docs/Dialects/Linalg/_index.md",
+            Self::PartlyWrittenOutput => "\"Property 6\" in docs/Dialects/Linalg/_index.md",
             Self::FreeOfView => "MemRef_DeallocOp in include/mlir/Dialect/MemRef/IR/MemRefOps.td",
             Self::OverlappingLayout => "Builtin_MemRef in include/mlir/IR/BuiltinTypes.td",
             Self::UnknownAttribute => "\"Attributes\" in docs/LangRef.md",
@@ -112,7 +121,8 @@ impl Exemption {
             Self::FreeOfView => {
                 symptom.is_some_and(|symptom| symptom == Symptom::Leak || symptom.is_misuse_of_free())
             }
-            Self::OverlappingLayout => symptom == Some(Symptom::Race),
+            Self::OverlappingLayout | Self::WriteInPayload => symptom == Some(Symptom::Race),
+            Self::PartlyWrittenOutput => symptom == Some(Symptom::UndefinedValue),
             Self::SeveralBlocks | Self::NotDeallocated => {
                 matches!(finding.kind, Kind::WrongCode | Kind::InvalidOutput)
             }
@@ -124,6 +134,8 @@ impl Exemption {
         let count = |kind, breaks: fn(&Ir, Op) -> bool| {
             ir.find_all(ir.root(), kind).into_iter().filter(|&op| breaks(ir, op)).count()
         };
+        let count_all =
+            |breaks: fn(&Ir, Op) -> bool| ir.walk(ir.root()).into_iter().filter(|&op| breaks(ir, op)).count();
         match self {
             // A loop or a call may lie between the two until the pass folds it.
             Self::QuantizedRoundTrip => {
@@ -132,9 +144,9 @@ impl Exemption {
             Self::EffectsInPad => {
                 count(OpKind::TensorPad, |ir, pad| ir.walk(pad).into_iter().any(|op| has_effect(ir, op)))
             }
-            Self::ForeignBody => {
-                ir.walk(ir.root()).into_iter().filter(|&op| has_foreign_body(ir, op)).count()
-            }
+            Self::ForeignBody => count_all(has_foreign_body),
+            Self::WriteInPayload => count_all(writes_in_payload),
+            Self::PartlyWrittenOutput => count(OpKind::LinalgGeneric, skips_part_of_output),
             Self::FreeOfView => {
                 count(OpKind::MemRefDealloc, |ir, free| {
                     ir.operands(free).iter().any(|&freed| is_view(ir, freed))
@@ -154,9 +166,7 @@ impl Exemption {
             Self::SeveralBlocks => 0,
             // Our own passes and their namesakes read no such attribute.
             Self::UnknownAttribute if passes.iter().all(|pass| PassInfo::named(&pass.name).is_some()) => 0,
-            Self::UnknownAttribute => {
-                ir.walk(ir.root()).into_iter().filter(|&op| has_unknown_attribute(ir, op)).count()
-            }
+            Self::UnknownAttribute => count_all(has_unknown_attribute),
             Self::NotDeallocated => {
                 usize::from(!passes.iter().any(|pass| of(&pass.name).may(Freedom::DEALLOCATE)))
             }
@@ -199,6 +209,29 @@ fn has_foreign_body(ir: &Ir, op: Op) -> bool {
     is_structured(kind)
         && !matches!(kind, LinalgGeneric | LinalgMap | LinalgReduce)
         && !has_implied_body(ir, op)
+}
+
+fn writes_in_payload(ir: &Ir, op: Op) -> bool {
+    let writes = |inner: Op| {
+        ir.operand_groups(inner).any(|(group, range)| {
+            let has_memref = ir.operands(inner)[range].iter().any(|&value| ir.is_memref(ir.type_of(value)));
+            group.effects.contains(Effects::WRITE) && has_memref
+        })
+    };
+    is_structured(ir.kind(op)) && ir.walk(op).into_iter().skip(1).any(writes)
+}
+
+/// Only the plain cases: a constant subscript in a longer dimension, or a diagonal.
+fn skips_part_of_output(ir: &Ir, op: Op) -> bool {
+    let Some(view) = Structured::of(ir, op) else { return false };
+    view.outputs.clone().any(|number| {
+        let (mut loops, shape) = (BTreeSet::new(), ir.shape(ir.type_of(ir.operands(op)[number])));
+        let mut subscripts = view.indexing_maps[number].results.iter().zip(shape.unwrap_or_default());
+        subscripts.any(|(subscript, &size)| {
+            let is_repeated = subscript.as_dim().is_some_and(|dim| !loops.insert(dim));
+            size > 1 && (is_repeated || matches!(subscript, AffineExpr::Constant(_)))
+        })
+    })
 }
 
 /// Only the plain cases: a stride of zero, or two dimensions with strides of one length.

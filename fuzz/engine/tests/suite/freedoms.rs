@@ -308,6 +308,36 @@ fn a_rule_excuses_only_what_it_can_explain() {
 }
 
 #[test]
+fn a_linalg_op_writes_all_of_its_outputs_and_nothing_else() {
+    let rules = |map: &str, statement: &str| {
+        let program = format!(
+            r#"func.func @f(%in: memref<2xf32>, %out: memref<2xf32>, %cell: memref<f32>) {{
+              linalg.generic {{indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ({map})>], iterator_types = ["parallel"]}}
+                  ins(%in : memref<2xf32>) outs(%out : memref<2xf32>) {{
+              ^bb(%x: f32, %old: f32): {statement} linalg.yield %x : f32
+              }}
+              return
+            }}"#
+        );
+        Vec::from_iter(Exemption::broken_by(&read_program(&program, false).unwrap(), &[]))
+    };
+    assert_eq!(rules("i", "%y = memref.load %cell[] : memref<f32>"), []);
+    assert_eq!(rules("i", "memref.store %x, %cell[] : memref<f32>"), [Exemption::WriteInPayload]);
+    assert_eq!(rules("0", ""), [Exemption::PartlyWrittenOutput]);
+}
+
+#[test]
+fn an_affine_op_is_undefined_on_a_bad_divisor_or_a_basis_that_overflows() {
+    let huge = i64::MAX.to_string();
+    let split = "%all:3 = affine.delinearize_index %a into (4, %k) : T, T, T  %r = arith.addi %all#0, %b : T";
+    assert_eq!(rewrite("index", &huge, split, "%r = arith.addi %k, %k : T"), "skipped");
+    let quotient =
+        |dividend| format!("%r = affine.apply affine_map<(x)[y] -> (x floordiv y)>({dividend})[%k]");
+    let of_poison = format!("%p = ub.poison : T  {}", quotient("%p"));
+    assert_eq!(rewrite("index", "0", &of_poison, &quotient("%a")), "skipped");
+}
+
+#[test]
 fn a_dialect_conversion_may_fold() {
     let program = "func.func @f(%a: i8) -> i8 {
       %v = arith.constant dense<7> : vector<1x4xi8>

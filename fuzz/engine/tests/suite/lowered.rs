@@ -66,6 +66,28 @@ fn whole_and_partial_lowerings_agree_with_their_input() {
 }
 
 #[test]
+fn malloc_aligns_and_a_global_may_hold_descriptors() {
+    const MEMORY: &str = "
+    memref.global @shelf : memref<memref<1xi8>>
+    func.func @f(%kept: memref<1xi8>) -> index {
+      %shelf = memref.get_global @shelf : memref<memref<1xi8>>
+      memref.store %kept, %shelf[] : memref<memref<1xi8>>
+      %word = memref.alloc() : memref<i32>
+      %address = memref.extract_aligned_pointer_as_index %word : memref<i32> -> index
+      %c4 = arith.constant 4 : index
+      %rest = arith.remui %address, %c4 : index
+      return %rest : index
+    }";
+    if upstream::is_installed() {
+        let flags = ["--finalize-memref-to-llvm", "--mlir-print-op-generic"];
+        let output = upstream::opt(&flags, &[MEMORY.into()]).remove(0).unwrap();
+        let [before, after] = [MEMORY, &output].map(|text| read_program(text, true).unwrap());
+        let comparison = compare(&before, &after, &["finalize-memref-to-llvm"], Effort::Quick);
+        assert!(comparison.difference.is_none() && comparison.runs > 0, "{comparison:?}");
+    }
+}
+
+#[test]
 fn a_broken_lowering_is_reported() {
     if !upstream::is_installed() {
         return;

@@ -133,11 +133,16 @@ fn pack_results(machine: &mut Machine, op: Op, results: &[Datum], types: &[Type]
     Ok(if members.len() > 1 { smallvec![aggregate(members)?] } else { members.into() })
 }
 
+/// That of `max_align_t` on 64-bit targets.
+const MALLOC_ALIGNMENT: i64 = 16;
+
 /// Does what the function `name` does with pointers; `None` if it is none of those that conversions call.
 fn call_runtime(machine: &mut Machine, op: Op, name: &str, arguments: &[Datum]) -> Run<Option<Data>> {
     match (name, arguments) {
         ("malloc", [size]) | ("aligned_alloc", [_, size]) => {
             let buffer = machine.new_buffer(op, Origin::Heap, Type::I8, size.index()?)?;
+            let alignment = if let [asked, _] = arguments { asked.index()? } else { MALLOC_ALIGNMENT };
+            machine.align(buffer, alignment);
             return Ok(Some(smallvec![machine.start_of(buffer).into()]));
         }
         ("free", [pointer]) if *pointer == Datum::ZERO => {}

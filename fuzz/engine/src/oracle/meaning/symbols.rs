@@ -6,6 +6,7 @@ use shakedown_core::{Ir, Op, OpKind, Traits};
 
 use super::lowering::{is_lowered_procedure, prints_in_pieces};
 use super::name_of;
+use super::observe::global_type;
 
 #[derive(Clone, Copy)]
 pub struct Pair {
@@ -65,6 +66,10 @@ impl Symbols {
                         if is_mutable_global(before, op)
                             && !before.is_public(op)
                             && on_device.contains(&key) => {}
+                    // Its memrefs are descriptors now, which likewise only a reader can compare.
+                    Some(_)
+                        if is_lowered
+                            && before.is_memref(before.element_or_self(global_type(before, op))) => {}
                     Some(pair) if is_mutable_global(before, op) => symbols.mutable_globals.push(pair),
                     Some(pair)
                         if is_defined_function

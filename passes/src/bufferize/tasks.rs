@@ -2,7 +2,7 @@
 //! block, no live range describes the time, so the task gets a copy that is made before it starts.
 
 use shakedown_core::tables::IdMap;
-use shakedown_core::{Builder, Ir, NewOp, Op, OpKind, Use};
+use shakedown_core::{Builder, Ir, NewOp, Op, OpKind, Owner, Use, Value};
 
 use super::scope::{Scope, is_tensor};
 use crate::analysis::{End, gives_handle};
@@ -27,14 +27,27 @@ pub fn copy_tensors_of_open_tasks(ir: &mut Ir, scope: &Scope) -> bool {
                 continue;
             };
             let copy = *copies.entry((task, tensor)).or_insert_with(|| {
+                let (mut tensor, mut start) = (tensor, task);
+                // Other iterations are writing to a shared output, so the copy is taken before they begin.
+                while let Some((forall, initial)) = shared_output(ir, tensor) {
+                    (tensor, start) = (initial, forall);
+                }
                 let ty = ir.type_of(tensor);
                 let copy = NewOp::new(OpKind::BufferizationAllocTensor).operands([tensor; 0]).operand(tensor);
-                Builder::before(ir, task).value(copy, ty)
+                Builder::before(ir, start).value(copy, ty)
             });
             ir.set_operand(op, at.index, copy);
         }
     }
     !copies.is_empty()
+}
+
+/// The `scf.forall` of which `tensor` is a shared output, and the operand that it starts from.
+fn shared_output(ir: &Ir, tensor: Value) -> Option<(Op, Value)> {
+    let Owner::Block(body) = ir.owner(tensor) else { return None };
+    let forall = ir.block_owner(body).filter(|&op| ir.kind(op) == OpKind::ScfForall)?;
+    let from_end = ir.arguments(body).len() - 1 - ir.position(tensor);
+    Some((forall, *ir.operands(forall).iter().nth_back(from_end)?))
 }
 
 /// A declared function may keep its arguments in a token or pointer that it returns.

@@ -4,7 +4,7 @@
 //! A task holds the values that its op uses as they were at its start. Waiting takes no recursion, however long a
 //! chain of tasks is.
 
-use super::{Buffer, Data, Datum, Machine, Run, Saved, Stop};
+use super::{Buffer, Data, Datum, Machine, Origin, Run, Saved, Stop};
 use crate::tables::IdMap;
 use crate::{Op, Value};
 
@@ -60,6 +60,13 @@ impl Machine<'_> {
     pub fn wait_for_tag(&mut self, tag: (Buffer, i64)) -> Run<()> {
         let tokens = self.tasks.tagged.remove(&tag).unwrap_or_default();
         tokens.iter().try_for_each(|token| self.wait_for(token).map(drop))
+    }
+
+    /// Whether a DMA was never awaited though its tag is the program's own, so that no caller can wait for it either.
+    pub fn has_abandoned_transfer(&self) -> bool {
+        let is_own =
+            |&(tag, _): &(Buffer, i64)| matches!(self.buffer(tag).origin, Origin::Heap | Origin::Stack);
+        self.tasks.tagged.keys().any(is_own)
     }
 
     pub(super) fn finish_all_tasks(&mut self) -> Run<()> {

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use rustc_hash::FxHashSet;
-use shakedown_core::analysis::Cfg;
+use shakedown_core::analysis::{Cfg, SymbolTables};
 use shakedown_core::interpret::{Trap, byte_size};
 use shakedown_core::syntax::is_upstream_dialect;
 use shakedown_core::types::{MemRefType, element_count, sizes_agree};
@@ -185,7 +185,7 @@ fn of_op(ir: &Ir, op: Op) -> Option<CornerCase> {
             let is_memref = |&value: &Value| ir.is_memref(ir.type_of(value));
             ir.operands(op).iter().any(is_memref).then_some(CornerCase::DescriptorCast)
         }
-        FuncFunc => has_false_layout(ir, op).then_some(CornerCase::FalseLayout),
+        FuncFunc => of_buffer_layouts(ir, op),
         VectorMask => (ir.walk(op).len() <= 2).then_some(CornerCase::EmptyMask),
         AsyncExecute | GpuMemcpy => {
             let is_unawaited = !ir.results(op).is_empty() && !ir.results(op).iter().any(|&it| ir.is_used(it));
@@ -193,7 +193,7 @@ fn of_op(ir: &Ir, op: Op) -> Option<CornerCase> {
         }
         GpuLaunch => {
             let is_device = |outer| outer != op && matches!(ir.kind(outer), GpuLaunch | GpuModule);
-            ir.ancestors(op).any(is_device).then_some(CornerCase::NestedLaunch)
+            (ir.ancestors(op).any(is_device) || calls_a_launch(ir, op)).then_some(CornerCase::NestedLaunch)
         }
         MlProgramGlobal => {
             let (given, ty) = (ir.attr_type(ir.attr(op, "value")?)?, ir.as_type(ir.attr(op, "type")?)?);
@@ -212,13 +212,23 @@ fn of_op(ir: &Ir, op: Op) -> Option<CornerCase> {
     }
 }
 
-fn has_false_layout(ir: &Ir, function: Op) -> bool {
-    ir.signature(function).inputs.iter().enumerate().any(|(position, &ty)| {
-        let layout = ir.argument_attr(function, position, "bufferization.buffer_layout");
+fn of_buffer_layouts(ir: &Ir, function: Op) -> Option<CornerCase> {
+    ir.signature(function).inputs.iter().enumerate().find_map(|(position, &ty)| {
+        let layout = Some(ir.argument_attr(function, position, "bufferization.buffer_layout")?);
         let shape = ir.shape(ty).map(Into::into);
-        layout.is_some()
-            && ir.memref_from(MemRefType { shape, element: Type::I8, layout, space: None }).is_err()
+        match ir.memref_from(MemRefType { shape, element: Type::I8, layout, space: None }) {
+            Ok(memref) => ir.strided_layout(memref).is_none().then_some(CornerCase::UnstridedLayout),
+            Err(_) => Some(CornerCase::FalseLayout),
+        }
     })
+}
+
+/// Whether code in `launch` calls a function that has a launch of its own.
+fn calls_a_launch(ir: &Ir, launch: Op) -> bool {
+    let symbols = SymbolTables::default();
+    let calls = ir.find_all(launch, OpKind::FuncCall).into_iter();
+    let mut callees = calls.filter_map(|call| symbols.resolve_attr(ir, call, "callee"));
+    callees.any(|callee| !ir.find_all(callee, OpKind::GpuLaunch).is_empty())
 }
 
 /// `None` unless the sizes of the view and of all its buffer are static.

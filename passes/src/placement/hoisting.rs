@@ -117,6 +117,10 @@ fn hoist(
             let buffer = Buffer { timeline, reach, last_operand: births.max() };
             let higher = |&op: &Op| step(ir, &buffer, ir.parent_block(op)?);
             let is_on_heap = ir.kind(allocation) == OpKind::MemRefAlloc;
+            // Where it did not run, a size may be any number. The heap then gives nothing, but the stack overflows.
+            if !is_on_heap && !ir.operands(allocation).is_empty() {
+                continue;
+            }
             let anchors: Vec<Op> = std::iter::successors(higher(&allocation), higher).collect();
             if let Some(&anchor) = anchors.iter().rfind(|&&op| is_on_heap || !piles_up(ir, timeline, op)) {
                 ir.place(allocation, Point::Before(anchor));

@@ -50,6 +50,8 @@ bitflags::bitflags! {
         const NARROW_INDICES = 1 << 10;
         /// Print a wide integer as a vector of its halves.
         const SPLIT_PRINTED_INTEGERS = 1 << 11;
+        /// Run a `memref.alloc` on a path that did not, where its sizes may be any numbers and it is never used.
+        const SPECULATE_ALLOCATIONS = 1 << 12;
     }
 }
 

@@ -19,6 +19,9 @@ const STRICT: Contract =
 const WIDE_INTEGER_EMULATION: Contract =
     unknown_and(Freedom::SPLIT_PRINTED_INTEGERS.union(Freedom::NARROW_INDICES));
 
+const HOISTING: Contract =
+    Contract { freedoms: Freedom::LEAK.union(Freedom::SPECULATE_ALLOCATIONS), ..STRICT };
+
 const fn unknown_and(freedom: Freedom) -> Contract {
     Contract { freedoms: UNKNOWN.freedoms.union(freedom), ..STRICT }
 }
@@ -106,8 +109,8 @@ table! {
         freedoms: Freedom::ADD_OUT_PARAMS.union(Freedom::LEAK),
         ..STRICT
     },
-    BUFFER_HOISTING "buffer-hoisting" => Contract { freedoms: Freedom::LEAK, ..STRICT },
-    BUFFER_LOOP_HOISTING "buffer-loop-hoisting" => Contract { freedoms: Freedom::LEAK, ..STRICT },
+    BUFFER_HOISTING "buffer-hoisting" => HOISTING,
+    BUFFER_LOOP_HOISTING "buffer-loop-hoisting" => HOISTING,
     PROMOTE_BUFFERS_TO_STACK "promote-buffers-to-stack" => STRICT,
     OPTIMIZE_ALLOCATION_LIVENESS "optimize-allocation-liveness" => Contract {
         exemptions: &[Exemption::NotDeallocated],

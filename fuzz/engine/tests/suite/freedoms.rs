@@ -373,3 +373,38 @@ fn a_given_output_is_excused_by_the_rule_of_any_pass_that_made_it() {
     );
     assert_eq!(exemption("--one-shot-bufferize --cse"), None);
 }
+
+#[test]
+fn a_dma_is_judged_only_if_something_waits_for_it() {
+    let freed_early = |wait: &str| {
+        let program = format!(
+            "func.func @f(%to: memref<1xi8>) {{
+              %c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index
+              %from = memref.alloc() : memref<1xi8>  %tag = memref.alloca() : memref<1xi32>
+              memref.dma_start %from[%c0], %to[%c0], %c1, %tag[%c0] : memref<1xi8>, memref<1xi8>, memref<1xi32>
+              // here
+              {wait}
+              return
+            }}"
+        );
+        outcome("cse", &program, "// here", "memref.dealloc %from : memref<1xi8>")
+    };
+    assert_eq!(freed_early("memref.dma_wait %tag[%c0], %c1 : memref<1xi32>"), "use-after-free");
+    assert_eq!(freed_early(""), "skipped");
+}
+
+#[test]
+fn a_scatter_may_become_a_masked_store_even_past_its_row() {
+    let scatter = "vector.scatter %m[%c0, %c1] [%first], %on, %v : memref<2x1xi8>, vector<1xi32>, vector<1xi1>, vector<1xi8>";
+    let program = format!(
+        "func.func @f(%m: memref<2x1xi8>, %v: vector<1xi8>) {{
+          %c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index
+          %first = arith.constant dense<0> : vector<1xi32>  %on = arith.constant dense<true> : vector<1xi1>
+          {scatter}
+          return
+        }}"
+    );
+    let store = "vector.maskedstore %m[%c0, %c1], %on, %v : memref<2x1xi8>, vector<1xi1>, vector<1xi8>";
+    assert_eq!(outcome("canonicalize", &program, scatter, store), "skipped");
+    assert_eq!(outcome("cse", &program, scatter, store), "out-of-bounds");
+}

@@ -107,3 +107,23 @@ fn a_pass_keeps_the_one_that_it_must_follow() {
     let has_pass = |case: &Case| case.flags.pass_names().contains(&"optimize-allocation-liveness");
     assert_eq!(reduce(&case, &has_pass, Settings::default()).unwrap().unwrap().case.flags.to_string(), kept);
 }
+
+#[test]
+fn a_corner_case_may_lie_in_an_attribute_or_behind_a_call() {
+    let wrapped = "func.func @f(%t: tensor<4xi8> {bufferization.buffer_layout = affine_map<(i) -> (i mod 2)>}) { return }";
+    assert_eq!(standing(wrapped), "odd: layout without strides");
+    let launching = |name: &str, body: &str| {
+        format!(
+            "func.func @{name}() {{
+              %n = arith.constant 1 : index
+              gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {{
+                {body} gpu.terminator
+              }}
+              return
+            }}"
+        )
+    };
+    assert_eq!(standing(&launching("inner", "")), "ordinary");
+    let both = launching("inner", "") + &launching("outer", "func.call @inner() : () -> ()");
+    assert_eq!(standing(&both), "odd: nested launch");
+}

@@ -1,6 +1,6 @@
 //! One function on one set of arguments: the run of the input, the run of the output, and their comparison.
 
-use shakedown_core::interpret::{Budget, Data, Datum, Machine, Origin, Run, Stop};
+use shakedown_core::interpret::{Budget, Data, Datum, Machine, Origin, Run, Stop, Trap};
 use shakedown_core::{DYNAMIC, Op, OpKind, Type};
 
 use super::effects::describe;
@@ -130,6 +130,10 @@ impl Trial<'_> {
         if observation.race.is_some_and(|race| race.buffer.is_none()) {
             return Err(Stop::unsupported("iterations that write the same part of a tensor"));
         }
+        // Only its wait tells that a DMA is complete, so nothing says when this one reads and writes.
+        if machine.has_abandoned_transfer() {
+            return Err(Stop::unsupported("a DMA that nothing can wait for"));
+        }
         Ok((arguments, observation))
     }
 
@@ -161,6 +165,9 @@ impl Trial<'_> {
             any_may(self.programs.passes, Freedom::CALL_LIBRARY)
                 && !before.find_all(before.root(), OpKind::FuncFunc).iter().any(is_known)
         };
+        if let Some(what) = self.excuse(&stop) {
+            return Err(Stop::unsupported(what));
+        }
         match (replayer.stray_call, stop.trap()) {
             (Some(callee), _) if is_of_library(callee) => Err(Stop::unsupported(format_args!(
                 "a call to the library function @{}",
@@ -177,6 +184,25 @@ impl Trial<'_> {
                 Ok(Err(Difference { symptom: Symptom::Trap(trap), detail }))
             }
             (None, None) => Err(stop),
+        }
+    }
+
+    /// What the output has trapped on, if its passes were free to do that.
+    fn excuse(&self, stop: &Stop) -> Option<&'static str> {
+        use OpKind::*;
+        let Programs { before, after, passes, .. } = *self.programs;
+        match (stop.trap()?, after.kind(stop.op?)) {
+            (Trap::ShapeMismatch, MemRefAlloc) if any_may(passes, Freedom::SPECULATE_ALLOCATIONS) => {
+                Some("a hoisted allocation of a negative size")
+            }
+            // MLIR words the bounds of all four ops alike, and we let only two run on past the end of a row.
+            (Trap::OutOfBounds, VectorMaskedload | VectorMaskedstore)
+                if any_may(passes, Freedom::FOLD)
+                    && (before.may_have(VectorGather) || before.may_have(VectorScatter)) =>
+            {
+                Some("a gather or scatter beyond its row")
+            }
+            _ => None,
         }
     }
 

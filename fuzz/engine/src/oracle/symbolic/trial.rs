@@ -158,7 +158,9 @@ impl Trial<'_, '_> {
         let may = |freedom| contract::any_may(self.programs.passes, freedom);
         match fault.symptom {
             Symptom::Trap(Trap::InvalidOperand) => may(Freedom::FOLD),
-            Symptom::Trap(Trap::ShapeMismatch) => has_uncountable_value(input.ir),
+            Symptom::Trap(Trap::ShapeMismatch) => {
+                may(Freedom::SPECULATE_ALLOCATIONS) || has_uncountable_value(input.ir)
+            }
             Symptom::Trap(Trap::OutOfBounds) => {
                 input.trace.has_summary && may(Freedom::RESTRUCTURE)
                     || input.ir.may_have(OpKind::VectorMask) && may(Freedom::FOLD)

@@ -223,12 +223,17 @@ fn of_buffer_layouts(ir: &Ir, function: Op) -> Option<CornerCase> {
     })
 }
 
-/// Whether code in `launch` calls a function that has a launch of its own.
+/// Whether calls lead from `launch` to a function that has a launch of its own.
 fn calls_a_launch(ir: &Ir, launch: Op) -> bool {
     let symbols = SymbolTables::default();
-    let calls = ir.find_all(launch, OpKind::FuncCall).into_iter();
-    let mut callees = calls.filter_map(|call| symbols.resolve_attr(ir, call, "callee"));
-    callees.any(|callee| !ir.find_all(callee, OpKind::GpuLaunch).is_empty())
+    let (mut callers, mut reached) = (vec![launch], FxHashSet::default());
+    while let Some(caller) = callers.pop() {
+        for call in ir.find_all(caller, OpKind::FuncCall) {
+            let callee = symbols.resolve_attr(ir, call, "callee");
+            callers.extend(callee.filter(|&callee| reached.insert(callee)));
+        }
+    }
+    reached.into_iter().any(|callee| !ir.find_all(callee, OpKind::GpuLaunch).is_empty())
 }
 
 /// `None` unless the sizes of the view and of all its buffer are static.

@@ -440,6 +440,24 @@ fn a_task_needs_its_memory_until_the_wait_unless_the_input_races_with_it() {
 }
 
 #[test]
+fn a_task_that_a_declared_function_is_handed_ends_with_its_token_or_else_with_the_call() {
+    let program = |steps: &str| {
+        format!(
+            "func.func private @then(!async.token) -> !async.token  func.func private @finish(!async.token)
+             func.func @f(%to: M) {{ START  %m = memref.alloc() : M  linalg.fill ins(%k : i32) outs(%m : M)
+               %t = async.execute {{ memref.copy %m, %to : M to M  async.yield }}
+               %u = func.call @then(%t) : (!async.token) -> !async.token
+               {steps}  return }}"
+        )
+    };
+    let free = "memref.dealloc %m : M";
+    for wait in ["async.await %u : !async.token", "func.call @finish(%u) : (!async.token) -> ()"] {
+        let (patient, hasty) = (format!("{wait}  {free}"), format!("{free}  {wait}"));
+        check(DEALLOCATE, &program(wait), &program(&patient), (&patient, &hasty), "use-after-free");
+    }
+}
+
+#[test]
 fn a_declared_function_calls_back_what_it_is_handed() {
     let load = "%v = memref.load %g[%c0] : M";
     let program = format!(

@@ -126,4 +126,7 @@ fn a_corner_case_may_lie_in_an_attribute_or_behind_a_call() {
     assert_eq!(standing(&launching("inner", "")), "ordinary");
     let both = launching("inner", "") + &launching("outer", "func.call @inner() : () -> ()");
     assert_eq!(standing(&both), "odd: nested launch");
+    let between = "func.func @between() { func.call @inner() : () -> ()\n return }";
+    let distant = launching("inner", "") + between + &launching("outer", "func.call @between() : () -> ()");
+    assert_eq!(standing(&distant), "odd: nested launch");
 }

@@ -2,7 +2,7 @@
 //! are. In the input it gets made-up results, and in the output the same ones again.
 
 use shakedown_core::interpret::{Data, Datum, Host, Machine, Origin, Run, Stop};
-use shakedown_core::{Ir, Op};
+use shakedown_core::{Ir, Op, TypeData};
 
 use super::name_of;
 use super::samples::Sampler;
@@ -33,7 +33,7 @@ impl Host for Recorder {
         let types = &ir.signature(function).results;
         let results: Data = types.iter().map(|&ty| self.sampler.sample(machine, ty)).collect::<Run<_>>()?;
         self.calls.push(Call { function, results: results.clone() });
-        hand_over(machine, function, &results)
+        hand_over(machine, function, &arguments, results)
     }
 }
 
@@ -70,7 +70,7 @@ impl Host for Replayer<'_> {
                 None => returned.push(result.clone()),
             }
         }
-        hand_over(machine, function, &returned)
+        hand_over(machine, function, arguments, returned)
     }
 }
 
@@ -104,13 +104,28 @@ fn enact_call(
 }
 
 /// By the convention that deallocation follows, the caller owns the memrefs that it gets.
-fn hand_over(machine: &mut Machine, function: Op, results: &[Datum]) -> Run<Data> {
+fn hand_over(machine: &mut Machine, function: Op, arguments: &[Datum], mut results: Data) -> Run<Data> {
     let types = &machine.ir.signature(function).results;
     if types.len() != results.len() {
         return Err(unknown_change());
     }
+    let first_token =
+        types.iter().position(|&ty| matches!(machine.ir.type_data(ty), TypeData::Dialect { .. }));
+    follow_tasks(machine, arguments, first_token.map(|position| &mut results[position]))?;
     let placement = Placement { source: function, origin: Origin::Heap, gap: 0 };
-    types.iter().zip(results).map(|(&ty, plain)| from_plain(machine, ty, plain, placement)).collect()
+    types.iter().zip(&results).map(|(&ty, plain)| from_plain(machine, ty, plain, placement)).collect()
+}
+
+/// By the same convention, the tasks that a function is handed are done once its first token is, or else once it returns.
+fn follow_tasks(machine: &mut Machine, arguments: &[Datum], mut first_token: Option<&mut Datum>) -> Run<()> {
+    for argument in arguments {
+        let &Datum::Task { number, .. } = argument else { continue };
+        match first_token.take() {
+            Some(token) => *token = Datum::Task { number, result: None },
+            None => drop(machine.wait_for(argument)?),
+        }
+    }
+    Ok(())
 }
 
 /// A declared function may read and write an argument, unless `bufferization.access` says less.

@@ -114,9 +114,9 @@ impl<'a> Rules<'a> {
         let (ir, op) = (self.function.ir, at.op);
         let ty = ir.type_of(ir.used_value(at));
         if let Some(summary) = self.function.callees.summary(ir, op) {
-            // An indirect callee has the type of the call, so a memref reaches no argument that takes a number.
-            let fate = if ir.kind(op) == OpKind::FuncCallIndirect && ir.is_memref(ty) && link != Link::Holder
-            {
+            // An indirect callee has the type of the call, so a memref or tensor reaches no argument that takes a number.
+            let shows_buffer = (ir.is_memref(ty) || ir.is_tensor(ty)) && link != Link::Holder;
+            let fate = if ir.kind(op) == OpKind::FuncCallIndirect && shows_buffer {
                 summary.shown
             } else {
                 summary.argument(at.index, link == Link::Holder)

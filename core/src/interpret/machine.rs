@@ -14,7 +14,7 @@ use super::{Cause, Data, Datum, Evaluator, Event, Host, Run, Stop};
 use crate::analysis::SymbolTables;
 use crate::dialects::foreign;
 use crate::limits::with_stack;
-use crate::tables::{IdMap, IdSet};
+use crate::tables::IdMap;
 use crate::types::element_count;
 use crate::{Attr, Block, Ir, Op, OpKind, Shape, Traits, Value};
 
@@ -249,7 +249,9 @@ impl<'a> Machine<'a> {
                 self.step(op)?;
             } else if let Some(successor) = self.branch(op)? {
                 branches += 1;
-                self.require_way_out(successor, branches).map_err(|stop| stop.or_at(op))?;
+                if self.skips_endless_loops && ir.is_endless_from(successor, branches) {
+                    return Err(Stop::new(Cause::Fuel, "the run never ends").or_at(op));
+                }
                 next = ir.first_op(successor);
             } else {
                 if ir.kind(op) == OpKind::UbUnreachable {
@@ -260,23 +262,6 @@ impl<'a> Machine<'a> {
             }
         }
         Ok(Exit { terminator: None, values: Data::new() })
-    }
-
-    /// Searches only once the `branches` taken so far have paid for it.
-    fn require_way_out(&self, block: Block, branches: usize) -> Run<()> {
-        let ir = self.ir;
-        let has_looped = || ir.block_region(block).is_some_and(|region| branches > ir.blocks(region).len());
-        if !(self.skips_endless_loops && branches.is_power_of_two() && has_looped()) {
-            return Ok(());
-        }
-        let (mut pending, mut seen) = (vec![block], IdSet::default());
-        while let Some(block) = pending.pop() {
-            match ir.last_op(block).map_or(&[][..], |last| ir.successors(last)) {
-                [] => return Ok(()),
-                targets => pending.extend(targets.iter().filter(|&&target| seen.insert(target))),
-            }
-        }
-        Err(Stop::new(Cause::Fuel, "the run never ends"))
     }
 
     fn evaluate_watched(&mut self, op: Op) -> Run<()> {

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Block, Ir, Op, Region, USUAL_OPS};
+use crate::tables::IdSet;
 use crate::{OpKind, Traits};
 
 /// The arena also holds erased ops, so it may be far larger than the program.
@@ -55,6 +56,25 @@ impl Ir {
     pub fn exits(&self, region: Region) -> impl Iterator<Item = Op> {
         let last_ops = self.blocks(region).iter().filter_map(|&block| self.last_op(block));
         last_ops.filter(|&op| self.successors(op).is_empty())
+    }
+
+    /// Whether a run that has come to `block` can reach no exit of its region.
+    ///
+    /// It searches only when the `branches` taken so far have paid for that, and says no in between.
+    pub fn is_endless_from(&self, block: Block, branches: usize) -> bool {
+        let has_looped =
+            || self.block_region(block).is_some_and(|region| branches > self.blocks(region).len());
+        if !(branches.is_power_of_two() && has_looped()) {
+            return false;
+        }
+        let (mut pending, mut seen) = (vec![block], IdSet::default());
+        while let Some(block) = pending.pop() {
+            match self.last_op(block).map_or(&[][..], |last| self.successors(last)) {
+                [] => return false,
+                targets => pending.extend(targets.iter().filter(|&&target| seen.insert(target))),
+            }
+        }
+        true
     }
 
     /// The ops around `op`, innermost first.

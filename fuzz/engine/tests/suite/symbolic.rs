@@ -49,3 +49,10 @@ macro_rules! files {
 
 files!(reuse lifetimes placement relayout dynamic tiles cache branches hand_frees nested);
 files!(decided narrowed folds zero_stride alignment address stack accumulator idle_loop racy_input);
+
+#[test]
+fn a_loop_with_no_way_out_is_not_followed_to_the_end_of_the_fuel() {
+    let program = read_program("func.func @f() { cf.br ^a  ^a: cf.br ^b  ^b: cf.br ^a }", false).unwrap();
+    let (_, outcome) = symbolic::check(&program, &program, &["cse"], FUEL).remove(0);
+    assert_eq!(outcome, Outcome::Undecided("cannot follow a run that never ends".into(), None));
+}

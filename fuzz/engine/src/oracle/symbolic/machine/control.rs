@@ -168,7 +168,7 @@ impl Machine<'_> {
 
     fn run_blocks(&mut self, entry: Block) -> Run<(Option<Op>, Vals)> {
         let ir = self.ir;
-        let mut next = ir.first_op(entry);
+        let (mut next, mut branches) = (ir.first_op(entry), 0);
         while let Some(op) = next {
             next = ir.next_op(op);
             if next.is_some() || !ir.has_trait(op, Traits::TERMINATOR) {
@@ -180,7 +180,12 @@ impl Machine<'_> {
             } else if ir.successors(op).is_empty() {
                 return Ok((Some(op), self.get_all(ir.operands(op))?));
             } else {
-                next = ir.first_op(self.branch(op)?);
+                let successor = self.branch(op)?;
+                branches += 1;
+                if ir.is_endless_from(successor, branches) {
+                    return unknown("a run that never ends");
+                }
+                next = ir.first_op(successor);
             }
         }
         Ok((None, Vals::new()))

@@ -52,3 +52,12 @@ fn upstream_agrees_on_what_is_valid() {
         assert_eq!(rejected_upstream("--near-valid", 100), 100);
     }
 }
+
+#[test]
+fn an_older_release_gets_no_op_that_it_lacks() {
+    let sandbox = Sandbox::with(&[]);
+    for (version, op) in [(19, "memref.distinct_objects"), (16, "gpu.host_unregister")] {
+        assert!(sandbox.check("gen --seed 1 --count 500", 0, &[]).contains(op));
+        assert!(!sandbox.check(&format!("gen --seed 1 --count 500 --mlir {version}"), 0, &[]).contains(op));
+    }
+}

@@ -20,7 +20,7 @@ const FROM_22: &str = "
     linalg.elementwise linalg.map linalg.pack linalg.unpack math.clampf math.erfc math.isfinite
     math.isinf math.isnan math.isnormal math.sincos memref.assume_alignment quant.dcast quant.qcast
     quant.scast tosa.const optimize-allocation-liveness use-encoding-for-memory-space buffer-alignment
-    modify-public-functions hoist-dynamic-allocs";
+    modify-public-functions hoist-dynamic-allocs complex.powi memref.distinct_objects";
 const FROM_19: &str = "
     affine-nests affine-statements parallel-nests index-dialect math-functions complex-trees
     affine-accesses manual-frees
@@ -38,7 +38,7 @@ const FROM_19: &str = "
     ownership-based-buffer-deallocation buffer-deallocation-simplification
     bufferization-lower-deallocations buffer-deallocation-pipeline check-parallel-regions
     allow-return-allocs-from-loops dump-alias-sets no-analysis-func-filter hoist-static-allocs
-    add-result-attr";
+    add-result-attr complex.bitcast gpu.host_unregister vector.deinterleave vector.interleave vector.step";
 
 impl Settings {
     /// Switches off what the release of MLIR with this major `version` cannot read.

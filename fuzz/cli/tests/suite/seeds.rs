@@ -78,3 +78,19 @@ fn a_tool_that_does_not_start_is_explained_by_the_last_line_of_its_error() {
     sandbox.check("fuzz --tool ./usage", 2, &["unrecognized arguments: --mlir-print-op-generic"]);
     sandbox.check("fuzz --tool ./traceback", 2, &["ImportError: no mlir"]);
 }
+
+#[test]
+fn a_pass_that_writes_files_is_not_taken_from_a_test() {
+    if !has_mlir_opt() {
+        return;
+    }
+    let sandbox = with_seeds();
+    sandbox.write(
+        "seeds/writes.mlir",
+        &format!("// RUN: my-opt %s --snapshot-op-locations=filename=left\n{SUM}"),
+    );
+    sandbox.run("fuzz --tool mlir-opt-22 --seeds seeds --seed 1 --batches 8 --jobs 1");
+    let reasons = sandbox.read("campaign/skipped-seeds.txt").unwrap();
+    assert!(reasons.contains("the pass 'snapshot-op-locations' may write files"), "{reasons}");
+    assert_eq!(sandbox.read("left"), None);
+}

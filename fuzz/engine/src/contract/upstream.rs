@@ -16,8 +16,10 @@ const CHANGE_MEANING: [(&str, &str); 6] = [
 ];
 /// A pipeline that `--help` lists as a pass. Its findings would repeat those of its parts.
 const HIDDEN_PIPELINE: &str = "sparsification-and-bufferization";
-/// In the name or summary of a pass or option, these show that it is for tests, or reads, writes or runs something.
-const SIGNS_OF_NO_REWRITE: [&str; 22] = [
+/// In the name or summary of a pass or option, these show that it may read or write files.
+const SIGNS_OF_FILES: [&str; 4] = ["file", "files", "directory", "snapshot"];
+/// These show that it is for tests, or prints or runs something.
+const SIGNS_OF_NO_REWRITE: [&str; 18] = [
     "test",
     "tests",
     "testing",
@@ -26,13 +28,9 @@ const SIGNS_OF_NO_REWRITE: [&str; 22] = [
     "prints",
     "dump",
     "dumps",
-    "snapshot",
     "graphviz",
-    "file",
-    "files",
     "path",
     "paths",
-    "directory",
     "binary",
     "binaries",
     "serialize",
@@ -72,6 +70,11 @@ pub fn keeps_meaning(pass: &str, summary: &str) -> bool {
         && is_a_rewrite(summary)
 }
 
+/// Whether the pass with this name and summary speaks of files.
+pub fn uses_files(pass: &str, summary: &str) -> bool {
+    has_word_of(pass, &SIGNS_OF_FILES) || has_word_of(summary, &SIGNS_OF_FILES)
+}
+
 /// Whether both are lowerings to one dialect, going by their names. Such passes share most of their patterns.
 pub fn lower_alike(first: &str, second: &str) -> bool {
     let [first, second] = [first, second].map(|pass| pass.rsplit_once("-to-").map(|(_, target)| target));
@@ -108,6 +111,10 @@ pub fn hint(option: &str) -> Option<Hint> {
 }
 
 fn is_a_rewrite(text: &str) -> bool {
+    !has_word_of(text, &SIGNS_OF_FILES) && !has_word_of(text, &SIGNS_OF_NO_REWRITE)
+}
+
+fn has_word_of(text: &str, signs: &[&str]) -> bool {
     let mut words = text.split(|letter: char| !letter.is_ascii_alphanumeric());
-    !words.any(|word| SIGNS_OF_NO_REWRITE.iter().any(|sign| word.eq_ignore_ascii_case(sign)))
+    words.any(|word| signs.iter().any(|sign| word.eq_ignore_ascii_case(sign)))
 }

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use indexmap::IndexMap;
 use shakedown_core::syntax::{ParseOptions, parse};
 use shakedown_core::{Diagnostic, Ir, OpKind, Result};
-use shakedown_engine::contract::upstream::keeps_meaning;
+use shakedown_engine::contract::upstream::{keeps_meaning, uses_files};
 use shakedown_engine::mutate::Seeds;
 use shakedown_engine::oracle::{
     ALLOW_UNREGISTERED, Case, Flags, PRINT_GENERIC, PassFlag, Run, Tool, first_error,
@@ -190,9 +190,18 @@ impl Corpus {
             if flags.passes.is_empty() {
                 return Err("a RUN line names no pass".into());
             }
+            if let Some(pass) = flags.passes.iter().find(|pass| self.may_write_files(pass)) {
+                return Err(format!("the pass '{}' may write files", pass.name));
+            }
             self.target.tool().run("", &flags).map(|_| flags).map_err(|error| error.message.clone())
         };
         group.vetted.get_or_init(vet).as_ref().ok()
+    }
+
+    /// Such a pass would leave a file for each mutant.
+    fn may_write_files(&self, pass: &PassFlag) -> bool {
+        let help = self.target.tool().help().ok().and_then(|help| help.passes.get(&pass.name));
+        uses_files(&pass.name, help.map_or("", |help| &help.summary))
     }
 
     /// Those of `cases` that are valid, each in a form that we read.

@@ -87,7 +87,7 @@ fn a_pass_that_writes_files_is_not_taken_from_a_test() {
     let sandbox = with_seeds();
     sandbox.write(
         "seeds/writes.mlir",
-        &format!("// RUN: my-opt %s --snapshot-op-locations=filename=left\n{SUM}"),
+        format!("// RUN: my-opt %s --snapshot-op-locations=filename=left\n{SUM}"),
     );
     sandbox.run("fuzz --tool mlir-opt-22 --seeds seeds --seed 1 --batches 8 --jobs 1");
     let reasons = sandbox.read("campaign/skipped-seeds.txt").unwrap();

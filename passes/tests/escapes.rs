@@ -84,6 +84,7 @@ files!(
     globals,
     stack,
     alignment,
+    needed_alignment,
     out_params,
     unknown_ops
 );

@@ -1,7 +1,7 @@
 //! What kind of memory each memref may show, for the passes that put one buffer in place of another.
 //!
-//! Facts flow from allocations and globals through views, copies, calls and returns. The strictest start first, so
-//! each value is visited once for each fact.
+//! Facts flow from allocations and globals through views, copies, calls and returns. An alignment that a use relies on
+//! flows the other way. The strictest start first, so each value is visited once for each fact.
 
 use shakedown_core::tables::IdMap;
 use shakedown_core::{Ir, Op, OpKind, Traits, Value};
@@ -50,17 +50,25 @@ impl Provenance {
         aligned.sort_by_key(|&(_, op)| std::cmp::Reverse(alignment(ir, op)));
         let devices = starts(|it| &it.devices, &|op| ir.kind(op) == OpKind::GpuAlloc);
         let manual = starts(|it| &it.manual, &|op| ir.has_attr(op, MANUAL));
-        let has_starts = [&aligned, &devices, &manual].iter().any(|starts| !starts.is_empty());
+        let claims = claims_of_alignment(ir, &ops);
+        let has_starts = [&aligned, &claims, &devices, &manual].iter().any(|starts| !starts.is_empty());
         let edges = if has_starts { edges(ir, &ops, callees) } else { IdMap::default() };
         let is_copy = |node| matches!(node, Node::Value(value) if ir.defined_by(value, OpKind::BufferizationClone).is_some());
+        let mut alignments = spread(&edges, aligned, |_| true);
+        if !claims.is_empty() {
+            for (node, claim) in spread(&reversed(&edges), claims, |_| true) {
+                let strictest = alignments.entry(node).or_insert(claim);
+                *strictest = std::cmp::max_by_key(claim, *strictest, |&op| alignment(ir, op));
+            }
+        }
         Self {
-            alignments: spread(&edges, aligned, |_| true),
+            alignments,
             devices: spread(&edges, devices, |node| !is_copy(node)),
             manual: spread(&edges, manual, |node| !is_copy(node)),
         }
     }
 
-    /// The strictest alignment that a buffer which `value` may show was given.
+    /// The strictest alignment that a buffer which `value` may show was given, or that a later use relies on.
     pub fn alignment(&self, ir: &Ir, value: Value) -> Option<i64> {
         alignment(ir, *self.alignments.get(&Node::Value(value))?)
     }
@@ -78,6 +86,25 @@ impl Provenance {
 
 fn alignment(ir: &Ir, op: Op) -> Option<i64> {
     ir.integer(op, "alignment").filter(|&bytes| u64::try_from(bytes).is_ok_and(u64::is_power_of_two))
+}
+
+/// The memrefs of which an assumption or an access states an alignment, the strictest first.
+fn claims_of_alignment(ir: &Ir, ops: &[Op]) -> Vec<(Node, Op)> {
+    let mut claims = Vec::new();
+    for &op in ops.iter().filter(|&&op| ir.kind(op) != OpKind::MemRefRealloc && alignment(ir, op).is_some()) {
+        let memrefs = ir.operands(op).iter().filter(|&&operand| ir.is_memref(ir.type_of(operand)));
+        claims.extend(memrefs.map(|&memref| (Node::Value(memref), op)));
+    }
+    claims.sort_by_key(|&(_, op)| std::cmp::Reverse(alignment(ir, op)));
+    claims
+}
+
+fn reversed(edges: &IdMap<Node, Vec<Node>>) -> IdMap<Node, Vec<Node>> {
+    let mut reversed = IdMap::<Node, Vec<Node>>::default();
+    for (&from, targets) in edges {
+        targets.iter().for_each(|&to| reversed.entry(to).or_default().push(from));
+    }
+    reversed
 }
 
 fn edges(ir: &Ir, ops: &[Op], callees: &Callees) -> IdMap<Node, Vec<Node>> {

@@ -97,12 +97,16 @@ impl OutsideTool {
             return Ok(parts);
         }
         let flags = Flags { driver: vec!["--dump-pass-pipeline".into()], passes: vec![pass.clone()] };
-        let dump = self.execute(&flags.arguments(), "")?.stderr;
-        let list: Vec<&str> = dump.lines().skip(1).map(str::trim).collect();
-        let parts = Flags::parse(&[format!("--pass-pipeline={}", list.concat())]).passes;
+        let parts = dumped_passes(&self.execute(&flags.arguments(), "")?.stderr);
         lock(&self.parts).insert(pass.clone(), parts.clone());
         Ok(parts)
     }
+}
+
+/// An empty line ends the pipeline. The diagnostics of its passes may follow.
+fn dumped_passes(errors: &str) -> Vec<PassFlag> {
+    let list: String = errors.lines().skip(1).map(str::trim).take_while(|line| !line.is_empty()).collect();
+    Flags::parse(&[format!("--pass-pipeline={list}")]).passes
 }
 
 const PIPELINES: &str = "Pass Pipelines:";
@@ -175,4 +179,11 @@ fn options_are_drawn_from_their_descriptions_and_never_name_a_file() {
     let expected = "mode=down mode=up peel=false peel=true size=1 size=2 size=3 size=32 size=4 size=5";
     assert_eq!(Vec::from_iter(drawn).join(" "), expected);
     assert!((0..200).any(|number| draw(number).is_empty()) && help.other_flags.contains("o"));
+}
+
+#[test]
+fn a_warning_after_a_dumped_pipeline_is_no_part_of_it() {
+    let dump = "Pass Manager with 2 passes:\nbuiltin.module(\n  a{x=1},\n  func.func(\n    b\n  )\n)\n\n\
+                <stdin>:0:0: warning: nothing to do\n";
+    assert_eq!(dumped_passes(dump), PassFlag::list("a{x=1},func.func(b)"));
 }

@@ -380,16 +380,22 @@ fn a_loop_with_no_way_out_is_not_run_to_the_end_of_the_fuel() {
 fn what_mlir_leaves_open_is_not_judged() {
     let shrinks = "func.func @f(%m: M) { %n = memref.realloc %m : M to memref<1xi32>  return }";
     assert_eq!(judge("expand-realloc", shrinks, "func.func @f(%m: M) { return }").difference, None);
-    let gather = |ty: &str| {
-        format!(
-            "func.func @f(%base: {ty}, %v: vector<1xi32>) {{ START
-              %step = arith.constant dense<2> : vector<1xi32>  %all = vector.constant_mask [1] : vector<1xi1>
-              %r = vector.gather %base[%c0, %c0] [%step], %all, %v : {ty}, vector<1xi32>, vector<1xi1>, vector<1xi32> into vector<1xi32>
-              return }}"
-        )
-    };
-    let (before, after) = (gather("tensor<2x2xi32>"), gather("memref<2x2xi32, strided<[?, ?], offset: ?>>"));
-    assert_eq!(judge(BUFFERIZE, &before, &after).difference, None);
+    // Each lane would be an element, if rows followed each other.
+    for (row, column, step, bits) in [(0, 0, 2, 32), (2, -1, 0, 32), (1, 0, -1, 1)] {
+        let gather = |ty: &str| {
+            format!(
+                "func.func @f(%base: {ty}, %v: vector<1xi32>) {{
+                  %row = arith.constant {row} : index  %column = arith.constant {column} : index
+                  %step = arith.constant dense<{step}> : vector<1xi{bits}>  %all = vector.constant_mask [1] : vector<1xi1>
+                  %r = vector.gather %base[%row, %column] [%step], %all, %v
+                    : {ty}, vector<1xi{bits}>, vector<1xi1>, vector<1xi32> into vector<1xi32>
+                  return }}"
+            )
+        };
+        let (before, after) =
+            (gather("tensor<2x2xi32>"), gather("memref<2x2xi32, strided<[?, ?], offset: ?>>"));
+        assert_eq!(judge(BUFFERIZE, &before, &after).difference, None, "from [{row}, {column}] by {step}");
+    }
 }
 
 const ADDRESS: &str = r#"%a = memref.extract_aligned_pointer_as_index %m : M -> index

@@ -281,10 +281,16 @@ fn require_fit_for_layouts(machine: &mut Machine, call: Op, arguments: &[Datum])
     Ok(())
 }
 
+/// Whether a lane lies before the start or beyond its row, or the start is no element itself.
 fn leaves_its_row(machine: &Machine, gather: Op) -> Run<bool> {
-    let length = machine.operand(gather, "base")?.shape().last().copied().unwrap_or(1);
-    let start = machine.indices(gather, "offsets")?.last().copied().unwrap_or(0);
-    let room = u128::try_from(length.saturating_sub(start)).unwrap_or(0);
-    let steps = machine.operand(gather, "indices")?.array()?;
-    Ok(steps.elements().iter().any(|step| step.as_bits().is_none_or(|step| step >= room)))
+    let ir = machine.ir;
+    let (sizes, start) = (machine.operand(gather, "base")?.shape(), machine.indices(gather, "offsets")?);
+    if start.iter().zip(sizes).any(|(at, &size)| !(0..size).contains(at)) {
+        return Ok(true);
+    }
+    let room = sizes.last().zip(start.last()).map_or(1, |(length, at)| length - at);
+    let steps = ir.operand(gather, "indices").ok_or_else(Stop::malformed)?;
+    let number = Number::of(ir, ir.element_or_self(ir.type_of(steps)))?;
+    let stays = |step: u128| (0..i128::from(room)).contains(&number.signed(step));
+    Ok(!machine.get(steps).lanes().iter().all(|step| step.as_bits().is_some_and(stays)))
 }

@@ -2,7 +2,7 @@
 //! small programs. One diagnostic loses the output of all, so each line says whose it is.
 
 use shakedown_core::syntax::{ParseOptions, parse};
-use shakedown_core::{Ir, Op, OpKind, Result, verify};
+use shakedown_core::{Ir, OpKind, Result, verify};
 use shakedown_engine::generate::Program;
 use shakedown_engine::oracle::{Flags, Kind, PRINT_GENERIC, Promise, Run, catch_panic};
 use shakedown_passes::PassInfo;
@@ -17,10 +17,11 @@ const FEWEST_TO_NEST: usize = 32;
 /// Ends each line, before the number of its program. A diagnostic quotes the line, in every release.
 const TAG: &str = " //#";
 
-/// What became of the programs that gave no output, by position. Those that are in neither list must run apart.
+/// What became of the programs that gave no valid output, by position. Those that are in neither list must run apart.
 #[derive(Default)]
 pub struct Nested {
-    pub errors: Vec<(usize, String)>,
+    /// An error, or output that we cannot read.
+    pub runs: Vec<(usize, Run)>,
     /// These wait until the deaths on the way have been looked into.
     pub put_off: Vec<usize>,
 }
@@ -55,7 +56,7 @@ pub fn run(
             tool.classify_many(&Vec::from_iter(joined.iter().map(String::as_str)), &flags, Frames::Bare);
         for (chunk, run) in chunks.zip(runs.unwrap_or_default()) {
             match run {
-                Some(Run::Output(text)) => split(&text, chunk, &programs[chunk[0]].ir, &mut on_output),
+                Some(Run::Output(text)) => nested.split(&text, chunk, &programs[chunk[0]].ir, &mut on_output),
                 Some(Run::Error(errors)) => pending.extend(nested.share_out(chunk, &errors)),
                 // Each death is repeated apart, and to wait out a hang twice costs more than nesting saves.
                 Some(Run::Failed(finding)) if finding.kind == Kind::Hang => return Ok(nested),
@@ -71,12 +72,31 @@ pub fn run(
 }
 
 impl Nested {
+    /// Hands on each module of `text` that verifies, read with the types and attributes of `input`. They are read apart,
+    /// so that one which we cannot read does not take the others with it.
+    fn split(&mut self, text: &str, chunk: &[usize], input: &Ir, mut on_output: impl FnMut(usize, &Ir)) {
+        let modules = inner_modules(text);
+        if modules.len() != chunk.len() {
+            return;
+        }
+        for (&at, module) in chunk.iter().zip(modules) {
+            let read = || {
+                let output = parse(&module, input.context(), &ParseOptions { allow_unregistered: true })?;
+                verify(&output).map(|()| output)
+            };
+            match catch_panic(read) {
+                Ok(Ok(output)) => on_output(at, &output),
+                _ => self.runs.push((at, Run::Output(module))),
+            }
+        }
+    }
+
     /// Returns the programs of a chunk that lost their output through no fault of their own.
     fn share_out(&mut self, chunk: &[usize], errors: &str) -> Vec<usize> {
         let mut blameless = Vec::new();
         for (number, &at) in chunk.iter().enumerate() {
             match error_of(errors, number) {
-                Some(error) => self.errors.push((at, error.into())),
+                Some(error) => self.runs.push((at, Run::Error(error.into()))),
                 None => blameless.push(at),
             }
         }
@@ -84,21 +104,23 @@ impl Nested {
     }
 }
 
-/// Hands on each module of `text` that verifies, read with the types and attributes of `input`.
-fn split(text: &str, chunk: &[usize], input: &Ir, mut on_output: impl FnMut(usize, &Ir)) {
-    let read = || parse(text, input.context(), &ParseOptions { allow_unregistered: true });
-    let Ok(Ok(mut output)) = catch_panic(read) else { return };
-    let modules: Vec<Op> =
-        output.children(output.root()).filter(|&op| output.kind(op) == OpKind::Module).collect();
-    if modules.len() != chunk.len() {
-        return;
-    }
-    for (&at, module) in chunk.iter().zip(modules) {
-        output.set_root(module);
-        if let Ok(Ok(())) = catch_panic(|| verify(&output)) {
-            on_output(at, &output);
+/// The modules that are printed one level down, each after the aliases that it may use.
+fn inner_modules(text: &str) -> Vec<String> {
+    let (mut aliases, mut modules) = (Vec::new(), Vec::<String>::new());
+    for line in text.split_inclusive('\n') {
+        if line.starts_with("  module") || line.starts_with("  \"builtin.module\"") {
+            modules.push(line.into());
+        } else if let Some(module) = modules.last_mut().filter(|_| line.starts_with("  ")) {
+            module.push_str(line);
+        } else if let Some((name, _)) = line.split_once(" = ").filter(|_| line.starts_with(['#', '!'])) {
+            aliases.push((name, line));
         }
     }
+    let with_aliases = |module: &String| {
+        let used = aliases.iter().filter(|(name, _)| module.contains(name));
+        used.map(|&(_, line)| line).chain([module.as_str()]).collect()
+    };
+    modules.iter().map(with_aliases).collect()
 }
 
 /// `flags` for modules one level down.
@@ -148,4 +170,15 @@ fn an_error_is_traced_to_its_program() {
         joined.lines().find(|line| line.contains("odd")).unwrap()
     );
     assert_eq!([0, 1].map(|number| error_of(&errors, number)), [None, Some("<stdin>:6:3: error: no")]);
+}
+
+#[test]
+fn an_output_that_cannot_be_read_leaves_the_others() {
+    let text = "#map = affine_map<(d0) -> (d0)>\nmodule {\n  module {\n    odd syntax\n  }\n\
+                \x20 module attributes {a.b = #map} {\n    module {\n    }\n  }\n}\n";
+    let (input, mut outputs) = (parse("", Default::default(), &ParseOptions::default()).unwrap(), Vec::new());
+    let mut nested = Nested::default();
+    nested.split(text, &[7, 8], &input, |at, output| outputs.push((at, output.walk(output.root()).len())));
+    assert_eq!(outputs, [(8, 2)]);
+    assert_eq!(nested.runs, [(7, Run::Output("  module {\n    odd syntax\n  }\n".into()))]);
 }

@@ -4,8 +4,8 @@ use shakedown_core::{Diagnostic, Result};
 use shakedown_engine::generate::{Program, Settings};
 use shakedown_engine::oracle::meaning::Effort;
 use shakedown_engine::oracle::{
-    self, Case, Compiler, Finding, Flags, Input, Judge, Kind, Oracles, PassFlag, Promise, Run, Tool,
-    Validity, Verdict,
+    self, Case, Compiler, Ending, Finding, Flags, Input, Judge, Kind, Oracles, PassFlag, Promise, Run,
+    Skipped, Tool, Validity, Verdict,
 };
 use shakedown_engine::regression::{LitCheck, lit_test};
 
@@ -45,6 +45,15 @@ impl Outside {
 
     fn new(tool: OutsideTool) -> Self {
         Self { tool, batch_judge: Judge::new(Oracles::QUICK) }
+    }
+
+    /// Whether the passes write text of their own to standard output, where it passes for a part of the program.
+    fn prints_a_report(&self, case: &Case) -> Result<bool> {
+        let output = tempfile::NamedTempFile::new()
+            .map_err(|error| Diagnostic::unplaced(format!("cannot make a temporary file: {error}")))?;
+        let mut arguments = case.flags.arguments();
+        arguments.extend(["-o".into(), output.path().display().to_string()]);
+        Ok(!self.tool.execute(&arguments, &case.program)?.stdout.trim().is_empty())
     }
 }
 
@@ -86,7 +95,13 @@ impl Target for Outside {
     }
 
     fn judge_with(&self, case: &Case, options: oracle::Options) -> Result<Verdict> {
-        oracle::judge_with(case, Compiler::Outside(&self.tool), options)
+        let mut verdict = oracle::judge_with(case, Compiler::Outside(&self.tool), options)?;
+        if verdict.finding().is_some_and(Finding::is_on_reading_back) && self.prints_a_report(case)? {
+            verdict.ending = Ending::Compiled;
+            let reason = "a pass prints more than the program".into();
+            verdict.skipped.push(Skipped { oracle: Skipped::MEANING, reason });
+        }
+        Ok(verdict)
     }
 
     fn shows(&self, case: &Case, wanted: &Finding) -> Result<bool> {
@@ -119,11 +134,11 @@ impl Target for Outside {
         let mut verdicts = vec![None; programs.len()];
         let compare =
             |at: usize, output: &_| verdicts[at] = Some(self.batch_judge.compare(&inputs[at], Ok(output)));
-        let Nested { errors, put_off } =
+        let Nested { runs: nested_runs, put_off } =
             nesting::run(&self.tool, programs, &texts, flags, MOST_DEATHS, compare)?;
 
         let mut runs = vec![None; programs.len()];
-        errors.into_iter().for_each(|(at, error)| runs[at] = Some(Run::Error(error)));
+        nested_runs.into_iter().for_each(|(at, run)| runs[at] = Some(run));
         let is_open = |&at: &usize| verdicts[at].is_none() && runs[at].is_none() && !put_off.contains(&at);
         let open: Vec<usize> = (0..programs.len()).filter(is_open).collect();
         let open_texts: Vec<&str> = open.iter().map(|&at| inputs[at].text).collect();

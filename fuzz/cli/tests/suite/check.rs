@@ -225,6 +225,19 @@ fn a_pass_is_nested_where_the_tool_wants_it() {
 }
 
 #[test]
+fn a_report_on_standard_output_is_no_invalid_output() {
+    if has_mlir_opt() {
+        let tool = "#!/bin/sh\ncase \"$*\" in *cse*) echo 'Cost: 3' ;; esac\nexec mlir-opt-22 \"$@\"\n";
+        let sandbox = Sandbox::with(&[("tool", tool), ("f.mlir", "func.func @f() { return }")]);
+        sandbox.check(
+            "check --tool ./tool f.mlir -- --cse",
+            2,
+            &["not judged", "prints more than the program"],
+        );
+    }
+}
+
+#[test]
 fn a_tool_that_fails_on_all_input_has_fixed_nothing() {
     for (fault, cause) in
         [("echo 'error: no licence' >&2; exit 1", "no licence"), ("exit 0", "printed no output")]

@@ -58,6 +58,8 @@ pub enum End {
 
 /// How often time, memory and Ctrl-C are looked at.
 const TICK: Duration = Duration::from_millis(50);
+/// How often standard error is read. LLVM writes it a word at a time, and to wake for each slows both processes.
+const STDERR_PAUSE: Duration = Duration::from_millis(2);
 /// The pause between looks at a process that has closed its pipes, and so is about to end.
 const EXIT_PAUSE: Duration = Duration::from_micros(200);
 
@@ -191,13 +193,17 @@ impl<'a> Pipes<'a> {
         Ok(())
     }
 
-    /// Sleeps until a pipe is ready, for one tick at most.
+    /// Sleeps until a pipe is ready or closed, for a short time at most.
     fn wait(&self) -> io::Result<()> {
-        let readable =
-            self.outputs.iter().flat_map(|output| &output.pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN));
+        let [stdout, stderr] = &self.outputs;
+        let wanted = [
+            (&self.stdin, PollFlags::OUT),
+            (&stdout.pipe, PollFlags::IN),
+            (&stderr.pipe, PollFlags::empty()),
+        ];
         let mut open: Vec<_> =
-            readable.chain(self.stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT))).collect();
-        let pause = if open.is_empty() { EXIT_PAUSE } else { TICK };
+            wanted.iter().filter_map(|(pipe, events)| Some(PollFd::new(pipe.as_ref()?, *events))).collect();
+        let pause = if open.is_empty() { EXIT_PAUSE } else { STDERR_PAUSE };
         match poll(&mut open, Some(&Timespec { tv_sec: 0, tv_nsec: pause.subsec_nanos().into() })) {
             Ok(_) | Err(rustix::io::Errno::INTR) => Ok(()),
             Err(error) => Err(error.into()),

@@ -118,6 +118,16 @@ impl dyn Target + '_ {
         Ok(all)
     }
 
+    /// The passes of `flags`, with each pipeline replaced by its parts.
+    pub fn stages(&self, flags: &Flags) -> Result<Vec<PassFlag>> {
+        let mut stages = Vec::new();
+        for pass in &flags.passes {
+            let parts = self.parts_of(pass)?;
+            stages.extend(if parts.is_empty() { vec![pass.clone()] } else { parts });
+        }
+        Ok(stages)
+    }
+
     /// Judges `case` up to `runs` times, for a failure that comes only on some.
     pub fn judge_until_failure(&self, case: &Case, runs: usize, suspected: Kind) -> Result<Verdict> {
         let mut verdict = self.judge_for(case, suspected)?;

@@ -49,15 +49,21 @@ impl Steps {
     pub fn confirm(&self, case: &Case, suspected: &Finding) -> Result<Option<(Case, Finding)>> {
         let with_passes =
             |case: &Case, passes| Case { flags: case.flags.with_passes(passes), ..case.clone() };
-        if suspected.is_on_reading_back() {
-            let bare = with_passes(case, &[]);
-            if let Some(finding) = self.quick_target.judge_for(&bare, suspected.kind)?.finding() {
-                return Ok(Some((bare, finding.clone())));
-            }
+        // A gap in a verifier lets in programs that kill the printer and many passes, each in a place of its own.
+        let bare = with_passes(case, &[]);
+        if (suspected.is_on_reading_back() || suspected.kind == Kind::Crash && self.dies(&bare)?)
+            && let Some(finding) = self.quick_target.judge_for(&bare, suspected.kind)?.finding()
+        {
+            return Ok(Some((bare, finding.clone())));
         }
-        let narrowed = if suspected.kind == Kind::Crash { self.bisect_crash(case)? } else { None };
-        let case = narrowed.as_ref().unwrap_or(case);
-        let Some(finding) = self.judge(case, suspected)? else { return Ok(None) };
+        let narrowed = if ends_the_run(suspected) { self.bisect(case, suspected.kind)? } else { None };
+        let (whole, mut case) = (case, narrowed.as_ref().unwrap_or(case));
+        let mut finding = self.judge(case, suspected)?;
+        // Without the passes before it, a pass may be outside its contract.
+        if narrowed.is_some() && finding.as_ref().is_some_and(|finding| finding.exemption.is_some()) {
+            (case, finding) = (whole, self.judge(whole, suspected)?);
+        }
+        let Some(finding) = finding else { return Ok(None) };
         let case = self.isolate(case, &finding)?;
         if let Some(shared) = self.blame_shared_code(&case, &finding)? {
             return Ok(Some(shared));
@@ -68,7 +74,7 @@ impl Steps {
         } else {
             Vec::new()
         };
-        if !parts.is_empty() {
+        if !parts.is_empty() && !ends_the_run(&finding) {
             let expanded = with_passes(&case, &parts);
             if let Ok(Some(inner)) = self.judge(&expanded, &finding)
                 && inner.kind == finding.kind
@@ -79,13 +85,10 @@ impl Steps {
         Ok(Some((case, finding)))
     }
 
-    /// The one pass that dies, with the program as it gets it. To judge each prefix of a long pipeline takes seconds.
-    fn bisect_crash(&self, case: &Case) -> Result<Option<Case>> {
-        let (target, mut passes) = (&self.quick_target, Vec::new());
-        for pass in &case.flags.passes {
-            let parts = target.parts_of(pass)?;
-            passes.extend(if parts.is_empty() { vec![pass.clone()] } else { parts });
-        }
+    /// The one pass that dies or ends in an error, with the program as it gets it. To judge each prefix of a long
+    /// pipeline takes many seconds.
+    fn bisect(&self, case: &Case, kind: Kind) -> Result<Option<Case>> {
+        let (target, passes) = (&self.quick_target, self.quick_target.stages(&case.flags)?);
         if passes.len() < 2 || target.is_in_process() {
             return Ok(None);
         }
@@ -96,14 +99,24 @@ impl Steps {
             // Between two passes, a program may be one that its own syntax cannot express.
             match target.tool().run(&program, &flags.clone().with_driver_flag(PRINT_GENERIC)) {
                 Ok(Run::Output(output)) => (program, suspects) = (output, rest),
-                Ok(Run::Failed(_)) if first.len() > 1 => suspects = first,
-                Ok(Run::Failed(finding)) if finding.kind == Kind::Crash => {
+                Ok(Run::Failed(_) | Run::Error(_)) if first.len() > 1 => suspects = first,
+                Ok(Run::Failed(finding)) if finding.kind == kind => {
+                    return Ok(Some(Case::new(program, flags)));
+                }
+                Ok(Run::Error(_)) if kind == Kind::InvalidOutput => {
                     return Ok(Some(Case::new(program, flags)));
                 }
                 _ => break,
             }
         }
         Ok(None)
+    }
+
+    /// Takes one run of an outside tool, where [`Self::judge`] takes up to nine to say that nothing fails.
+    fn dies(&self, case: &Case) -> Result<bool> {
+        let target = &self.quick_target;
+        Ok(!target.is_in_process()
+            && matches!(target.tool().run(&case.program, &case.flags)?, Run::Failed(_)))
     }
 
     fn judge(&self, case: &Case, suspected: &Finding) -> Result<Option<Finding>> {
@@ -182,6 +195,9 @@ impl Steps {
             .filter(|&name| listed.contains_key(name));
         for passes in [vec![]].into_iter().chain(folding.map(|name| vec![PassFlag::new(name, "")])) {
             let other = Case { flags: case.flags.with_passes(&passes), ..case.clone() };
+            if finding.kind == Kind::Crash && !finding.is_on_reading_back() && !self.dies(&other)? {
+                continue;
+            }
             let is_same = |found: &Finding| {
                 (found.kind, found.exemption) == (finding.kind, finding.exemption)
                     && found.signature.is_alike(&finding.signature)
@@ -208,7 +224,7 @@ impl Steps {
         let mut record = Record { reproduced, ..Record::new(&self.quick_target.legible(case)?, finding) };
         // Given more time, a hang may run out of memory first.
         record.cause.add_signature(&cause.signature);
-        let exhibit = evidence::gather(&*self.target, case, finding, &mut record)?;
+        let exhibit = evidence::gather(&*self.quick_target, &*self.target, case, finding, &mut record)?;
         if record.may_yet_be_confirmed()
             && let Some(confirmed) = self.confirm_natively(&earlier, finding, &record)?
         {
@@ -235,13 +251,18 @@ impl Steps {
                 continue;
             }
             let mut record = Record { ops: larger.ops, evidence: Default::default(), ..reduced.clone() };
-            let exhibit = evidence::gather(&*self.quick_target, case, finding, &mut record)?;
+            let exhibit = evidence::gather(&*self.quick_target, &*self.target, case, finding, &mut record)?;
             if record.confirmed_natively == Some(true) {
                 return Ok(Some((record, exhibit)));
             }
         }
         Ok(None)
     }
+}
+
+/// Whether the passes after the one at fault never run.
+fn ends_the_run(finding: &Finding) -> bool {
+    matches!(finding.kind, Kind::Crash | Kind::Hang | Kind::InvalidOutput) && !finding.is_on_reading_back()
 }
 
 /// `result` with the flags of `input`, and then some of the cases on the `trail` between the two.

@@ -6,7 +6,7 @@ use shakedown_campaign::Options;
 use shakedown_campaign::source::{Batch, Plan};
 use shakedown_campaign::store::{NativeVerdict, Record};
 use shakedown_campaign::target::{Limits, Outside};
-use shakedown_engine::oracle::Flags;
+use shakedown_engine::oracle::{Flags, Kind};
 
 use crate::sandbox::{Ran, Sandbox, has_mlir_opt};
 
@@ -23,9 +23,13 @@ fn find(sandbox: &Sandbox, passes: &str, fault: &str) -> (Record, String) {
          case \"$*\" in *'-o output.mlir') mlir-opt-22 \"$@\" && sed -i '{fault}' output.mlir ;;\n\
          *) mlir-opt-22 \"$@\" | sed '{fault}' ;; esac\n"
     );
+    find_with(sandbox, &script, &["--cse"])
+}
+
+fn find_with(sandbox: &Sandbox, script: &str, flags: &'static [&str]) -> (Record, String) {
     sandbox.write("tool", script);
     let tool = Outside::start(sandbox.path().join("tool").to_str().unwrap(), Limits::default()).unwrap();
-    let source = |_: Plan| Batch::parse([SQUARE.to_owned()], Flags::parse(&["--cse"]));
+    let source = move |_: Plan| Batch::parse([SQUARE.to_owned()], Flags::parse(flags));
     let options = Options { folder: sandbox.path().join("out"), batches: Some(1), ..Options::default() };
     let outcome = shakedown_campaign::run(Box::new(tool), move || source, &options, |_| {}).unwrap();
     let [record] = <[Record; 1]>::try_from(outcome.records).unwrap();
@@ -66,5 +70,29 @@ fn a_fold_is_put_down_to_canonicalize_and_its_output_is_read_back() {
         assert_eq!(record.cause.pass, "canonicalize");
         let Ran(code, text) = run_block(&sandbox, &folder, 0);
         assert!(code == Some(1) && text.contains("output.mlir:"), "{text}");
+    }
+}
+
+#[test]
+fn a_crash_that_needs_no_pass_is_put_down_to_the_parser() {
+    if has_mlir_opt() {
+        let script = "#!/bin/sh\ntext=$(cat)\n\
+            case \"$text @@$*\" in *muli*@@*cse*) kill -ABRT $$ ;; *muli*) kill -SEGV $$ ;; esac\n\
+            printf %s \"$text\" | mlir-opt-22 \"$@\"\n";
+        let (record, _) = find_with(&Sandbox::with(&[]), script, &["--cse"]);
+        assert_eq!(record.cause.pass, "parser");
+    }
+}
+
+#[test]
+fn of_a_pipeline_the_pass_that_breaks_the_program_is_blamed() {
+    if has_mlir_opt() {
+        let script = "#!/bin/sh\ntext=$(cat)\n\
+            case \"$text @@$*\" in\n\
+            *muli*@@*verify-each=false*) ;;\n\
+            *muli*@@*sccp*) echo \"<stdin>:2:8: error: 'arith.muli' op is broken\" >&2; exit 1 ;;\n\
+            esac\nprintf %s \"$text\" | mlir-opt-22 \"$@\"\n";
+        let (record, _) = find_with(&Sandbox::with(&[]), script, &["--cse", "--sccp", "--symbol-dce"]);
+        assert_eq!((record.cause.kind, record.cause.pass.as_str()), (Kind::InvalidOutput, "sccp"));
     }
 }

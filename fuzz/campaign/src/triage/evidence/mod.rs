@@ -32,9 +32,11 @@ pub struct Exhibit {
     pub output: Option<String>,
 }
 
-/// Fills in the evidence and the detail of `record`, which describes `finding` on `reduced`.
+/// Fills in the evidence and the detail of `record`, which describes `finding` on `reduced`. `patient_target` is the same
+/// compiler with the user's limits, which native runs and the stated commands have.
 pub fn gather(
     target: &dyn Target,
+    patient_target: &dyn Target,
     reduced: &Case,
     finding: &Finding,
     record: &mut Record,
@@ -75,13 +77,13 @@ pub fn gather(
             output = target.compile(&unverified).ok().flatten();
             command
         }
-        Kind::Crash => crashing(target, &case, &command, record.is_flaky()),
-        Kind::Hang => format!("timeout {} {command}", target.tool().limits().time.as_secs().max(1)),
+        Kind::Crash => crashing(patient_target, &case, &command, record.is_flaky()),
+        Kind::Hang => format!("timeout {} {command}", patient_target.tool().limits().time.as_secs().max(1)),
         _ => command,
     };
     if let Some(output) = &output {
         if finding.kind == Kind::WrongCode {
-            native::confirm(target, &case, output, record);
+            native::confirm(patient_target, &case, output, record);
         }
         // The verifier's failure makes the tool print every op in generic form, so that all lines would differ.
         if finding.kind == Kind::WrongCode || finding.is_on_reading_back() {

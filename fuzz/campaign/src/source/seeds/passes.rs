@@ -7,6 +7,9 @@ use super::library::Library;
 use crate::source::{Dice, Plan};
 use crate::target::OPTION_BYTES;
 
+const MOST_OTHER_TESTS: usize = 4;
+const LONGEST_STRETCH: usize = 3;
+
 /// Also gives the name under which health counts the change, if there is one.
 pub fn choose(
     corpus: &Corpus,
@@ -21,8 +24,8 @@ pub fn choose(
     }
     let (passes, label) = match dice.roll(8) {
         0 | 1 => (with_drawn_options(corpus, &own.passes, dice), "pass-options"),
-        2 => (after_others(corpus, group, library, dice), "pass-chain"),
-        3 => (one_part(corpus, &own.passes, dice), "single-pass"),
+        2 | 3 => (with_others(corpus, group, library, dice), "pass-chain"),
+        4 => (one_part(corpus, &own.passes, dice), "single-pass"),
         _ => return (own, None),
     };
     let changed = passes.and_then(|passes| corpus.target.accept(own.with_passes(&passes)).ok());
@@ -45,16 +48,33 @@ fn with_drawn_options(corpus: &Corpus, passes: &[PassFlag], dice: &mut Dice) -> 
     Some(passes)
 }
 
-/// The group's passes, and then those of a test that has some of the same ops.
-fn after_others(corpus: &Corpus, group: usize, library: &Library, dice: &mut Dice) -> Option<Vec<PassFlag>> {
+/// The group's passes, and then those of a few tests that have some of the same ops. The tool takes longer to read a
+/// small program than to run a pass on it, so each further pass is a cheap test.
+fn with_others(corpus: &Corpus, group: usize, library: &Library, dice: &mut Dice) -> Option<Vec<PassFlag>> {
     let own = &corpus.groups[group];
-    let relative = library.relative_of(library.choose(&own.cases, dice)?, dice)?;
+    let mut passes = corpus.flags_of(own)?.passes.clone();
+    for _ in 0..=dice.roll(MOST_OTHER_TESTS) {
+        passes.extend(of_a_relative(corpus, &own.cases, library, dice).unwrap_or_default());
+    }
+    Some(passes)
+}
+
+/// Of a long pipeline, only a stretch.
+fn of_a_relative(
+    corpus: &Corpus,
+    cases: &[usize],
+    library: &Library,
+    dice: &mut Dice,
+) -> Option<Vec<PassFlag>> {
+    let relative = library.relative_of(library.choose(cases, dice)?, dice)?;
     let other = corpus.groups.iter().find(|other| other.cases.contains(&relative))?;
-    Some([corpus.flags_of(own)?.passes.as_slice(), &corpus.flags_of(other)?.passes].concat())
+    let stages = corpus.target.stages(corpus.flags_of(other)?).ok()?;
+    let first = dice.roll(stages.len().saturating_sub(LONGEST_STRETCH) + 1);
+    Some(stages.into_iter().skip(first).take(LONGEST_STRETCH).collect())
 }
 
 /// One of the passes, or of those that they stand for, which then meets input that nothing has prepared.
 fn one_part(corpus: &Corpus, passes: &[PassFlag], dice: &mut Dice) -> Option<Vec<PassFlag>> {
-    let all = corpus.target.expand(&Flags::default().with_passes(passes)).ok()?;
-    Some(vec![dice.choose(&all.passes)?.clone()])
+    let stages = corpus.target.stages(&Flags::default().with_passes(passes)).ok()?;
+    Some(vec![dice.choose(&stages)?.clone()])
 }

@@ -90,6 +90,23 @@ func.func @f(%t: tensor<2x!quant.uniform<i8:f32, 0.5>>) {
 }
 
 // -----
+// A new unranked tensor that is no copy has no sizes, and is refused.
+// REFUSED: NoBufferForm
+func.func @f() -> index {
+  %t = bufferization.alloc_tensor() : tensor<*xi32>
+  %rank = tensor.rank %t : tensor<*xi32>
+  return %rank : index
+}
+
+// -----
+// Unless nothing uses it.
+// LACKS: alloc
+func.func @f() {
+  %t = bufferization.alloc_tensor() : tensor<*xi32>
+  return
+}
+
+// -----
 // A function whose address is taken is refused, since its users would not follow a new signature.
 // REFUSED: SymbolTypeIsFixed
 func.func private @callee(%t: !t) {

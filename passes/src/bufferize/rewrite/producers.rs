@@ -24,6 +24,11 @@ impl Rewriter<'_> {
                 emit.copy(source, buffer);
                 buffer
             }
+            // It has no sizes to allocate by, and needs none.
+            _ if self.ir.shape(ty).is_none() && !self.ir.is_used(self.result(op)?) => {
+                self.ir.erase(op);
+                return Ok(());
+            }
             _ => self.allocate_and_fill(op, ty)?,
         };
         if self.ir.kind(op) == OpKind::BufferizationAllocTensor {
@@ -38,8 +43,10 @@ impl Rewriter<'_> {
     fn allocate_and_fill(&mut self, op: Op, ty: Type) -> Result<Value> {
         let (kind, operands) = (self.ir.kind(op), Values::from_slice(self.ir.operands(op)));
         let (element, dynamic_sizes) = operands.split_at(usize::from(kind == OpKind::TensorSplat));
-        let shape =
-            self.ir.shape(ty).ok_or_else(|| Diagnostic::unplaced("cannot allocate an unranked tensor"))?;
+        let shape = self
+            .ir
+            .shape(ty)
+            .ok_or_else(|| Diagnostic::refusal(Code::NoBufferForm, "cannot allocate an unranked tensor"))?;
         let sizes = Mixed::merge(shape, dynamic_sizes);
         let body = self.ir.body(op);
         let mut emit = self.before(op);

@@ -5,6 +5,7 @@
 use shakedown_core::{Block, Ir, Op, OpKind, Point, Traits};
 
 use super::lifetimes::for_each_function;
+use super::stack::is_frame;
 use crate::analysis::{Callees, Fate, Junction, Reach, Timeline};
 use crate::pipeline::{Anchor, PassInfo};
 
@@ -72,7 +73,7 @@ fn block_around_scope(ir: &Ir, block: Block) -> Option<Block> {
 
 /// Whether stack memory that is taken before `op` would be taken again before it is given back.
 fn piles_up(ir: &Ir, timeline: &Timeline, op: Op) -> bool {
-    let in_scope = ir.ancestors(op).take_while(|&outer| !ir.has_trait(outer, Traits::ALLOCATION_SCOPE));
+    let in_scope = ir.ancestors(op).take_while(|&outer| !is_frame(ir, outer));
     std::iter::once(op).chain(in_scope).any(|outer| {
         outer != op && (ir.has_trait(outer, Traits::REPEATS) || ir.opaque(outer).is_some())
             || ir.parent_block(outer).is_some_and(|block| timeline.block(block).may_repeat_in_region)

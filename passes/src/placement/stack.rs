@@ -123,8 +123,7 @@ fn place_in_frame(ir: &Ir, timeline: &Timeline, allocation: Op, reach: &Reach) -
     let (mut anchor, mut inner) = (allocation, allocation);
     loop {
         let (block, outer) = (ir.parent_block(inner)?, ir.parent_op(inner)?);
-        let is_frame = ir.has_trait(outer, Traits::FUNCTION)
-            || matches!(ir.kind(outer), OpKind::MemRefAllocaScope | OpKind::GpuLaunch);
+        let is_frame = is_frame(ir, outer);
         let is_loop = ir.has_trait(outer, Traits::REPEATS) && !is_frame;
         if timeline.block(block).may_repeat_in_region || !is_frame && !Junction::describes(ir, outer) {
             return None;
@@ -188,4 +187,9 @@ fn index_bits(ir: &Ir, root: Op) -> u64 {
         words.filter(|word| !word.is_empty()).skip_while(|&word| word != "index").nth(1)?.parse().ok()
     };
     std::iter::once(root).chain(ir.ancestors(root)).find_map(stated).unwrap_or(DEFAULT_INDEX_BITS)
+}
+
+/// Whether lowered code gives back the stack memory that is taken inside `op`. A loop does not, though it is an allocation scope.
+pub(super) fn is_frame(ir: &Ir, op: Op) -> bool {
+    ir.has_trait(op, Traits::FUNCTION) || matches!(ir.kind(op), OpKind::MemRefAllocaScope | OpKind::GpuLaunch)
 }

@@ -167,3 +167,18 @@ func.func @f(%i: index, %again: i1) {
 ^end:
   return
 }
+
+// -----
+// Nor into the body of a loop that it cannot leave, which gives no stack back either.
+// RUN: --buffer-loop-hoisting
+// HAS: scf.parallel
+// HAS: scf.for
+// HAS: memref.alloca
+func.func @f(%i: index) {
+  scf.parallel (%p) = (%i) to (%i) step (%i) {
+    scf.for %n = %i to %i step %i {
+      %m = memref.alloca() : !m
+    }
+  }
+  return
+}

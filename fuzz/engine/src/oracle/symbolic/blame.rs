@@ -274,23 +274,22 @@ impl<'a, 'm> Inquiry<'a, 'm> {
         differ
     }
 
-    /// Whether `term` is a scalar that is computed from nothing surely unknown. Where one side has a loop that the other
-    /// has dropped, only one may get as far as the number.
+    /// Whether `term` is computed from nothing surely unknown. Where one side has a loop that the other has dropped or
+    /// unrolled, only one may get as far as the number.
     fn may_be_a_number(&self, term: Term) -> bool {
         let terms = self.terms;
-        if terms.is_array(term) || !matches!(terms.head(term), Head::Apply(..)) {
-            return false;
-        }
         let (mut pending, mut seen) = (vec![term], FxHashSet::default());
         while let Some(term) = pending.pop() {
-            match terms.head(term) {
+            let sources = match terms.head(term) {
                 Head::Argument(_) => return false,
-                Head::Load if self.is_opaque(terms.args(term)[0]) => return false,
-                Head::Apply(..) => pending.extend(terms.args(term).iter().filter(|&&arg| seen.insert(arg))),
-                _ => {}
-            }
+                Head::Apply(..) if terms.is_array(term) => return false,
+                Head::Apply(..) | Head::Generate | Head::Reduce(_) => terms.args(term),
+                Head::Load | Head::Slice | Head::Reshape | Head::Transpose => &terms.args(term)[..1],
+                _ => &[],
+            };
+            pending.extend(sources.iter().filter(|&&source| seen.insert(source)));
         }
-        true
+        terms.as_int(term).is_none()
     }
 
     /// Whether nothing but the op that made it can tell what it holds.

@@ -221,7 +221,8 @@ impl Campaign {
         let all_flags = self.target.expand(flags)?;
         let fingerprint = |program: &Program| Fingerprint::new(&program.ir, all_flags.clone());
         let mut pending: Vec<(usize, Fingerprint)> = programs.iter().map(fingerprint).enumerate().collect();
-        let mut feedback = Feedback { endings: vec![None; programs.len()], seconds: 0.0 };
+        let mut feedback =
+            Feedback { endings: vec![None; programs.len()], compared: Vec::new(), seconds: 0.0 };
         for _ in 0..ROUNDS_PER_BATCH {
             if self.clock.is_over() {
                 return Ok(feedback);
@@ -238,6 +239,7 @@ impl Campaign {
                 let Some(verdict) = verdict else { continue };
                 lock(&self.steering).note_run(fingerprint);
                 feedback.endings[*at] = Some(verdict.ending.clone());
+                feedback.compared.extend(verdict.is_compared().then_some(*at));
             }
             pending.retain(|&(at, _)| feedback.endings[at].is_none());
             self.observe(&chosen, &verdicts, Some(flags))?;

@@ -54,6 +54,8 @@ pub struct Plan {
 pub struct Feedback {
     /// For each program of the batch; `None` if it was not run.
     pub endings: Vec<Option<Ending>>,
+    /// The positions of those whose meaning was compared.
+    pub compared: Vec<usize>,
     /// How long they took, without triage.
     pub seconds: f64,
 }

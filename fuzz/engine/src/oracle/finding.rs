@@ -71,6 +71,12 @@ impl Verdict {
     pub fn finding(&self) -> Option<&Finding> {
         if let Ending::Failed(finding) = &self.ending { Some(finding) } else { None }
     }
+
+    /// Whether the passes gave output, and its meaning was found to be the input's.
+    pub fn is_compared(&self) -> bool {
+        self.ending == Ending::Compiled
+            && self.skipped.iter().all(|skipped| skipped.oracle != Skipped::MEANING)
+    }
 }
 
 impl Skipped {

@@ -37,6 +37,8 @@ pub struct Mutants {
     novelty: Novelty,
     /// The cases that have run unchanged, each with the flags.
     tried: HashSet<(usize, Flags)>,
+    /// Under a lowering, the cases whose meaning has been compared. Few can be, and only they can show wrong code.
+    comparable: Vec<usize>,
     /// Until its feedback comes.
     last: Option<Made>,
 }
@@ -62,6 +64,7 @@ impl Mutants {
             acceptance: Acceptance::default(),
             novelty: Novelty::default(),
             tried: HashSet::new(),
+            comparable: Vec::new(),
             last: None,
             corpus,
         }
@@ -112,6 +115,9 @@ impl Mutants {
     ) -> Option<(Ir, Origin)> {
         let own = self.library.choose(&self.corpus.groups[group].cases, dice);
         let case = match own {
+            _ if !self.comparable.is_empty() && dice.roll(2) == 0 => {
+                self.library.choose(&self.comparable, dice)?
+            }
             Some(own) if dice.roll(5) < 3 => own,
             Some(own) => self.library.relative_of(own, dice)?,
             None => self.library.named_by(flags, dice)?,
@@ -141,6 +147,11 @@ impl Source for Mutants {
     fn learn(&mut self, feedback: &Feedback) -> BTreeMap<String, MutatorYield> {
         let (mut yields, mut reward) = (BTreeMap::<String, MutatorYield>::new(), 0.0);
         let Some(Made { group, programs }) = self.last.take() else { return yields };
+        if !self.corpus.target.tool().lowering.is_empty() {
+            self.comparable.extend(feedback.compared.iter().map(|&at| programs[at].case));
+            self.comparable.sort_unstable();
+            self.comparable.dedup();
+        }
         for (Origin { case, edits, mut labels }, ending) in programs.into_iter().zip(&feedback.endings) {
             let Some(ending) = ending else { continue };
             let (is_valid, worth) = (!matches!(ending, Ending::Rejected(_)), self.novelty.worth(ending));

@@ -6,7 +6,7 @@ use shakedown_core::types::element_count;
 use shakedown_core::{DYNAMIC, Ir, Op, OpKind, Type, Value};
 
 use super::blame::{Inquiry, Observed};
-use super::domain::{Head, List, Refiner, Term, Terms};
+use super::domain::{Claim, Head, List, Refiner, Term, Terms};
 use super::machine::{Assumption, Halt, Machine, Path, Read, Run, Shared, Val, Vals, unknown};
 use super::{Certainty, Fault, Pair, Programs, Side, Symptom};
 use crate::contract::{self, Freedom};
@@ -152,7 +152,7 @@ impl Trial<'_, '_> {
         }
     }
 
-    /// The input shows no trap on a value that is not known, such as a mask or the counter that stands for all iterations. A
+    /// The input shows no trap on a value that is not known, such as an index, a mask or the counter that stands for all iterations. A
     /// pass that folds or unrolls may make that value known.
     fn may_be_the_inputs(&self, fault: &Fault, input: &Machine) -> bool {
         let may = |freedom| contract::any_may(self.programs.passes, freedom);
@@ -162,8 +162,10 @@ impl Trial<'_, '_> {
                 may(Freedom::SPECULATE_ALLOCATIONS) || has_uncountable_value(input.ir)
             }
             Symptom::Trap(Trap::OutOfBounds) => {
-                input.trace.has_summary && may(Freedom::RESTRUCTURE)
-                    || input.ir.may_have(OpKind::VectorMask) && may(Freedom::FOLD)
+                let is_of_bounds = |it: &Assumption| input.terms.head(it.claim) == Head::Claim(Claim::Within);
+                let has_open_bounds =
+                    input.ir.may_have(OpKind::VectorMask) || input.trace.claims.iter().any(is_of_bounds);
+                input.trace.has_summary && may(Freedom::RESTRUCTURE) || has_open_bounds && may(Freedom::FOLD)
             }
             _ => false,
         }

@@ -547,6 +547,18 @@ fn an_affine_map_that_overflows_and_a_call_to_a_library_are_not_judged() {
 }
 
 #[test]
+fn a_library_function_may_be_declared_already_but_the_inputs_own_calls_must_stay_as_they_are() {
+    let call = "func.call @hook() : () -> ()\n";
+    let program = |calls| {
+        read(&format!("func.func private @hook()\nfunc.func @f() {{\n{}return\n}}", call.repeat(calls)))
+    };
+    let judged = |old, new| compare(&program(old), &program(new), &["their-pass"], Effort::Thorough);
+    let first_call = judged(0, 1);
+    assert!(first_call.difference.is_none() && !first_call.skipped.is_empty());
+    assert_eq!(judged(1, 2).difference.unwrap().symptom, Symptom::ChangedEffects);
+}
+
+#[test]
 fn a_lowered_program_is_held_to_no_edge_value_and_may_lose_a_function() {
     let reduced = "func.func @f(%x: i64) -> i64 { %m = arith.constant 65537 : i64  %r = arith.remui %x, %m : i64  return %r : i64 }";
     let differs = |output: &str, standard| {

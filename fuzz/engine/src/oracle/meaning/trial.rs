@@ -10,7 +10,7 @@ use super::host::{Call, Recorder, Replayer};
 use super::observe::{Observation, Setup};
 use super::results::SignatureChange;
 use super::samples::Sampler;
-use super::symbols::Pair;
+use super::symbols::{Pair, named_symbols};
 use super::values::{Placement, refines, show};
 use super::{Difference, Programs, Symptom, Witness, name_of};
 use crate::contract::{Freedom, any_may};
@@ -160,10 +160,11 @@ impl Trial<'_> {
             Err(stop) => stop,
         };
         drop(machine);
+        // A lowering takes the declaration that it finds, as `lookupOrCreateFn` does, so only a use makes it the input's own.
         let is_of_library = |callee| {
             let is_known = |&op: &Op| name_of(before, op) == name_of(after, callee);
             any_may(self.programs.passes, Freedom::CALL_LIBRARY)
-                && !before.find_all(before.root(), OpKind::FuncFunc).iter().any(is_known)
+                && !named_symbols(before).iter().any(is_known)
         };
         if let Some(what) = self.excuse(&stop) {
             return Err(Stop::unsupported(what));

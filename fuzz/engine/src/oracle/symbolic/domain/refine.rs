@@ -126,6 +126,9 @@ impl<'t> Refiner<'t> {
         }
         self.require_all(terms.shape(expected), terms.shape(actual))?;
         let Err(cause) = self.compare_heads(expected, actual) else { return Ok(()) };
+        if self.is_any_element_right(expected, actual) {
+            return Ok(());
+        }
         match self.compare_pieces(expected, actual) {
             Some(answer) => answer.map_err(|piece| piece.or(cause)),
             None => Err(cause),
@@ -160,6 +163,14 @@ impl<'t> Refiner<'t> {
             (first, second) if first == second => self.require_all(ours, theirs),
             _ => Err(None),
         }
+    }
+
+    /// Whether `actual` is a load from an array that was put together from `expected` alone, as a splat may be in memory.
+    fn is_any_element_right(&mut self, expected: Term, actual: Term) -> bool {
+        let terms = self.terms;
+        let (Head::Load, &[array, ..]) = (terms.head(actual), terms.args(actual)) else { return false };
+        terms.head(terms.without_reshape(array)) == Head::Insert
+            && self.refines(terms.splat(expected, terms.shape(array)), array)
     }
 
     /// Takes off insertions at the same places for as long as there are any, without recursion.

@@ -49,7 +49,7 @@ macro_rules! files {
 
 files!(reuse lifetimes placement relayout dynamic tiles cache branches hand_frees nested);
 files!(decided narrowed folds zero_stride alignment address stack accumulator idle_loop racy_input);
-files!(evaluated folded_index equal_elements);
+files!(evaluated folded_index equal_elements known_condition);
 
 #[test]
 fn a_loop_with_no_way_out_is_not_followed_to_the_end_of_the_fuel() {

@@ -105,7 +105,8 @@ impl<'a, 'm> Inquiry<'a, 'm> {
                         "reads an element that".into()
                     };
                     let is_unsure = self.may_be_refolded(original, wanted, found);
-                    let certainty = if is_unsure { Certainty::Unsure } else { site.certainty };
+                    let certainty =
+                        if is_unsure { Certainty::Unsure } else { site.certainty.min(original.certainty) };
                     let fault = self.wrong_read(wanted, found, &subject, certainty);
                     if fault.certainty > Certainty::Unsure {
                         return fault;
@@ -132,7 +133,8 @@ impl<'a, 'm> Inquiry<'a, 'm> {
         } else {
             "reads an element that"
         };
-        let fault = self.wrong_read(expected, actual, subject, output.certainty());
+        // The output may know a condition that the input has only been taken to meet.
+        let fault = self.wrong_read(expected, actual, subject, output.certainty().min(input.certainty()));
         suspect.filter(|_| fault.certainty == Certainty::Unsure).unwrap_or(fault)
     }
 

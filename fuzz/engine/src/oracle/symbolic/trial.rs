@@ -118,8 +118,7 @@ impl Trial<'_, '_> {
         let equal_sizes: Vec<_> =
             input.trace.equal_sizes.iter().map(|&(number, other)| (number, size(other))).collect();
         let input_end = terms.end();
-        let mut output =
-            Machine::new(Side::Output, after, self.function.after, &shared, std::mem::take(&mut input.path));
+        let mut output = Machine::new(Side::Output, after, self.function.after, &shared, input.path.clone());
         let ending = match expected {
             Err(Halt::Fault(fault)) => {
                 let remark = &fault.remarks[0];

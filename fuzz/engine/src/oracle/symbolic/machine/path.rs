@@ -8,7 +8,7 @@ use shakedown_core::interpret::Trap;
 /// A path with more choices is given up, as that of a loop which may never end.
 const MOST_CHOICES: usize = 48;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Path {
     /// What the first choices are to be; the rest are false, which leaves a `while` loop.
     script: Vec<bool>,

@@ -27,7 +27,7 @@ use shakedown_passes::PassInfo;
 
 use super::Symptom;
 use crate::contract::{Freedom, any_may};
-pub(super) use ownership::{MANUAL, is_managed};
+pub(super) use ownership::{MANUAL, gives_result_away, is_managed};
 use symbols::named_symbols;
 pub(super) use symbols::{Pair, Symbols};
 use trial::{Outcome, Trial};

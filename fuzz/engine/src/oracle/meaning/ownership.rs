@@ -107,7 +107,7 @@ pub(super) fn deallocates(passes: &[&str]) -> bool {
 
 /// Whether our deallocation has said that it leaves a call's result to whoever has its address. It marks an
 /// allocation as freed by hand in that case, but MLIR's verifier allows no such mark on a call.
-fn gives_result_away(after: &Ir) -> bool {
+pub fn gives_result_away(after: &Ir) -> bool {
     after.remarks.iter().any(|remark| remark.code == Some(Code::ResultNotFreed))
 }
 

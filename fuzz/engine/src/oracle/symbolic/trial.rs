@@ -10,7 +10,7 @@ use super::domain::{Claim, Head, List, Refiner, Term, Terms};
 use super::machine::{Assumption, Halt, Machine, Path, Read, Run, Shared, Val, Vals, unknown};
 use super::{Certainty, Fault, Pair, Programs, Side, Symptom};
 use crate::contract::{self, Freedom};
-use crate::oracle::meaning::is_managed;
+use crate::oracle::meaning::{gives_result_away, is_managed};
 
 /// By sample: the sizes that dynamic dimensions take in turn, and the same for integer arguments.
 const SAMPLE_SIZES: [&[i64]; 4] = [&[4, 3, 5, 2, 6], &[4], &[64], &[1]];
@@ -336,7 +336,9 @@ impl Trial<'_, '_> {
         // One buffer in a loop stands for any number.
         let are_counted = !input.trace.has_summary && !output.trace.has_summary;
         if let Some(&(source, is_sure)) = new.last().filter(|_| is_deallocated || unbalancing.is_none()) {
-            if is_deallocated || old.is_empty() || are_counted && new.len() > old.len() {
+            if gives_result_away(output.ir) {
+                return unknown("a call's result that is left to whoever has its address");
+            } else if is_deallocated || old.is_empty() || are_counted && new.len() > old.len() {
                 let certainty = if is_sure && (is_deallocated || old.is_empty()) {
                     output.certainty()
                 } else {

@@ -67,6 +67,8 @@ pub enum Code {
     NoBufferForm,
     SymbolTypeIsFixed,
     NoBufferType,
+    UnrankedAllocation,
+    TensorInAtomicUpdate,
     UnknownMemorySpace,
     MixedMemorySpaces,
     MissingRestrict,

@@ -107,7 +107,7 @@ impl<'a> Scope<'a> {
         if self.converts(op) && ir.may_have(OpKind::MemRefGenericAtomicRmw) && ir.ancestors(op).any(is_atomic)
         {
             let message = "cannot be bufferized in the body of an atomic update, which may not touch memory";
-            return Some(ir.refuse(op, Code::NoBufferForm, message));
+            return Some(ir.refuse(op, Code::TensorInAtomicUpdate, message));
         }
         let is_dead = ir.has_trait(op, Traits::PURE)
             && !ir.has_trait(op, Traits::TERMINATOR)

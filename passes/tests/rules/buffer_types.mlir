@@ -91,7 +91,7 @@ func.func @f(%t: tensor<2x!quant.uniform<i8:f32, 0.5>>) {
 
 // -----
 // A new unranked tensor that is no copy has no sizes, and is refused.
-// REFUSED: NoBufferForm
+// REFUSED: UnrankedAllocation
 func.func @f() -> index {
   %t = bufferization.alloc_tensor() : tensor<*xi32>
   %rank = tensor.rank %t : tensor<*xi32>

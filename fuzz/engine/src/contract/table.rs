@@ -52,6 +52,8 @@ macro_rules! table {
 
 const OF_BUFFERIZATION: &[Code] = &[
     NoBufferForm,
+    UnrankedAllocation,
+    TensorInAtomicUpdate,
     SymbolTypeIsFixed,
     NoBufferType,
     UnknownMemorySpace,

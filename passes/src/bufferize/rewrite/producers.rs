@@ -43,10 +43,9 @@ impl Rewriter<'_> {
     fn allocate_and_fill(&mut self, op: Op, ty: Type) -> Result<Value> {
         let (kind, operands) = (self.ir.kind(op), Values::from_slice(self.ir.operands(op)));
         let (element, dynamic_sizes) = operands.split_at(usize::from(kind == OpKind::TensorSplat));
-        let shape = self
-            .ir
-            .shape(ty)
-            .ok_or_else(|| Diagnostic::refusal(Code::NoBufferForm, "cannot allocate an unranked tensor"))?;
+        let shape = self.ir.shape(ty).ok_or_else(|| {
+            Diagnostic::refusal(Code::UnrankedAllocation, "cannot allocate an unranked tensor")
+        })?;
         let sizes = Mixed::merge(shape, dynamic_sizes);
         let body = self.ir.body(op);
         let mut emit = self.before(op);

@@ -135,11 +135,8 @@ impl Machine<'_> {
     /// `source` has the window's sizes, but for unit dimensions.
     pub fn insert_slice(&mut self, source: &Array, dest: &mut Array, window: &Window) -> Run<()> {
         window.check(dest.shape())?;
-        let (found, wanted) = (source.shape(), &window.sizes);
-        let fits = found.iter().filter(|&&size| size != 1).eq(wanted.iter().filter(|&&size| size != 1));
-        Trap::ShapeMismatch.unless(fits, format_args!("sizes {found:?} do not fit a slice of {wanted:?}"))?;
         let mut elements = source.elements().iter().cloned();
-        self.for_each_index(wanted, |_, index| {
+        self.for_each_index(&window.sizes, |_, index| {
             dest.set(&window.source_index(index), elements.next().unwrap_or_default())
         })
     }

@@ -149,11 +149,15 @@ fn false_claims_trap() {
     );
     let collapse =
         format!("memref.collapse_shape %part [[0, 1]] : {part} into memref<4xi8, strided<[1], offset: ?>>");
+    let transposed_insertion = "%two = arith.constant 2 : index
+        %column = tensor.empty(%two, %c1) : tensor<?x?xi8>  %rows = tensor.empty() : tensor<1x1x2xi8>
+        tensor.insert_slice %column into %rows[0, 0, 0] [%c1, 1, %two] [1, 1, 1] : tensor<?x?xi8> into tensor<1x1x2xi8>";
     for (body, trap) in [
         (&*format!("memref.cast %part : {part} to memref<2x2xi8>"), Trap::FalseCast),
         (&collapse, Trap::FalseCast),
         ("tensor.cast %t : tensor<?xi8> to tensor<2xi8>", Trap::FalseCast),
         ("tensor.extract_slice %t[2] [2] [1] : tensor<?xi8> to tensor<2xi8>", Trap::OutOfBounds),
+        (transposed_insertion, Trap::ShapeMismatch),
         ("tensor.dim %t, %c1 : tensor<?xi8>", Trap::OutOfBounds),
         (
             "tensor.expand_shape %t [[0, 1]] output_shape [%c1, 2] : tensor<?xi8> into tensor<?x2xi8>",

@@ -5,6 +5,7 @@
 //! cannot be told counts as a read of the whole tensor.
 
 use super::flows::block_and_end;
+use crate::dialects::shaped::eval::insertion;
 use crate::interpret::{Array, Data, Datum, Machine, Run, Stop, Window};
 use crate::tables::IdMap;
 use crate::{Op, OpKind, Shape, Value};
@@ -63,7 +64,7 @@ impl<'ir> SharedOutputs<'ir> {
             let dest = ir.operand(insert, "dest").ok_or_else(Stop::malformed)?;
             let first = self.arguments.first().map_or(0, |&first| ir.position(first));
             let output = ir.position(dest).wrapping_sub(first);
-            let (source, window) = (machine.operand(insert, "source")?.array()?, machine.window(insert)?);
+            let (source, window) = insertion(machine, insert)?;
             machine.insert_slice(
                 &source,
                 self.results.get_mut(output).ok_or_else(Stop::malformed)?,

@@ -1,9 +1,11 @@
 //! Evaluators that are the same for tensors and memrefs.
 
+use std::rc::Rc;
+
 use super::slices::dropped_dims;
 use super::{operand_type, result_type, sizes};
-use crate::interpret::{Datum, Machine, Number, Run, Stop, Trap};
-use crate::{Ir, Op, Shape};
+use crate::interpret::{Array, Datum, Machine, Number, Run, Stop, Trap, Window};
+use crate::{Ir, Op, Shape, Type};
 
 /// The operand with this number.
 pub(in crate::dialects) fn input<'m>(machine: &'m Machine, op: Op, index: usize) -> Run<&'m Datum> {
@@ -60,7 +62,20 @@ pub(in crate::dialects) fn collapsed_sizes(sizes: &[i64], groups: &[Vec<usize>])
 
 /// `entries`, one for each dimension of the op's slice, without those that its result leaves out.
 pub(in crate::dialects) fn kept_entries(ir: &Ir, op: Op, entries: &[i64]) -> Run<Shape> {
-    let dropped = dropped_dims(ir.integers(op, "static_sizes"), sizes(ir, result_type(ir, op)));
+    entries_kept_by(ir, op, result_type(ir, op), entries)
+}
+
+/// The source of an insertion and its window, whose sizes agree in each dimension that the source has.
+pub(in crate::dialects) fn insertion(machine: &Machine, op: Op) -> Run<(Rc<Array>, Window)> {
+    let (ir, source, window) = (machine.ir, input(machine, op, 0)?.array()?, machine.window(op)?);
+    let (found, wanted) = (source.shape(), entries_kept_by(ir, op, operand_type(ir, op, 0), &window.sizes)?);
+    let fits = *found == *wanted;
+    Trap::ShapeMismatch.unless(fits, format_args!("sizes {found:?} do not fit a slice of {wanted:?}"))?;
+    Ok((source, window))
+}
+
+fn entries_kept_by(ir: &Ir, op: Op, part: Type, entries: &[i64]) -> Run<Shape> {
+    let dropped = dropped_dims(ir.integers(op, "static_sizes"), sizes(ir, part));
     let entries = entries.iter().zip(dropped.ok_or_else(Stop::malformed)?);
     Ok(entries.filter_map(|(&entry, is_dropped)| (!is_dropped).then_some(entry)).collect())
 }

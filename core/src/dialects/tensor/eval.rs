@@ -2,7 +2,8 @@
 
 use super::{gathered_shape, reassociation};
 use crate::dialects::shaped::eval::{
-    checked, collapsed_sizes, expanded_sizes, input, kept_entries, listed_sizes, require_sizes, result_sizes,
+    checked, collapsed_sizes, expanded_sizes, input, insertion, kept_entries, listed_sizes, require_sizes,
+    result_sizes,
 };
 use crate::dialects::shaped::{operand_type, result_type, sizes};
 use crate::interpret::{Array, Datum, Machine, Number, Run, Stop, Trap, Window};
@@ -99,7 +100,7 @@ pub(super) fn extract_slice(machine: &mut Machine, op: Op) -> Run<Datum> {
 }
 
 pub(super) fn insert_slice(machine: &mut Machine, op: Op) -> Run<Datum> {
-    let (source, window) = (input(machine, op, 0)?.array()?, machine.window(op)?);
+    let (source, window) = insertion(machine, op)?;
     let mut dest = machine.take(op, "dest")?;
     machine.insert_slice(&source, dest.array_mut()?, &window)?;
     Ok(dest)

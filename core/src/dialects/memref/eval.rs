@@ -87,9 +87,8 @@ pub(super) fn strided_metadata(machine: &mut Machine, op: Op) -> Run<Data> {
 
 pub(super) fn subview(machine: &mut Machine, op: Op) -> Run<Datum> {
     let part = source(machine, op)?.subview(&machine.window(op)?)?;
-    let (sizes, strides) =
-        (kept_entries(machine.ir, op, &part.sizes)?, kept_entries(machine.ir, op, &part.strides)?);
-    Ok(MemRef { sizes, strides, ..part }.into())
+    let kept = |entries| kept_entries(machine.ir, op, result_type(machine.ir, op), entries);
+    Ok(MemRef { sizes: kept(&part.sizes)?, strides: kept(&part.strides)?, ..part }.into())
 }
 
 pub(super) fn reinterpret_cast(machine: &mut Machine, op: Op) -> Run<Datum> {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::slices::dropped_dims;
-use super::{operand_type, result_type, sizes};
+use super::{operand_type, sizes};
 use crate::interpret::{Array, Datum, Machine, Number, Run, Stop, Trap, Window};
 use crate::{Ir, Op, Shape, Type};
 
@@ -60,24 +60,18 @@ pub(in crate::dialects) fn collapsed_sizes(sizes: &[i64], groups: &[Vec<usize>])
     super::reassociation::collapsed_shape(sizes, groups).map_err(|error| Trap::ShapeMismatch.because(error))
 }
 
-/// `entries`, one for each dimension of the op's slice, without those that its result leaves out.
-pub(in crate::dialects) fn kept_entries(ir: &Ir, op: Op, entries: &[i64]) -> Run<Shape> {
-    entries_kept_by(ir, op, result_type(ir, op), entries)
+/// `entries`, one for each dimension of the op's slice, without those that the type `part` leaves out.
+pub(in crate::dialects) fn kept_entries(ir: &Ir, op: Op, part: Type, entries: &[i64]) -> Run<Shape> {
+    let dropped = dropped_dims(ir.integers(op, "static_sizes"), sizes(ir, part));
+    let entries = entries.iter().zip(dropped.ok_or_else(Stop::malformed)?);
+    Ok(entries.filter_map(|(&entry, is_dropped)| (!is_dropped).then_some(entry)).collect())
 }
 
 /// The source of an insertion and its window, whose sizes agree in each dimension that the source has.
 pub(in crate::dialects) fn insertion(machine: &Machine, op: Op) -> Run<(Rc<Array>, Window)> {
     let (ir, source, window) = (machine.ir, input(machine, op, 0)?.array()?, machine.window(op)?);
-    let (found, wanted) = (source.shape(), entries_kept_by(ir, op, operand_type(ir, op, 0), &window.sizes)?);
-    let fits = *found == *wanted;
-    Trap::ShapeMismatch.unless(fits, format_args!("sizes {found:?} do not fit a slice of {wanted:?}"))?;
+    require_sizes(source.shape(), &kept_entries(ir, op, operand_type(ir, op, 0), &window.sizes)?)?;
     Ok((source, window))
-}
-
-fn entries_kept_by(ir: &Ir, op: Op, part: Type, entries: &[i64]) -> Run<Shape> {
-    let dropped = dropped_dims(ir.integers(op, "static_sizes"), sizes(ir, part));
-    let entries = entries.iter().zip(dropped.ok_or_else(Stop::malformed)?);
-    Ok(entries.filter_map(|(&entry, is_dropped)| (!is_dropped).then_some(entry)).collect())
 }
 
 pub(in crate::dialects) fn require_sizes(found: &[i64], wanted: &[i64]) -> Run<()> {

@@ -96,7 +96,7 @@ pub(super) fn extract_slice(machine: &mut Machine, op: Op) -> Run<Datum> {
     if ir.rank(result_type(ir, op)) == Some(window.sizes.len()) {
         return Ok(part.into());
     }
-    Ok(part.reshaped(&kept_entries(ir, op, &window.sizes)?)?.into())
+    Ok(part.reshaped(&kept_entries(ir, op, result_type(ir, op), &window.sizes)?)?.into())
 }
 
 pub(super) fn insert_slice(machine: &mut Machine, op: Op) -> Run<Datum> {

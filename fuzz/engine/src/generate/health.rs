@@ -69,7 +69,7 @@ impl Health {
                 let skipped = verdict.skipped.iter().find(|skipped| skipped.oracle == Skipped::MEANING);
                 self.valid += 1;
                 self.compiled += 1;
-                self.executed += usize::from(verdict.is_compared());
+                self.executed += usize::from(skipped.is_none());
                 tally(&mut self.reasons_not_executed, skipped.map(|skipped| normalize(&skipped.reason)));
             }
             Ending::Failed(finding) => {

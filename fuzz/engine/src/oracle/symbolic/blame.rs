@@ -258,17 +258,18 @@ impl<'a, 'm> Inquiry<'a, 'm> {
     /// Two results of one computation are different values only if something that it reads is.
     fn have_other_origins(&mut self, ours: Term, theirs: Term) -> bool {
         let (terms, input, output) = (self.terms, self.input, self.output);
-        let sites = input.trace.sites.get(&ours).zip(output.trace.sites.get(&theirs));
-        // An operand that was put together in another way changes the outline, though not the result.
-        let is_recomputed = sites.is_some_and(|(original, site)| {
-            self.are_counterparts(original, site) && !self.is_of_the_input(theirs)
-        });
-        let is_same_op = terms.head(ours) == terms.head(theirs)
-            && (!terms.is_array(ours) || terms.outline(ours) == terms.outline(theirs) || is_recomputed);
-        if ours == theirs || !is_same_op {
+        if ours == theirs || terms.head(ours) != terms.head(theirs) {
             return true;
         } else if let Some(&known) = self.origins.get(&(ours, theirs)) {
             return known;
+        }
+        let sites = input.trace.sites.get(&ours).zip(output.trace.sites.get(&theirs));
+        // An operand that was put together in another way changes the outline, though not the result.
+        let is_recomputed =
+            |(original, site)| self.are_counterparts(original, site) && !self.is_of_the_input(theirs);
+        let has_other_outline = terms.is_array(ours) && terms.outline(ours) != terms.outline(theirs);
+        if has_other_outline && !sites.is_some_and(is_recomputed) {
+            return true;
         }
         let mut reads = sites.into_iter().flat_map(|(original, site)| original.reads.iter().zip(&site.reads));
         let differ = reads.any(|(wanted, found)| {

@@ -336,7 +336,7 @@ impl Trial<'_, '_> {
         // One buffer in a loop stands for any number.
         let are_counted = !input.trace.has_summary && !output.trace.has_summary;
         if let Some(&(source, is_sure)) = new.last().filter(|_| is_deallocated || unbalancing.is_none()) {
-            if gives_result_away(output.ir) {
+            if is_deallocated && gives_result_away(output.ir) {
                 return unknown("a call's result that is left to whoever has its address");
             } else if is_deallocated || old.is_empty() || are_counted && new.len() > old.len() {
                 let certainty = if is_sure && (is_deallocated || old.is_empty()) {

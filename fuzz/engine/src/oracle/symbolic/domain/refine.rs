@@ -24,6 +24,8 @@ pub struct Refiner<'t> {
     answers: FxHashMap<Pair, Answer>,
     /// The pairs that were answered with yes, in order, to take back those that rest on a failed induction.
     trail: Vec<Pair>,
+    /// The splats that are being held against an array. Its elements may be loads from it, which lead back there.
+    open_splats: FxHashSet<Pair>,
 }
 
 /// An error holds the pair inside that failed, if there is one.
@@ -31,7 +33,13 @@ type Answer = Result<(), Option<Pair>>;
 
 impl<'t> Refiner<'t> {
     pub fn new(terms: &'t Terms, choices: &'t [(Term, bool)]) -> Self {
-        Self { terms, choices, answers: FxHashMap::default(), trail: Vec::new() }
+        Self {
+            terms,
+            choices,
+            answers: FxHashMap::default(),
+            trail: Vec::new(),
+            open_splats: FxHashSet::default(),
+        }
     }
 
     pub fn refines(&mut self, expected: Term, actual: Term) -> bool {
@@ -169,8 +177,16 @@ impl<'t> Refiner<'t> {
     fn is_any_element_right(&mut self, expected: Term, actual: Term) -> bool {
         let terms = self.terms;
         let (Head::Load, &[array, ..]) = (terms.head(actual), terms.args(actual)) else { return false };
-        terms.head(terms.without_reshape(array)) == Head::Insert
-            && self.refines(terms.splat(expected, terms.shape(array)), array)
+        if terms.head(terms.without_reshape(array)) != Head::Insert {
+            return false;
+        }
+        let splat = terms.splat(expected, terms.shape(array));
+        if !self.open_splats.insert((splat, array)) {
+            return false;
+        }
+        let is_right = self.refines(splat, array);
+        self.open_splats.remove(&(splat, array));
+        is_right
     }
 
     /// Takes off insertions at the same places for as long as there are any, without recursion.
@@ -248,4 +264,14 @@ impl<'t> Refiner<'t> {
         }
         (pieces.len() > 1).then_some(pieces)
     }
+}
+
+#[test]
+fn an_element_that_leads_back_to_its_array_does_not_use_up_the_fuel() {
+    let terms = Terms::new(1000);
+    let [index, old, new] = [0, 1, 2].map(|position| terms.scalar(Head::Argument(position), []));
+    let (filled, element) = (terms.splat(old, &[Term::ONE]), terms.splat(new, &[Term::ONE]));
+    let written = terms.insert(filled, element, &Window::element(&[index]));
+    assert!(!Refiner::new(&terms, &[]).refines(filled, written));
+    assert!(terms.fuel() > 900);
 }

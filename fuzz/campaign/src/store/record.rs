@@ -34,6 +34,8 @@ pub struct Record {
     pub confirmed_natively: Option<bool>,
     /// Seconds into the campaign.
     pub found_at: f64,
+    /// How long it took to confirm and reduce the failure, and to gather the evidence.
+    pub triage_seconds: f64,
     pub evidence: Evidence,
     pub reference: Option<Reference>,
 }

@@ -21,7 +21,8 @@ pub use outside::Outside;
 pub use own::OwnPasses;
 pub use process::{Limits, interrupt};
 pub use tool::{
-    Frames, NativeRun, OPTION_BYTES, OutsideTool, PERTURB, PassHelp, Runner, split_command, tool_identity,
+    BARE_TRACES, Frames, NO_SYMBOLIZER, NativeRun, OPTION_BYTES, OutsideTool, PERTURB, PassHelp, Runner,
+    split_command, tool_identity,
 };
 
 /// The methods with a body suit a compiler that has nothing particular to offer.

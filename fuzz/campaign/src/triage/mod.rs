@@ -10,7 +10,7 @@ mod queue;
 mod replay;
 mod steps;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use shakedown_core::Result;
@@ -69,7 +69,11 @@ impl Triage {
         seconds: f64,
     ) -> Self {
         let state = State { records, queue: Queue::default(), seconds };
-        Self { steps: Steps { target, quick_target, clock }, jobs, state: state.into() }
+        Self {
+            steps: Steps { target, quick_target, clock, runner: OnceLock::new() },
+            jobs,
+            state: state.into(),
+        }
     }
 
     pub fn submit(&self, failure: Failure, sink: Sink) -> Result<()> {
@@ -133,6 +137,7 @@ impl Triage {
         Failure { case: original, finding, fingerprint }: &Failure,
         sink: Sink,
     ) -> Result<bool> {
+        let started_at = self.steps.clock.seconds();
         let Some((case, finding)) = self.steps.confirm(original, finding)? else { return Ok(false) };
         // The blame may have gone to a pass that the batch did not run.
         let mut fingerprint =
@@ -151,8 +156,9 @@ impl Triage {
         if state.absorb(&record, sink)? {
             return Ok(false);
         }
-        let record =
-            merge::insert(&mut state.records, Record { found_at: self.steps.clock.seconds(), ..record });
+        let found_at = self.steps.clock.seconds();
+        let record = Record { found_at, triage_seconds: found_at - started_at, ..record };
+        let record = merge::insert(&mut state.records, record);
         sink(Triaged::Reduced { record, exhibit: &exhibit, original }).map(|()| true)
     }
 

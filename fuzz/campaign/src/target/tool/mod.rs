@@ -5,6 +5,7 @@ mod crash;
 mod help;
 mod native;
 mod options;
+mod reprints;
 mod servers;
 mod traces;
 mod version;
@@ -25,8 +26,10 @@ use super::process::{self, End, Finished, Limits};
 use help::Help;
 pub use native::{NativeRun, PERTURB, Runner};
 pub use options::{OPTION_BYTES, PassHelp};
+use reprints::Reprints;
 use servers::Servers;
-use traces::{BARE_TRACES, Traces};
+use traces::Traces;
+pub use traces::{BARE_TRACES, NO_SYMBOLIZER};
 
 pub struct OutsideTool {
     /// The program and the arguments that every run starts with.
@@ -39,6 +42,7 @@ pub struct OutsideTool {
     anchors: Mutex<HashMap<String, Option<&'static str>>>,
     traces: Arc<Traces>,
     servers: Servers,
+    reprints: Reprints,
 }
 
 /// How the tool is to print its stack if it dies.
@@ -48,9 +52,9 @@ pub enum Frames {
     Named,
 }
 
-/// What the tool runs with, unless the user has set it. Symbolizing one crash costs as much as fifty runs, and
-/// glibc's filling of freed memory exposes use after free in builds without assertions.
-const ENVIRONMENT: [(&str, &str); 2] = [("LLVM_DISABLE_SYMBOLIZATION", "1"), PERTURB];
+/// What the tool runs with, unless the user has set it. The filling of freed memory exposes use after free in builds
+/// without assertions.
+const ENVIRONMENT: [(&str, &str); 2] = [NO_SYMBOLIZER, PERTURB];
 /// What a tool says when it is the flags, not the program, that it cannot use.
 const FLAG_ERRORS: [&str; 6] = [
     "Unknown command line argument",
@@ -78,6 +82,7 @@ impl OutsideTool {
             anchors: Mutex::default(),
             traces: Arc::default(),
             servers: Servers::default(),
+            reprints: Reprints::default(),
         }
     }
 
@@ -152,8 +157,8 @@ impl OutsideTool {
         command.args(&self.command[1..]);
         command.envs(ENVIRONMENT.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
         match frames {
-            Frames::Bare => command.env(BARE_TRACES, "1"),
-            Frames::Named => command.env_remove(BARE_TRACES),
+            Frames::Bare => command.envs([BARE_TRACES]),
+            Frames::Named => command.env_remove(BARE_TRACES.0),
         };
         command
     }
@@ -223,7 +228,13 @@ impl OutsideTool {
 
 impl Tool for OutsideTool {
     fn run(&self, program: &str, flags: &Flags) -> Result<Run> {
-        self.classify(self.execute(&flags.arguments(), program)?)
+        let run = || self.classify(self.execute(&flags.arguments(), program)?);
+        // A tool with no server is there to repeat a run afresh.
+        if flags.passes.is_empty() && self.servers.are_in_use() {
+            self.reprints.recall_or(program, flags, run)
+        } else {
+            run()
+        }
     }
 
     fn lowering(&self) -> &[PassFlag] {
@@ -231,7 +242,10 @@ impl Tool for OutsideTool {
     }
 
     fn run_many(&self, programs: &[&str], flags: &Flags) -> Result<Vec<Option<Run>>> {
-        self.classify_many(programs, flags, Frames::Named)
+        match programs {
+            [only] => Ok(vec![Some(self.run(only, flags)?)]),
+            _ => self.classify_many(programs, flags, Frames::Named),
+        }
     }
 }
 

@@ -16,6 +16,12 @@ pub struct Servers {
     obstacle: OnceLock<Option<String>>,
 }
 
+impl Servers {
+    pub fn are_in_use(&self) -> bool {
+        self.obstacle.get() == Some(&None)
+    }
+}
+
 impl OutsideTool {
     /// Makes later runs children of a fork server, or says why they stay plain processes. All children of a server have
     /// one memory layout, so a crash that they show may not come in a fresh process.
@@ -32,7 +38,7 @@ impl OutsideTool {
         frames: Frames,
         run: impl FnOnce(&mut ForkServer) -> io::Result<Finished>,
     ) -> Option<Finished> {
-        if self.servers.obstacle.get() != Some(&None) || !ForkServer::takes(arguments) {
+        if !self.servers.are_in_use() || !ForkServer::takes(arguments) {
             return None;
         }
         let idle = lock(&self.servers.idle).extract_if(.., |(theirs, _)| *theirs == frames).next();

@@ -10,7 +10,9 @@ use super::crash::{FRAMES_OF_OVERFLOW, frame_address, page_offset};
 use crate::lock;
 
 /// With this set, the tool prints bare addresses.
-pub const BARE_TRACES: &str = "LLVM_ENABLE_SYMBOLIZER_MARKUP";
+pub const BARE_TRACES: (&str, &str) = ("LLVM_ENABLE_SYMBOLIZER_MARKUP", "1");
+/// Symbolizing one crash costs as much as fifty runs.
+pub const NO_SYMBOLIZER: (&str, &str) = ("LLVM_DISABLE_SYMBOLIZATION", "1");
 const BARE_START: &str = "{{{reset}}}\n";
 /// Those of the signal handler included.
 const FRAMES_COMPARED: usize = 12;

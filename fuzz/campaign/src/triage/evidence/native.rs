@@ -11,13 +11,17 @@ use crate::target::{NativeRun, OutsideTool, Runner, Target};
 
 const MOST_LINES_SHOWN: usize = 64;
 
-/// Gives `record` the verdict of the lowering that shows the most.
-pub fn confirm(target: &dyn Target, case: &Case, output: &str, record: &mut Record) {
-    let untried = |verdict| Native { verdict, ..Native::default() };
-    let expected = read_program(&case.program, true).ok().and_then(|ir| interpret_main(&ir));
+/// The runner beside the tool, or else the one beside `mlir-opt-22`.
+pub fn find_runner(target: &dyn Target) -> Option<Runner> {
     let beside =
         |command: &[String]| Runner::beside(OutsideTool::new(command.into(), target.tool().limits()));
-    let runner = beside(target.tool().command()).or_else(|| beside(&[REFERENCE.into()]));
+    beside(target.tool().command()).or_else(|| beside(&[REFERENCE.into()]))
+}
+
+/// Gives `record` the verdict of the lowering that shows the most.
+pub fn confirm(runner: Option<Runner>, case: &Case, output: &str, record: &mut Record) {
+    let untried = |verdict| Native { verdict, ..Native::default() };
+    let expected = read_program(&case.program, true).ok().and_then(|ir| interpret_main(&ir));
     let native = match (expected.filter(|run| run.stop.is_none()), runner) {
         (None, _) => untried(NativeVerdict::NoMain),
         (_, None) => untried(NativeVerdict::NoRunner),
@@ -27,7 +31,7 @@ pub fn confirm(target: &dyn Target, case: &Case, output: &str, record: &mut Reco
             let mut best = untried(NativeVerdict::NotLowered);
             for (of_input, of_output) in lowerings(&case.program).iter().zip(lowerings(output)) {
                 if best.verdict != NativeVerdict::Confirmed {
-                    let tried = trial.run(&trial.flags(of_input), &trial.flags(&of_output));
+                    let tried = trial.run(&trial.flags(of_input), &trial.flags(&of_output), best.verdict);
                     best = tried.filter(|tried| tried.verdict < best.verdict).unwrap_or(best);
                 }
             }
@@ -52,9 +56,12 @@ impl Trial<'_> {
         self.case.flags.with_passes(&Flags::parse(lowering).passes)
     }
 
-    fn run(&self, of_input: &Flags, of_output: &Flags) -> Option<Native> {
+    fn run(&self, of_input: &Flags, of_output: &Flags, best: NativeVerdict) -> Option<Native> {
         let is_right = |run: &NativeRun| run.death.is_none() && prints_agree(self.expected, &run.printed);
         let actual = self.runner.run(self.output, of_output)?;
+        if is_right(&actual) && (self.expected.is_empty() || best <= NativeVerdict::Silent) {
+            return Some(Native { verdict: NativeVerdict::Silent, ..Native::default() });
+        }
         let control = self.runner.run(&self.case.program, of_input);
         let verdict = match &control {
             _ if is_right(&actual) => NativeVerdict::Silent,
@@ -64,9 +71,6 @@ impl Trial<'_> {
             }
             _ => NativeVerdict::AgainstInterpreter,
         };
-        if verdict == NativeVerdict::Silent && self.expected.is_empty() {
-            return Some(Native { verdict, ..Native::default() });
-        }
         let control = control.filter(|_| verdict != NativeVerdict::AgainstInterpreter);
         let mut commands = String::new();
         if control.is_some() {

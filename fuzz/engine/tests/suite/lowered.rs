@@ -131,3 +131,34 @@ fn another_calling_convention_is_not_judged() {
         assert!(comparison.difference.is_none() && comparison.skipped[0].contains("calling convention"));
     }
 }
+
+#[test]
+fn numbers_that_come_back_as_memrefs_are_not_judged() {
+    const NUMBERS: &str = "func.func @f(%x: i8) -> (i8, i8) { return %x, %x : i8, i8 }";
+    const BOXES: &str = "func.func @f(%x: i8) -> (memref<i8>, memref<i8>) {
+      %box = memref.alloc() : memref<i8>
+      memref.store %x, %box[] : memref<i8>
+      return %box, %box : memref<i8>, memref<i8> }";
+    if upstream::is_installed() {
+        let flags = ["--convert-to-llvm", "--mlir-print-op-generic"];
+        let output = upstream::opt(&flags, &[BOXES.into()]).remove(0).unwrap();
+        let [before, after] = [NUMBERS, &output].map(|text| read_program(text, true).unwrap());
+        let comparison = compare(&before, &after, &["to-backend"], Effort::Quick);
+        assert!(comparison.difference.is_none() && comparison.skipped[0].contains("calling convention"));
+    }
+}
+
+#[test]
+fn a_function_that_moves_into_a_foreign_module_is_not_gone() {
+    let with_function_named = |name: &str| {
+        let output = format!(
+            r#""vm.module"() <{{sym_name = "m"}}> ({{ "vm.func"() <{{sym_name = "{name}"}}> : () -> () }}) : () -> ()"#
+        );
+        let [before, after] =
+            ["func.func @f() { return }", &output].map(|text| read_program(text, true).unwrap());
+        compare(&before, &after, &["to-vm"], Effort::Quick)
+    };
+    let (moved, lost) = (with_function_named("f"), with_function_named("g"));
+    assert_eq!((moved.difference, moved.skipped), (None, vec!["@f: cannot run a 'vm.func'".into()]));
+    assert_eq!(lost.difference.unwrap().detail, "the public function @f is gone");
+}

@@ -93,6 +93,7 @@ pub(crate) fn raise_results(machine: &mut Machine, function: Op, returned: Optio
         |number| if signature.results.len() == 1 { Some(&returned) } else { returned.lanes().get(number) };
     let raised = signature.results.iter().enumerate().map(|(number, &ty)| match result(number) {
         Some(Datum::Bits(..)) if ir.is_memref(ty) => Err(other_convention()),
+        Some(Datum::Array(_)) if ir.is_scalar(ty) => Err(other_convention()),
         result => raise(machine, result.unwrap_or(&Datum::Undefined), ty),
     });
     raised.collect()

@@ -48,6 +48,10 @@ impl Symbols {
                 after.children(table.after).filter(|&op| after.kind(op) == OpKind::GpuModule);
             let on_device: FxHashSet<Key> =
                 kernel_modules.flat_map(|module| members(after, module)).map(|(key, _)| key).collect();
+            // A conversion may put its functions into a module of its own dialect.
+            let foreign_modules = after.children(table.after).filter(|&op| after.kind(op) == OpKind::Opaque);
+            let moved: FxHashMap<Key, Op> =
+                foreign_modules.flat_map(|module| members(after, module)).collect();
             for (key, op) in members(before, table.before) {
                 symbols.count += 1;
                 let is_defined_function = before.kind(op) == OpKind::FuncFunc && before.body(op).is_some();
@@ -82,7 +86,10 @@ impl Symbols {
                     Some(pair) if is_defined_function || is_foreign_function(before, op) => {
                         symbols.foreign_functions.push((op, after.op_name(pair.after).into()));
                     }
-                    None if is_defined_function && before.is_public(op) => symbols.lost_functions.push(op),
+                    None if is_defined_function && before.is_public(op) => match moved.get(&key) {
+                        Some(&other) => symbols.foreign_functions.push((op, after.op_name(other).into())),
+                        None => symbols.lost_functions.push(op),
+                    },
                     _ => {}
                 }
             }

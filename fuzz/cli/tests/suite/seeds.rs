@@ -71,6 +71,26 @@ fn wrong_code_in_another_dialect_is_found_and_reduced_through_its_lowering() {
 }
 
 #[test]
+fn a_lowering_that_differs_from_run_to_run_blames_no_pass() {
+    const UNSTEADY: &str = "#!/bin/sh
+case $* in *shape-to-std*) out=$(mlir-opt-22 \"$@\"); code=$?; printf '%s\\n' \"$out\" | sed \"s/4711/$$/\"; exit $code ;; esac
+exec mlir-opt-22 \"$@\"
+";
+    const SIZE: &str = "func.func @f(%a: index) -> index {
+  %size = arith.constant 4711 : index
+  %sum = shape.add %a, %size : index, index -> index
+  return %sum : index
+}";
+    if has_mlir_opt() {
+        Sandbox::with(&[("tool", UNSTEADY), ("size.mlir", SIZE)]).check(
+            "check --tool ./tool --lower-with convert-shape-to-std size.mlir -- --cse",
+            2,
+            &["not judged", "two lowerings of the input differ"],
+        );
+    }
+}
+
+#[test]
 fn a_tool_that_does_not_start_is_explained_by_the_last_line_of_its_error() {
     let usage = "#!/bin/sh\necho 'usage: tool [-p PASSES]' >&2; echo \"tool: error: unrecognized arguments: $1\" >&2; exit 2";
     let traceback = "#!/bin/sh\nprintf 'Traceback (most recent call last):\\n  File\\nImportError: no mlir\\n' >&2; exit 1";

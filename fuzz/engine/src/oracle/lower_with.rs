@@ -9,7 +9,8 @@ use super::meaning::{Effort, Standard};
 use super::outside::read;
 use super::{Ending, Flags, PRINT_GENERIC, Run, Skipped, Tool, Verdict, check_meaning_by, first_error};
 
-/// A verdict on each input with the output that the passes of `flags` made of it. It costs two runs for all.
+/// A verdict on each input with the output that the passes of `flags` made of it. It costs two runs for all, and one
+/// more for each that differs.
 pub(super) fn compare_lowered(
     tool: &dyn Tool,
     pairs: &[(&str, &str)],
@@ -26,30 +27,39 @@ pub(super) fn compare_lowered(
     let inputs = lower(pairs.iter().map(|pair| pair.0).collect(), "input")?;
     let wanted = pairs.iter().zip(&inputs).filter(|(_, input)| input.is_ok());
     let mut outputs = lower(wanted.map(|(pair, _)| pair.1).collect(), "output")?.into_iter();
-    let mut verdicts = Vec::new();
-    for input in inputs {
+    let compare = |before: &Ir, after: &Ir| {
         let mut verdict = Verdict::from(Ending::Compiled);
-        match input.and_then(|before| Ok((before, outputs.next().unwrap_or(Err(String::new()))?))) {
-            Err(reason) => Skipped::note(&mut verdict.skipped, Skipped::MEANING, reason),
-            Ok((before, after)) => {
-                let outcome = check_meaning_by(
-                    Standard::Lowered,
-                    [&before, &after],
-                    &flags.passes,
-                    effort,
-                    &mut verdict,
-                );
-                if let Err(mut finding) = outcome {
-                    // Its places are in texts that the user does not have.
-                    finding.remarks = None;
-                    finding.detail += &caveat(&Flags::default().with_passes(tool.lowering()));
-                    verdict.ending = finding.into();
-                }
-            }
+        let outcome =
+            check_meaning_by(Standard::Lowered, [before, after], &flags.passes, effort, &mut verdict);
+        if let Err(mut finding) = outcome {
+            // Its places are in texts that the user does not have.
+            finding.remarks = None;
+            finding.detail += &caveat(&Flags::default().with_passes(tool.lowering()));
+            verdict.ending = finding.into();
+        }
+        verdict
+    };
+    let mut verdicts = Vec::new();
+    for (&(input, output), before) in pairs.iter().zip(inputs) {
+        let both = before.and_then(|before| Ok((before, outputs.next().unwrap_or(Err(String::new()))?)));
+        let mut verdict = both.as_ref().map_or_else(not_judged, |(before, after)| compare(before, after));
+        // A lowering that reads stray memory gives other numbers when another program has gone before.
+        if let Ok((before, _)) = both
+            && verdict.finding().is_some()
+            && let Some(Ok(again)) = lower(vec![output, input], "input")?.pop()
+            && compare(&before, &again).finding().is_some()
+        {
+            verdict = not_judged("two lowerings of the input differ in what they compute");
         }
         verdicts.push(verdict);
     }
     Ok(verdicts)
+}
+
+fn not_judged(reason: impl ToString) -> Verdict {
+    let mut verdict = Verdict::from(Ending::Compiled);
+    Skipped::note(&mut verdict.skipped, Skipped::MEANING, reason.to_string());
+    verdict
 }
 
 fn read_lowered(run: Run, context: &Rc<Context>) -> Result<Ir, String> {

@@ -50,8 +50,9 @@ pub enum Status {
 impl Check {
     /// Those in `file`. If there are `flags`, they replace its `RUN` lines.
     pub fn read(file: &Path, target: &dyn Target, flags: &[String], settings: Settings) -> Vec<Self> {
-        let record =
-            if file.ends_with(REPRODUCER) { read_json(&file.with_file_name(RECORD)).ok() } else { None };
+        // A run with other flags says nothing of the finding.
+        let is_replay = file.ends_with(REPRODUCER) && flags.is_empty();
+        let record = if is_replay { read_json(&file.with_file_name(RECORD)).ok() } else { None };
         let check = |line: usize, case| Self {
             file: file.display().to_string(),
             line,

@@ -138,6 +138,7 @@ fn a_findings_folder_tells_what_is_fixed() {
     }
     let phrases = ["1/repro.mlir:1: still fails: crash", "2/repro.mlir:1: fixed", "2 checked"];
     sandbox.check("check findings --tool ./tool", 1, &phrases);
+    sandbox.check("check findings/2 --tool ./tool -- --buffer-loop-hoisting", 0, &["repro.mlir:1: ok"]);
 }
 
 #[test]

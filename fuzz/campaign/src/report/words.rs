@@ -28,7 +28,8 @@ pub fn headline(Record { cause, detail, .. }: &Record) -> String {
         (_, Signature::OnReadingBack(_)) => format!("{subject} gives IR that does not read back: {message}"),
         (_, Signature::StackOverflow { .. }) => format!("{subject} overflows the stack{on}"),
         (_, Signature::Crash { cause, frames }) => {
-            let place = frames.iter().find(|frame| !frame.starts_with('?'));
+            // In a stripped tool, the only frame with a name may be its entry point.
+            let place = frames.iter().find(|frame| !frame.starts_with('?') && !frame.ends_with("Main"));
             let place = place.map(|frame| format!(" in {frame}")).unwrap_or_default();
             let says_nothing = ["SIG", "exit code ", "a signal"].iter().any(|start| cause.starts_with(start));
             let words = if says_nothing { String::new() } else { format!(": {}", shorten(cause)) };

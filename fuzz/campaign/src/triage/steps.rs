@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use shakedown_core::Result;
 use shakedown_engine::contract::pass::{CANONICALIZE, EXPAND_REALLOC};
-use shakedown_engine::oracle::{Case, Finding, Kind, PRINT_GENERIC, PassFlag, Run, Tool};
+use shakedown_engine::oracle::{Case, Finding, Flags, Kind, PRINT_GENERIC, PassFlag, Run, Tool};
 use shakedown_engine::reduce::{count_ops, reduce};
 
 use super::evidence::{self, Exhibit};
@@ -71,12 +71,8 @@ impl Steps {
             return Ok(Some(shared));
         }
         // A pipeline's fault is that of one of its passes, which other programs meet directly.
-        let parts = if let [pass] = case.flags.passes.as_slice() {
-            self.quick_target.parts_of(pass)?
-        } else {
-            Vec::new()
-        };
-        if !parts.is_empty() && !ends_the_run(&finding) {
+        let parts = if ends_the_run(&finding) { Vec::new() } else { self.usable_parts(&case.flags)? };
+        if !parts.is_empty() {
             let expanded = with_passes(&case, &parts);
             if let Ok(Some(inner)) = self.judge(&expanded, &finding)
                 && inner.kind == finding.kind
@@ -85,6 +81,16 @@ impl Steps {
             }
         }
         Ok(Some((case, finding)))
+    }
+
+    /// If `flags` are one pipeline, its passes up to the first that the tool does not take by name.
+    fn usable_parts(&self, flags: &Flags) -> Result<Vec<PassFlag>> {
+        let [pass] = flags.passes.as_slice() else { return Ok(Vec::new()) };
+        let mut parts = self.quick_target.parts_of(pass)?;
+        while !parts.is_empty() && self.quick_target.tool().run("", &flags.with_passes(&parts)).is_err() {
+            parts.pop();
+        }
+        Ok(parts)
     }
 
     /// The one pass that dies or ends in an error, with the program as it gets it. To judge each prefix of a long

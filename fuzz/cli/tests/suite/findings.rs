@@ -85,6 +85,18 @@ fn a_crash_that_needs_no_pass_is_put_down_to_the_parser() {
 }
 
 #[test]
+fn a_pipeline_may_have_a_part_that_no_flag_names() {
+    if has_mlir_opt() {
+        let script = "#!/bin/bash\nset -o pipefail\ncase $* in\n\
+            *lower-deallocations*) echo \"tool: Unknown command line argument '$1'\" >&2; exit 1 ;;\n\
+            *deallocation-pipeline* | *expand-realloc*canonicalize*) mlir-opt-22 \"$@\" | sed s/muli/subi/ ;;\n\
+            *) exec mlir-opt-22 \"$@\" ;;\nesac\n";
+        let (record, _) = find_with(&Sandbox::with(&[]), script, &["--buffer-deallocation-pipeline"]);
+        assert_eq!(record.cause.pass, "canonicalize");
+    }
+}
+
+#[test]
 fn of_a_pipeline_the_pass_that_breaks_the_program_is_blamed() {
     if has_mlir_opt() {
         let script = "#!/bin/sh\ntext=$(cat)\n\

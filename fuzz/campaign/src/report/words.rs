@@ -164,3 +164,12 @@ pub fn reference_verdict(Reference { tool, version, fails, obstacle }: &Referenc
         None => format!("The reference, {tool}, could not be compared: {obstacle}."),
     }
 }
+
+#[test]
+fn a_crash_is_not_placed_in_the_entry_point() {
+    let headline_of = |frame: &str| {
+        let cause = Cause::from_title(&format!("crash in cse: SIGSEGV in ?679 < ?e06 < {frame}")).unwrap();
+        headline(&Record { cause, ..Record::default() })
+    };
+    assert_eq!(["myOptMain", "fold"].map(headline_of), ["cse crashes", "cse crashes in fold"]);
+}

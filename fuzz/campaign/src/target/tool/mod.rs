@@ -42,7 +42,7 @@ pub struct OutsideTool {
     anchors: Mutex<HashMap<String, Option<&'static str>>>,
     traces: Arc<Traces>,
     servers: Servers,
-    reprints: Reprints,
+    reprints: Arc<Reprints>,
 }
 
 /// How the tool is to print its stack if it dies.
@@ -82,7 +82,7 @@ impl OutsideTool {
             anchors: Mutex::default(),
             traces: Arc::default(),
             servers: Servers::default(),
-            reprints: Reprints::default(),
+            reprints: Arc::default(),
         }
     }
 
@@ -107,11 +107,12 @@ impl OutsideTool {
     pub fn with_short_timeout(&self) -> Result<Self> {
         const STARTS: u32 = 6;
         const LEAST: Duration = Duration::from_millis(120);
-        let (lowering, traces) = (self.lowering.clone(), Arc::clone(&self.traces));
-        let mut quick = Self { lowering, traces, ..Self::new(self.command.clone(), self.limits) };
+        let (lowering, traces, reprints) =
+            (self.lowering.clone(), Arc::clone(&self.traces), Arc::clone(&self.reprints));
+        let mut quick = Self { lowering, traces, reprints, ..Self::new(self.command.clone(), self.limits) };
         quick.use_fork_server().ok();
         let started = Instant::now();
-        quick.run("", &Flags::default())?;
+        quick.execute(&[], "")?;
         quick.limits.time = (STARTS * started.elapsed()).max(LEAST).min(self.limits.time);
         Ok(quick)
     }
@@ -228,13 +229,15 @@ impl OutsideTool {
 
 impl Tool for OutsideTool {
     fn run(&self, program: &str, flags: &Flags) -> Result<Run> {
-        let run = || self.classify(self.execute(&flags.arguments(), program)?);
-        // A tool with no server is there to repeat a run afresh.
-        if flags.passes.is_empty() && self.servers.are_in_use() {
-            self.reprints.recall_or(program, flags, run)
-        } else {
-            run()
+        if let Some(output) = self.reprints.recall(program, flags) {
+            return Ok(Run::Output(output));
         }
+        let run = self.classify(self.execute(&flags.arguments(), program)?)?;
+        // Without a server, a run may be repeated to see whether it ends the same.
+        if self.servers.are_in_use() {
+            self.reprints.keep(program, flags, &run);
+        }
+        Ok(run)
     }
 
     fn lowering(&self) -> &[PassFlag] {

@@ -5,7 +5,6 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use shakedown_core::Result;
 use shakedown_engine::oracle::{Case, Flags, Run};
 
 use crate::lock;
@@ -16,32 +15,28 @@ const MOST_KEPT: usize = 32;
 pub struct Reprints(Mutex<VecDeque<(Case, String)>>);
 
 impl Reprints {
-    /// Only output is kept, so a failure is always seen anew.
-    pub fn recall_or(&self, program: &str, flags: &Flags, run: impl FnOnce() -> Result<Run>) -> Result<Run> {
-        let case = Case::new(program, flags.clone());
-        if let Some((_, output)) = lock(&self.0).iter().find(|(known, _)| *known == case) {
-            return Ok(Run::Output(output.clone()));
-        }
-        let run = run()?;
-        if let Run::Output(output) = &run {
+    pub fn recall(&self, program: &str, flags: &Flags) -> Option<String> {
+        let kept = lock(&self.0);
+        let (_, output) = kept.iter().find(|(case, _)| case.program == program && case.flags == *flags)?;
+        Some(output.clone())
+    }
+
+    /// A failure is not kept, and neither is what a pass did, so that both are always seen anew.
+    pub fn keep(&self, program: &str, flags: &Flags, run: &Run) {
+        if let (Run::Output(output), []) = (run, flags.passes.as_slice()) {
             let mut kept = lock(&self.0);
-            kept.push_front((case, output.clone()));
+            kept.push_front((Case::new(program, flags.clone()), output.clone()));
             kept.truncate(MOST_KEPT);
         }
-        Ok(run)
     }
 }
 
 #[test]
-fn output_is_recalled_for_the_same_program_and_flags() {
-    let reprints = Reprints::default();
-    let ask = |program, flags: &[&str], answer: &Run| {
-        reprints.recall_or(program, &Flags::parse(flags), || Ok(answer.clone())).unwrap()
-    };
-    let (error, first, second) = (Run::Error("no".into()), Run::Output("1".into()), Run::Output("2".into()));
-    assert_eq!(ask("a", &[], &error), error);
-    assert_eq!(ask("a", &[], &first), first);
-    assert_eq!(ask("a", &[], &second), first);
-    assert_eq!(ask("b", &[], &second), second);
-    assert_eq!(ask("a", &["--mlir-print-op-generic"], &second), second);
+fn only_output_that_needed_no_pass_is_recalled() {
+    let (reprints, plain, cse) = (Reprints::default(), Flags::default(), Flags::parse(&["--cse"]));
+    reprints.keep("good", &plain, &Run::Output("printed".into()));
+    reprints.keep("good", &cse, &Run::Output("optimized".into()));
+    reprints.keep("bad", &plain, &Run::Error("no".into()));
+    assert_eq!(reprints.recall("good", &plain).as_deref(), Some("printed"));
+    assert_eq!([reprints.recall("good", &cse), reprints.recall("bad", &plain)], [None, None]);
 }

@@ -10,7 +10,7 @@ mod queue;
 mod replay;
 mod steps;
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use shakedown_core::Result;
@@ -69,11 +69,7 @@ impl Triage {
         seconds: f64,
     ) -> Self {
         let state = State { records, queue: Queue::default(), seconds };
-        Self {
-            steps: Steps { target, quick_target, clock, runner: OnceLock::new() },
-            jobs,
-            state: state.into(),
-        }
+        Self { steps: Steps { target, quick_target, clock }, jobs, state: state.into() }
     }
 
     pub fn submit(&self, failure: Failure, sink: Sink) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The steps from a failure in a batch to a finding. Each runs the compiler, and gives `None` if the failure is gone.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use shakedown_core::Result;
@@ -13,7 +13,7 @@ use crate::clock::Clock;
 use crate::lock;
 use crate::reduction::{Goal, Interestingness};
 use crate::store::Record;
-use crate::target::{Runner, Target};
+use crate::target::Target;
 
 /// A crash from a use after free may come only on some runs.
 const TRIES_TO_CONFIRM_A_CRASH: usize = 3;
@@ -42,8 +42,6 @@ pub struct Steps {
     /// The same compiler with a fork server, and a short time limit, without which one hang would take minutes to reduce.
     pub quick_target: Arc<dyn Target>,
     pub clock: Clock,
-    /// It is looked for when the first wrong code needs it.
-    pub runner: OnceLock<Option<Runner>>,
 }
 
 impl Steps {
@@ -232,7 +230,7 @@ impl Steps {
         let mut record = Record { reproduced, ..Record::new(&self.quick_target.legible(case)?, finding) };
         // Given more time, a hang may run out of memory first.
         record.cause.add_signature(&cause.signature);
-        let exhibit = evidence::gather(self, case, finding, &mut record)?;
+        let exhibit = evidence::gather(&*self.quick_target, &*self.target, case, finding, &mut record)?;
         if record.may_yet_be_confirmed()
             && let Some(confirmed) = self.confirm_natively(&earlier, finding, &record)?
         {
@@ -259,7 +257,7 @@ impl Steps {
                 continue;
             }
             let mut record = Record { ops: larger.ops, evidence: Default::default(), ..reduced.clone() };
-            let exhibit = evidence::gather(self, case, finding, &mut record)?;
+            let exhibit = evidence::gather(&*self.quick_target, &*self.target, case, finding, &mut record)?;
             if record.confirmed_natively == Some(true) {
                 return Ok(Some((record, exhibit)));
             }

@@ -5,7 +5,8 @@ use std::process::Command;
 use shakedown_campaign::Options;
 use shakedown_campaign::source::{Batch, Plan};
 use shakedown_campaign::store::{NativeVerdict, Record};
-use shakedown_campaign::target::{Limits, Outside};
+use shakedown_campaign::target::{Limits, Outside, OutsideTool, Runner};
+use shakedown_engine::oracle::native::lowerings;
 use shakedown_engine::oracle::{Flags, Kind};
 
 use crate::sandbox::{Ran, Sandbox, has_mlir_opt};
@@ -59,6 +60,23 @@ fn wrong_code_is_repeated_from_its_report_alone() {
         assert_eq!(run_block(&sandbox, &folder, 1).1.replace('\n', " "), native.expected + &native.actual);
         sandbox.check(&format!("check --tool ./tool {folder}"), 1, &["still fails"]);
         sandbox.check(&format!("check --tool mlir-opt-22 {folder}"), 0, &["fixed"]);
+    }
+}
+
+#[test]
+fn a_program_on_tensors_can_be_the_control_of_a_native_run() {
+    const TENSORS: &str = "func.func @main() {
+      %seven = arith.constant 7 : i32
+      %first = arith.constant 0 : index
+      %empty = tensor.empty() : tensor<2xi32>
+      %filled = tensor.insert %seven into %empty[%first] : tensor<2xi32>
+      %element = tensor.extract %filled[%first] : tensor<2xi32>
+      vector.print %element : i32
+      return }";
+    if has_mlir_opt() {
+        let runner = Runner::beside(OutsideTool::start("mlir-opt-22", Limits::default()).unwrap()).unwrap();
+        let [shortest, ..] = lowerings(TENSORS);
+        assert_eq!(runner.run(TENSORS, &Flags::parse(&shortest)).unwrap().printed, "7\n");
     }
 }
 

@@ -1,8 +1,9 @@
 //! Native runs, with an `mlir-runner` and the tool that stands beside it. Each run comes with the shell command that
 //! does the same, so that a report states exactly what was run.
+//!
+//! The lowering gets no fork server. Under `copy-before-write`, MLIR 22 reads stray memory, and dies of it in a server's child.
 
 use std::process::Command;
-use std::sync::Arc;
 
 use shakedown_engine::oracle::native::libraries_flag;
 use shakedown_engine::oracle::{Flags, Tool, quote};
@@ -16,9 +17,8 @@ pub const PERTURB: (&str, &str) = ("MALLOC_PERTURB_", "165");
 /// What a runner says that dies before it has started the program.
 const STILL_COMPILING: [&str; 3] = ["LLVM ERROR", "Running pass", "translateModuleToLLVMIR"];
 
-#[derive(Clone)]
 pub struct Runner {
-    lowerer: Arc<OutsideTool>,
+    lowerer: OutsideTool,
     /// The program and its arguments.
     command: Vec<String>,
     pub perturbs_memory: bool,
@@ -38,8 +38,7 @@ impl Runner {
         let files = place.parent()?.with_file_name("lib").read_dir().ok()?.flatten().map(|file| file.path());
         let libraries = libraries_flag(&files.collect::<Vec<_>>())?;
         let command = [runner.to_str()?, "-e", "main", "--entry-point-result=void", &libraries];
-        tool.use_fork_server().ok();
-        Some(Self { lowerer: tool.into(), command: command.map(String::from).into(), perturbs_memory: false })
+        Some(Self { lowerer: tool, command: command.map(String::from).into(), perturbs_memory: false })
     }
 
     /// `None` if `lowering` does not take `program` to what the runner can run.

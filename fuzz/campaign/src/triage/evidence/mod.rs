@@ -14,7 +14,6 @@ use shakedown_engine::oracle::native::{Style, interpret_main, prints_agree, with
 use shakedown_engine::oracle::{Case, Finding, Flags, Kind, read_program};
 use similar::{ChangeTag, TextDiff};
 
-use super::steps::Steps;
 use crate::store::{OUTPUT, REPRODUCER, Record};
 use crate::target::process::{self, End};
 use crate::target::{BARE_TRACES, NO_SYMBOLIZER, PERTURB, Target};
@@ -33,15 +32,15 @@ pub struct Exhibit {
     pub output: Option<String>,
 }
 
-/// Fills in the evidence and the detail of `record`, which describes `finding` on `reduced`.
-pub(super) fn gather(
-    steps: &Steps,
+/// Fills in the evidence and the detail of `record`, which describes `finding` on `reduced`. `patient_target` is the same
+/// compiler with the user's limits, which native runs and the stated commands have.
+pub fn gather(
+    target: &dyn Target,
+    patient_target: &dyn Target,
     reduced: &Case,
     finding: &Finding,
     record: &mut Record,
 ) -> Result<Exhibit> {
-    // Native runs and the stated commands have the user's limits.
-    let (target, patient_target) = (&*steps.quick_target, &*steps.target);
     // With its header, so that line numbers are those of the file.
     let mut case = reduced.with_program(reduced.to_string());
     let command = command_line(target, &case.flags, REPRODUCER);
@@ -84,8 +83,7 @@ pub(super) fn gather(
     };
     if let Some(output) = &output {
         if finding.kind == Kind::WrongCode {
-            let runner = steps.runner.get_or_init(|| native::find_runner(patient_target));
-            native::confirm(runner.clone(), &case, output, record);
+            native::confirm(patient_target, &case, output, record);
         }
         // The verifier's failure makes the tool print every op in generic form, so that all lines would differ.
         if finding.kind == Kind::WrongCode || finding.is_on_reading_back() {

@@ -11,17 +11,13 @@ use crate::target::{NativeRun, OutsideTool, Runner, Target};
 
 const MOST_LINES_SHOWN: usize = 64;
 
-/// The runner beside the tool, or else the one beside `mlir-opt-22`.
-pub fn find_runner(target: &dyn Target) -> Option<Runner> {
-    let beside =
-        |command: &[String]| Runner::beside(OutsideTool::new(command.into(), target.tool().limits()));
-    beside(target.tool().command()).or_else(|| beside(&[REFERENCE.into()]))
-}
-
 /// Gives `record` the verdict of the lowering that shows the most.
-pub fn confirm(runner: Option<Runner>, case: &Case, output: &str, record: &mut Record) {
+pub fn confirm(target: &dyn Target, case: &Case, output: &str, record: &mut Record) {
     let untried = |verdict| Native { verdict, ..Native::default() };
     let expected = read_program(&case.program, true).ok().and_then(|ir| interpret_main(&ir));
+    let beside =
+        |command: &[String]| Runner::beside(OutsideTool::new(command.into(), target.tool().limits()));
+    let runner = beside(target.tool().command()).or_else(|| beside(&[REFERENCE.into()]));
     let native = match (expected.filter(|run| run.stop.is_none()), runner) {
         (None, _) => untried(NativeVerdict::NoMain),
         (_, None) => untried(NativeVerdict::NoRunner),
